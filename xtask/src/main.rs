@@ -1,0 +1,28 @@
+//! Maintenance commands, run as `cargo xtask COMMAND`.
+
+mod grammar;
+
+use anyhow::{Result, bail};
+use std::path::Path;
+
+/// A command's name, its arguments and purpose, and what runs it.
+type Command = (&'static str, &'static str, fn(&[String]) -> Result<()>);
+
+const COMMANDS: &[Command] =
+    &[("grammar", "DIR: regenerate the operand tables from Khronos's JSON grammars", grammar::run)];
+
+fn workspace_root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is inside the workspace")
+}
+
+fn main() -> Result<()> {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    if let Some((name, rest)) = arguments.split_first()
+        && let Some((_, _, run)) = COMMANDS.iter().find(|(known, ..)| known == name)
+    {
+        return run(rest);
+    }
+    let usage: Vec<String> =
+        COMMANDS.iter().map(|(name, help, _)| format!("  cargo xtask {name} {help}")).collect();
+    bail!("usage:\n{}", usage.join("\n"))
+}
