@@ -1,0 +1,67 @@
+//! The index from an id to the instructions that name or decorate it.
+
+use crate::ir::Module;
+use crate::{Id, IdMap, Inst, IrContext, Section};
+use smallvec::SmallVec;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Annotations {
+    /// An index into `lists`, whose first entry stays empty.
+    list_of: IdMap<u32>,
+    lists: Vec<SmallVec<[Inst; 4]>>,
+}
+
+impl Annotations {
+    pub(crate) fn new(module: &Module) -> Self {
+        let mut index = Self { list_of: IdMap::new(), lists: vec![SmallVec::new()] };
+        // Later sections too, since the annotations of a fragment may stand anywhere.
+        let sections = Section::ALL.iter().filter(|section| **section >= Section::Names);
+        for inst in sections.flat_map(|section| module.children(Some(Inst::root(*section)))) {
+            if module.is_annotation(inst) {
+                index.add(module, inst);
+            }
+        }
+        index
+    }
+
+    #[inline]
+    pub(crate) fn of(&self, id: Id) -> &[Inst] {
+        &self.lists[self.list_of[id] as usize]
+    }
+
+    pub(crate) fn add(&mut self, module: &Module, inst: Inst) {
+        for target in module.annotation_targets(inst) {
+            if self.list_of[target] == 0 {
+                self.list_of[target] = self.lists.len() as u32;
+                self.lists.push(SmallVec::new());
+            }
+            let list = &mut self.lists[self.list_of[target] as usize];
+            if let Err(position) = list.binary_search(&inst) {
+                list.insert(position, inst);
+            }
+        }
+    }
+
+    pub(crate) fn remove(&mut self, module: &Module, inst: Inst) {
+        for target in module.annotation_targets(inst) {
+            let list = &mut self.lists[self.list_of[target] as usize];
+            if let Ok(position) = list.binary_search(&inst) {
+                list.remove(position);
+            }
+        }
+    }
+
+    /// An id whose annotations are not those that `fresh` has.
+    pub(crate) fn difference(&self, fresh: &Annotations, id_limit: u32) -> Option<Id> {
+        (1..id_limit).map(Id::new).find(|id| self.of(*id) != fresh.of(*id))
+    }
+}
+
+impl IrContext {
+    /// The names and decorations of `id` and its members, and the instructions that apply groups
+    /// to them, oldest first.
+    #[inline]
+    pub fn annotations(&self, id: Id) -> &[Inst] {
+        self.cache.annotations.get_or_init(|| Annotations::new(&self.module)).of(id)
+    }
+}

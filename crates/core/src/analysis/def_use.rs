@@ -1,0 +1,146 @@
+//! The uses of each id, as doubly linked lists threaded through the slots of the word pool.
+//!
+//! Adding, removing or redirecting a use takes constant time and allocates nothing.
+
+use crate::ir::Module;
+use crate::{Id, IdMap, Inst, IrContext};
+
+/// In `Link::prev`, marks the first use of an id. The other bits hold that id.
+const HEAD: u32 = 1 << 31;
+
+/// Slot 0 holds the magic number and is never a use, so 0 stands for "no slot".
+#[derive(Clone, Copy, Debug, Default)]
+struct Link {
+    prev: u32,
+    next: u32,
+    user: Option<Inst>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct DefUse {
+    first: IdMap<u32>,
+    links: Vec<Link>,
+}
+
+impl DefUse {
+    pub(crate) fn new(module: &Module) -> Self {
+        let mut links = Vec::with_capacity(module.pool.len() * 2);
+        links.resize(module.pool.len(), Link::default());
+        let mut def_use = Self { first: IdMap::with_limit(module.id_limit), links };
+        module.living().for_each(|inst| def_use.add(module, inst));
+        def_use
+    }
+
+    #[inline]
+    pub(crate) fn add(&mut self, module: &Module, inst: Inst) {
+        if self.links.len() < module.pool.len() {
+            self.links.resize(module.pool.len() + 256, Link::default());
+        }
+        for slot in module.use_slots(inst) {
+            if module.is_id[slot] {
+                self.link(slot, Id::new(module.pool[slot]), inst);
+            }
+        }
+    }
+
+    #[inline]
+    pub(crate) fn remove(&mut self, module: &Module, inst: Inst) {
+        module.node(inst).slots().for_each(|slot| self.unlink(slot));
+    }
+
+    #[inline]
+    pub(crate) fn link(&mut self, slot: usize, id: Id, user: Inst) {
+        let next = std::mem::replace(&mut self.first[id], slot as u32);
+        self.links[slot] = Link { prev: HEAD | id.get(), next, user: Some(user) };
+        self.links[next as usize].prev = slot as u32;
+    }
+
+    #[inline]
+    pub(crate) fn unlink(&mut self, slot: usize) {
+        let Link { prev, next, user: Some(_) } = self.links[slot] else { return };
+        self.links[slot].user = None;
+        if prev & HEAD != 0 {
+            self.first[Id::new(prev & !HEAD)] = next;
+        } else {
+            self.links[prev as usize].next = next;
+        }
+        self.links[next as usize].prev = prev;
+    }
+
+    /// The slot and the user of each use of `id`.
+    #[inline]
+    pub(crate) fn slots(&self, id: Id) -> impl Iterator<Item = (usize, Inst)> + Clone + '_ {
+        let mut next = self.first[id] as usize;
+        std::iter::from_fn(move || {
+            let link = self.links[next];
+            let slot = std::mem::replace(&mut next, link.next as usize);
+            Some((slot, link.user?))
+        })
+    }
+
+    /// An id whose uses are not those that `fresh` has.
+    pub(crate) fn difference(&self, fresh: &DefUse, id_limit: u32) -> Option<Id> {
+        let sorted = |def_use: &DefUse, id| {
+            let mut slots: Vec<_> = def_use.slots(id).collect();
+            slots.sort_unstable();
+            slots
+        };
+        (1..id_limit).map(Id::new).find(|id| sorted(self, *id) != sorted(fresh, *id))
+    }
+}
+
+/// One place where an id is used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub struct Use {
+    /// The instruction that uses it.
+    pub inst: Inst,
+    /// The index among [`IrContext::operands`], or `None` for the result type.
+    pub operand: Option<usize>,
+}
+
+impl IrContext {
+    #[inline]
+    pub(crate) fn def_use(&self) -> &DefUse {
+        self.cache.def_use.get_or_init(|| DefUse::new(&self.module))
+    }
+
+    /// Every use of `id`, in an order that is repeatable but otherwise arbitrary.
+    ///
+    /// Being named or decorated is not a use; see [`IrContext::annotations`]. Being the extra
+    /// operand of an `OpDecorateId` is.
+    #[inline]
+    pub fn uses(&self, id: Id) -> impl Iterator<Item = Use> + Clone + '_ {
+        self.def_use().slots(id).map(|(slot, inst)| Use {
+            inst,
+            operand: slot.checked_sub(self.module.node(inst).start as usize),
+        })
+    }
+
+    /// The instructions that use `id`, each once, oldest first.
+    pub fn users(&self, id: Id) -> Vec<Inst> {
+        let mut users: Vec<Inst> = self.def_use().slots(id).map(|(_, inst)| inst).collect();
+        users.sort_unstable();
+        users.dedup();
+        users
+    }
+
+    /// The uses of `id` that keep it alive: all but those by debug info that only describes it.
+    #[inline]
+    pub fn strong_uses(&self, id: Id) -> impl Iterator<Item = Use> + Clone + '_ {
+        self.uses(id).filter(|it| !self.is_weak_use(*it))
+    }
+
+    /// Whether nothing but names, decorations and debug info refers to `id`.
+    #[inline]
+    pub fn is_unused(&self, id: Id) -> bool {
+        self.strong_uses(id).next().is_none()
+    }
+
+    /// The one strong use of `id`, if it has exactly one.
+    #[inline]
+    pub fn only_use(&self, id: Id) -> Option<Use> {
+        let mut uses = self.strong_uses(id);
+        uses.next().filter(|_| uses.next().is_none())
+    }
+}

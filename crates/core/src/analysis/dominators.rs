@@ -1,0 +1,128 @@
+//! Dominator trees, by the Semi-NCA algorithm.
+
+use super::graph::Graph;
+use super::{Block, Cfg};
+
+/// Which blocks every path from the entry to a block goes through.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Dominators {
+    parents: Vec<Option<Block>>,
+    /// The positions of each block's subtree in a pre-order of the tree. Empty if unreachable.
+    spans: Vec<(u32, u32)>,
+}
+
+impl Dominators {
+    pub(crate) fn of_branches(cfg: &Cfg) -> Self {
+        Self::new(&cfg.successors, &cfg.predecessors)
+    }
+
+    /// The dominators of a graph whose root is its first node.
+    pub(crate) fn new(successors: &Graph, predecessors: &Graph) -> Self {
+        // Nodes go by their depth-first number until the tree is known.
+        let mut number = vec![u32::MAX; successors.len()];
+        let mut order = Vec::with_capacity(successors.len());
+        let mut parent = Vec::with_capacity(successors.len());
+        let enter = |node: Block, from: Block| {
+            number[node.index()] = order.len() as u32;
+            order.push(node);
+            parent.push(number[from.index()]);
+        };
+        successors.depth_first(enter, |_| {});
+
+        let mut forest = Forest {
+            ancestor: parent.clone(),
+            lowest: (0..order.len() as u32).collect(),
+            path: Vec::new(),
+        };
+        let mut semi = parent.clone();
+        for node in (1..order.len()).rev() {
+            let reachable = predecessors.edges(order[node]).iter().map(|it| number[it.index()]);
+            for from in reachable.filter(|from| *from != u32::MAX) {
+                semi[node] = semi[node].min(forest.lowest_above(from as usize, node));
+            }
+            forest.lowest[node] = semi[node];
+        }
+        for node in 1..order.len() {
+            while parent[node] > semi[node] {
+                parent[node] = parent[parent[node] as usize];
+            }
+        }
+        Self::from_tree(successors.len(), &order, &parent)
+    }
+
+    /// `parent[n]` is the position in `order` of the immediate dominator of `order[n]`.
+    fn from_tree(blocks: usize, order: &[Block], parent: &[u32]) -> Self {
+        let mut size = vec![1u32; order.len()];
+        for node in (1..order.len()).rev() {
+            size[parent[node] as usize] += size[node];
+        }
+        let mut tree = Self { parents: vec![None; blocks], spans: vec![(0, 0); blocks] };
+        for (node, block) in order.iter().enumerate() {
+            let mut start = 0;
+            if node > 0 {
+                // Each span is one long at first, and grows as the children take their places.
+                let dominator = order[parent[node] as usize];
+                tree.parents[block.index()] = Some(dominator);
+                let end = &mut tree.spans[dominator.index()].1;
+                start = std::mem::replace(end, *end + size[node]);
+            }
+            tree.spans[block.index()] = (start, start + 1);
+        }
+        tree
+    }
+
+    /// Whether a path leads from the entry to `block`.
+    #[inline]
+    pub fn is_reachable(&self, block: Block) -> bool {
+        self.spans[block.index()].1 != 0
+    }
+
+    /// The nearest strict dominator. The entry and unreachable blocks have none.
+    #[inline]
+    pub fn immediate(&self, block: Block) -> Option<Block> {
+        self.parents[block.index()]
+    }
+
+    /// Whether `block` is reachable and every path to it goes through `dominator`, which may be
+    /// `block` itself. Takes constant time.
+    #[inline]
+    pub fn dominates(&self, dominator: Block, block: Block) -> bool {
+        let ((start, end), (position, reachable)) =
+            (self.spans[dominator.index()], self.spans[block.index()]);
+        reachable != 0 && start <= position && position < end
+    }
+
+    /// The reachable blocks, each directly followed by those it dominates.
+    pub fn preorder(&self) -> Vec<Block> {
+        let mut order = vec![Block::ENTRY; self.spans.first().map_or(0, |span| span.1 as usize)];
+        for (index, span) in self.spans.iter().enumerate().filter(|(_, span)| span.1 != 0) {
+            order[span.0 as usize] = Block::new(index);
+        }
+        order
+    }
+}
+
+/// The part of the depth-first tree whose semidominators are known, with paths compressed.
+struct Forest {
+    ancestor: Vec<u32>,
+    /// The lowest semidominator between a node and its `ancestor`.
+    lowest: Vec<u32>,
+    path: Vec<usize>,
+}
+
+impl Forest {
+    /// The lowest semidominator of `node` and its ancestors that are numbered after `current`.
+    fn lowest_above(&mut self, node: usize, current: usize) -> u32 {
+        let mut top = node;
+        while top > current && self.ancestor[top] as usize > current {
+            self.path.push(top);
+            top = self.ancestor[top] as usize;
+        }
+        while let Some(below) = self.path.pop() {
+            self.lowest[below] = self.lowest[below].min(self.lowest[top]);
+            self.ancestor[below] = self.ancestor[top];
+            top = below;
+        }
+        self.lowest[node]
+    }
+}

@@ -1,0 +1,335 @@
+//! The instruction arena.
+//!
+//! Instructions form a tree: sections hold instructions and functions, a function holds its
+//! parameters, labels and `OpFunctionEnd`, and a label holds its block. Visiting it in pre-order
+//! gives the binary. The words of all instructions are in one pool, laid out as in the binary, so
+//! the reader adopts its input as the pool.
+
+use super::{Id, IdMap, Section};
+use crate::grammar::{self, Category, DecodeContext, DecodeError, ExtSet, Op};
+use std::num::NonZeroU32;
+use std::ops::Range;
+
+/// A handle to an instruction. It stays valid, and is never reused, while its context lives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Inst(NonZeroU32);
+
+impl Inst {
+    /// A small number that no other instruction of the context has, to index side tables.
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0.get() as usize
+    }
+
+    #[inline]
+    pub(crate) fn from_index(index: usize) -> Option<Inst> {
+        NonZeroU32::new(index as u32).map(Inst)
+    }
+
+    /// The node that holds the instructions of `section`.
+    #[inline]
+    pub(crate) fn root(section: Section) -> Inst {
+        Inst(NonZeroU32::MIN.saturating_add(section as u32))
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Node {
+    pub(crate) op: Op,
+    /// How many of result type and result come before the operands in the pool.
+    pub(crate) head: u8,
+    pub(crate) alive: bool,
+    /// Where the operands are in the pool.
+    pub(crate) start: u32,
+    pub(crate) len: u32,
+    pub(crate) parent: Option<Inst>,
+    /// The previous sibling. That of the first is the last, which makes appending cheap.
+    prev: Option<Inst>,
+    pub(crate) next: Option<Inst>,
+    pub(crate) first_child: Option<Inst>,
+}
+
+impl Node {
+    const EMPTY: Node = Node {
+        op: Op::Nop,
+        head: 0,
+        alive: false,
+        start: 0,
+        len: 0,
+        parent: None,
+        prev: None,
+        next: None,
+        first_child: None,
+    };
+
+    #[inline]
+    pub(crate) fn operand_slots(&self) -> Range<usize> {
+        self.start as usize..self.start as usize + self.len as usize
+    }
+
+    /// The slots of the result type, the result and the operands.
+    #[inline]
+    pub(crate) fn slots(&self) -> Range<usize> {
+        self.start as usize - usize::from(self.head)..self.operand_slots().end
+    }
+}
+
+/// A gap between the children of `parent`: before `next`, or at the end.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Place {
+    pub(crate) parent: Inst,
+    pub(crate) next: Option<Inst>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Module {
+    /// Magic number, version, generator, id bound and schema.
+    pub(crate) header: [u32; 5],
+    pub(crate) big_endian: bool,
+    /// One more than the highest id that occurs. The header's bound may be far higher.
+    pub(crate) id_limit: u32,
+    pub(crate) nodes: Vec<Node>,
+    pub(crate) pool: Vec<u32>,
+    /// Whether each word of the pool refers to an id. A result does not count.
+    pub(crate) is_id: Vec<bool>,
+    pub(crate) defs: IdMap<Option<Inst>>,
+    pub(crate) imports: IdMap<Option<ExtSet>>,
+    /// False only if no debug-info set was ever imported.
+    pub(crate) may_have_debug_info: bool,
+    /// False only if there never was an `OpLine` or `OpNoLine`.
+    pub(crate) may_have_lines: bool,
+}
+
+impl Module {
+    /// A module with no instructions yet, whose pool starts as `words`.
+    pub(crate) fn new(header: [u32; 5], words: Vec<u32>) -> Self {
+        let mut nodes = Vec::with_capacity(words.len() / 3 + 64);
+        nodes.resize(1 + Section::ALL.len(), Node::EMPTY);
+        Self {
+            header,
+            big_endian: false,
+            id_limit: 1,
+            nodes,
+            is_id: vec![false; words.len()],
+            defs: IdMap::with_limit(header[3].min(words.len() as u32 / 2)),
+            pool: words,
+            imports: IdMap::new(),
+            may_have_debug_info: false,
+            may_have_lines: false,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn node(&self, inst: Inst) -> &Node {
+        &self.nodes[inst.index()]
+    }
+
+    #[inline]
+    pub(crate) fn node_mut(&mut self, inst: Inst) -> &mut Node {
+        &mut self.nodes[inst.index()]
+    }
+
+    #[inline]
+    pub(crate) fn operands(&self, inst: Inst) -> &[u32] {
+        &self.pool[self.node(inst).operand_slots()]
+    }
+
+    #[inline]
+    pub(crate) fn result(&self, inst: Inst) -> Id {
+        let node = self.node(inst);
+        if node.head >= 1 { Id::new(self.pool[node.start as usize - 1]) } else { Id::NONE }
+    }
+
+    #[inline]
+    pub(crate) fn result_type(&self, inst: Inst) -> Id {
+        let node = self.node(inst);
+        if node.head == 2 { Id::new(self.pool[node.start as usize - 2]) } else { Id::NONE }
+    }
+
+    /// Every instruction that has not been killed, placed or not, oldest first.
+    pub(crate) fn living(&self) -> impl Iterator<Item = Inst> + '_ {
+        let indices = self.nodes.iter().enumerate().filter(|(_, node)| node.alive);
+        indices.filter_map(|(index, _)| Inst::from_index(index))
+    }
+
+    /// Adds an unplaced instruction whose operands are `slots` of the pool.
+    #[inline]
+    pub(crate) fn add_node(&mut self, op: Op, head: u8, slots: Range<usize>) -> Inst {
+        let inst = Inst::from_index(self.nodes.len()).expect("the arena starts with the sections");
+        let (start, len) = (slots.start as u32, slots.len() as u32);
+        self.nodes.push(Node { op, head, alive: true, start, len, ..Node::EMPTY });
+        if head >= 1 {
+            let result = Id::new(self.pool[slots.start - 1]);
+            self.defs[result] = Some(inst);
+            if op == Op::ExtInstImport {
+                self.note_import(inst);
+            }
+        } else if matches!(op, Op::Line | Op::NoLine) {
+            self.may_have_lines = true;
+        }
+        inst
+    }
+
+    pub(crate) fn note_import(&mut self, inst: Inst) {
+        let set = ExtSet::from_name(&grammar::decode_string(self.operands(inst)).0);
+        let result = self.result(inst);
+        self.imports[result] = set;
+        self.may_have_debug_info |= set.is_some_and(ExtSet::is_debug_info);
+    }
+
+    /// Marks the ids among the words of `inst`, none of which may be marked yet.
+    #[inline]
+    pub(crate) fn classify(&mut self, inst: Inst) -> Result<(), DecodeError> {
+        let node = self.nodes[inst.index()];
+        let slots = node.operand_slots();
+        if node.head == 2 {
+            self.is_id[slots.start - 2] = true;
+        }
+        match node.op.info().and_then(|info| info.simple_id_count(slots.len())) {
+            Some(count) => {
+                self.is_id[slots][..count].iter_mut().for_each(|is_id| *is_id = true);
+                Ok(())
+            }
+            None => self.classify_by_grammar(node.op, slots),
+        }
+    }
+
+    fn classify_by_grammar(&mut self, op: Op, slots: Range<usize>) -> Result<(), DecodeError> {
+        let mut is_id = std::mem::take(&mut self.is_id);
+        let decoded = grammar::decode_operands(op, &self.pool[slots.clone()], self, |operand| {
+            is_id[slots.start + operand.words.start] = operand.kind.category() == Category::Id;
+        });
+        self.is_id = is_id;
+        decoded
+    }
+
+    #[inline]
+    pub(crate) fn last_child(&self, parent: Inst) -> Option<Inst> {
+        self.node(self.node(parent).first_child?).prev
+    }
+
+    #[inline]
+    pub(crate) fn prev(&self, inst: Inst) -> Option<Inst> {
+        let node = self.node(inst);
+        node.prev.filter(|_| node.parent.is_some_and(|it| self.node(it).first_child != Some(inst)))
+    }
+
+    #[inline]
+    pub(crate) fn children(&self, parent: Option<Inst>) -> impl Iterator<Item = Inst> + Clone + '_ {
+        let first = parent.and_then(|parent| self.node(parent).first_child);
+        std::iter::successors(first, |inst| self.node(*inst).next)
+    }
+
+    /// All that is below `root`, in the order of the binary.
+    #[inline]
+    pub(crate) fn descendants(&self, root: Option<Inst>) -> impl Iterator<Item = Inst> + '_ {
+        let first = root.and_then(|root| self.node(root).first_child);
+        std::iter::successors(first, move |inst| self.following(*inst, root))
+    }
+
+    /// What comes after `inst` in the binary, while that is still below `root`.
+    #[inline]
+    pub(crate) fn following(&self, inst: Inst, root: Option<Inst>) -> Option<Inst> {
+        let mut node = self.node(inst);
+        if node.first_child.is_some() {
+            return node.first_child;
+        }
+        while node.next.is_none() && node.parent != root {
+            node = self.node(node.parent?);
+        }
+        node.next
+    }
+
+    #[inline]
+    pub(crate) fn link(&mut self, inst: Inst, Place { parent, next }: Place) {
+        let prev = match self.node(parent).first_child {
+            None => {
+                self.node_mut(parent).first_child = Some(inst);
+                Some(inst)
+            }
+            Some(first) => {
+                let prev = self.node_mut(next.unwrap_or(first)).prev.replace(inst);
+                match prev {
+                    Some(prev) if next != Some(first) => self.node_mut(prev).next = Some(inst),
+                    _ => self.node_mut(parent).first_child = Some(inst),
+                }
+                prev
+            }
+        };
+        let node = self.node_mut(inst);
+        (node.parent, node.prev, node.next) = (Some(parent), prev, next);
+    }
+
+    /// Takes `inst` out of its parent. It keeps `next`, so that a walk standing on it can go on.
+    #[inline]
+    pub(crate) fn unlink(&mut self, inst: Inst) {
+        let Node { parent: Some(parent), prev: Some(prev), next, .. } = *self.node(inst) else {
+            return;
+        };
+        if self.node(parent).first_child == Some(inst) {
+            self.node_mut(parent).first_child = next;
+        } else {
+            self.node_mut(prev).next = next;
+        }
+        if let Some(after) = next.or(self.node(parent).first_child) {
+            self.node_mut(after).prev = Some(prev);
+        }
+        self.node_mut(inst).parent = None;
+    }
+
+    /// The slots of `inst` that may hold uses. What a name or decoration is attached to is not one.
+    #[inline]
+    pub(crate) fn use_slots(&self, inst: Inst) -> Range<usize> {
+        let node = self.node(inst);
+        let Range { start, end } = node.slots();
+        match node.op {
+            Op::GroupDecorate | Op::GroupMemberDecorate => start..end.min(start + 1),
+            op if annotates(op) => start + 1..end,
+            _ => start..end,
+        }
+    }
+
+    /// The ids that `inst` names or decorates.
+    pub(crate) fn annotation_targets(&self, inst: Inst) -> impl Iterator<Item = Id> + '_ {
+        let uses = self.use_slots(inst);
+        let targets = self.node(inst).slots().filter(move |slot| !uses.contains(slot));
+        targets.filter(|slot| self.is_id[*slot]).map(|slot| Id::new(self.pool[slot]))
+    }
+
+    /// Whether `inst` is a name, a decoration, or the application of a group.
+    #[inline]
+    pub(crate) fn is_annotation(&self, inst: Inst) -> bool {
+        annotates(self.node(inst).op)
+    }
+}
+
+#[inline]
+fn annotates(op: Op) -> bool {
+    matches!(
+        op,
+        Op::Name
+            | Op::MemberName
+            | Op::Decorate
+            | Op::DecorateId
+            | Op::DecorateString
+            | Op::MemberDecorate
+            | Op::MemberDecorateIdEXT
+            | Op::MemberDecorateString
+            | Op::GroupDecorate
+            | Op::GroupMemberDecorate
+    )
+}
+
+impl DecodeContext for Module {
+    fn imported_set(&self, id: u32) -> Option<ExtSet> {
+        self.imports[Id::new(id)]
+    }
+
+    fn case_literal_words(&self, selector: u32) -> usize {
+        let ty = self.defs[Id::new(selector)].and_then(|value| self.defs[self.result_type(value)]);
+        let integer = ty.filter(|ty| self.node(*ty).op == Op::TypeInt);
+        integer
+            .and_then(|ty| self.operands(ty).first())
+            .map_or(1, |width| width.div_ceil(32) as usize)
+    }
+}

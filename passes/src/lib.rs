@@ -1,0 +1,13 @@
+//! The passes of spirv-opt-rs, in folders by family, and the registry of their flags.
+//!
+//! A pass uses the core crate and the shared transforms, never the inside of another pass.
+
+mod cleanup;
+mod loops;
+mod optimize;
+mod registry;
+mod resources;
+mod specialize;
+mod target;
+
+pub use registry::{Argument, Flag, find_flag, flags};

@@ -1,0 +1,5 @@
+//! Loop transformations and code motion.
+
+use crate::Flag;
+
+pub(crate) const FLAGS: &[Flag] = &[];

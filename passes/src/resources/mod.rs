@@ -1,0 +1,5 @@
+//! Passes that reshape descriptors, bindings and stage interfaces.
+
+use crate::Flag;
+
+pub(crate) const FLAGS: &[Flag] = &[];

@@ -1,0 +1,5 @@
+//! Passes that fix specialization constants.
+
+use crate::Flag;
+
+pub(crate) const FLAGS: &[Flag] = &[];

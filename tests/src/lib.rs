@@ -1,0 +1,1 @@
+//! Machinery shared by the end-to-end tests and xtask.
