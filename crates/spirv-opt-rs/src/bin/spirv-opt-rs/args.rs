@@ -1,0 +1,159 @@
+//! Turns the arguments into a request.
+
+use crate::{files, help};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use spirv_opt_rs::{Argument, Optimizer};
+use std::collections::VecDeque;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+/// What the user asked for.
+pub enum Request {
+    /// Text for standard output, such as the help.
+    Print(String),
+    Optimize(Box<Command>),
+}
+
+/// Everything about a run of the optimizer.
+#[derive(Default)]
+pub struct Command {
+    pub optimizer: Optimizer,
+    pub inputs: Vec<PathBuf>,
+    pub output: Option<PathBuf>,
+    pub time_report: bool,
+}
+
+/// A flag of the program itself. The rest belong to the library's [`Optimizer`].
+pub struct ProgramFlag {
+    pub name: &'static str,
+    pub argument: Argument,
+    pub help: &'static str,
+    apply: fn(&mut Parser, Option<OsString>) -> Result<()>,
+}
+
+pub const PROGRAM_FLAGS: &[ProgramFlag] = &[
+    ProgramFlag {
+        name: "-o",
+        argument: Argument::Required("FILE"),
+        help: "Write to FILE, which may be the input, or to standard output if FILE is -.",
+        apply: |it, file| {
+            ensure!(it.command.output.is_none(), "it is given twice");
+            it.command.output = file.map(PathBuf::from);
+            Ok(())
+        },
+    },
+    ProgramFlag {
+        name: "-Oconfig",
+        argument: Argument::Required("FILE"),
+        help: "Read more flags from FILE, as if they stood here. # starts a comment.",
+        apply: |it, file| it.read_config(Path::new(&file.unwrap_or_default())),
+    },
+    ProgramFlag {
+        name: "--time-report",
+        argument: Argument::None,
+        help: "Print the time that each pass takes on standard error.",
+        apply: |it, _| set(&mut it.command.time_report, true),
+    },
+    ProgramFlag {
+        name: "--version",
+        argument: Argument::None,
+        help: "Print the version.",
+        apply: |it, _| set(&mut it.answer, Some(help::version())),
+    },
+    ProgramFlag {
+        name: "--help",
+        argument: Argument::None,
+        help: "Print every flag, with details.",
+        apply: |it, _| set(&mut it.answer, Some(help::text(help::Detail::Full))),
+    },
+    ProgramFlag {
+        name: "-h",
+        argument: Argument::None,
+        help: "Print every flag, with a summary.",
+        apply: |it, _| set(&mut it.answer, Some(help::text(help::Detail::Summary))),
+    },
+];
+
+fn set<T>(field: &mut T, value: T) -> Result<()> {
+    *field = value;
+    Ok(())
+}
+
+pub fn parse(arguments: impl Iterator<Item = OsString>) -> Result<Request> {
+    let mut parser = Parser::default();
+    parser.consume(arguments.collect())?;
+    Ok(match parser.answer {
+        Some(text) => Request::Print(text),
+        None => Request::Optimize(Box::new(parser.command)),
+    })
+}
+
+#[derive(Default)]
+struct Parser {
+    command: Command,
+    /// Set by a flag that asks a question, which ends the parsing.
+    answer: Option<String>,
+    in_config: bool,
+}
+
+impl Parser {
+    fn consume(&mut self, mut words: VecDeque<OsString>) -> Result<()> {
+        while self.answer.is_none()
+            && let Some(word) = words.pop_front()
+        {
+            if word == "--" {
+                self.command.inputs.extend(words.drain(..).map(PathBuf::from));
+            } else if word != "-" && word.as_encoded_bytes().starts_with(b"-") {
+                self.flag(&utf8(word)?, &mut words)?;
+            } else {
+                self.command.inputs.push(word.into());
+            }
+        }
+        Ok(())
+    }
+
+    fn flag(&mut self, word: &str, rest: &mut VecDeque<OsString>) -> Result<()> {
+        let (name, joined) = word.split_once('=').map_or((word, None), |(a, b)| (a, Some(b)));
+        let mut value = |argument| match (argument, joined) {
+            (Argument::None, Some(_)) => bail!("{name}: it takes no argument"),
+            (Argument::Required(placeholder), None) => {
+                rest.pop_front().map(Some).ok_or_else(|| anyhow!("{name}: it needs {placeholder}"))
+            }
+            _ => Ok(joined.map(OsString::from)),
+        };
+        if let Some(flag) = PROGRAM_FLAGS.iter().find(|flag| flag.name == name) {
+            return (flag.apply)(self, value(flag.argument)?).context(flag.name);
+        }
+        let Some(flag) = spirv_opt_rs::flags().find(|flag| flag.name() == name) else {
+            bail!("unknown flag {name}; did you mean {}?", help::nearest_flag(name));
+        };
+        let whole = match value(flag.argument())? {
+            Some(value) => format!("{name}={}", utf8(value)?),
+            None => name.to_owned(),
+        };
+        self.command.optimizer = std::mem::take(&mut self.command.optimizer).with_flags([whole])?;
+        Ok(())
+    }
+
+    fn read_config(&mut self, path: &Path) -> Result<()> {
+        ensure!(!self.in_config, "one file of flags cannot name another");
+        self.in_config = true;
+        let outcome = config_words(path).and_then(|words| self.consume(words));
+        self.in_config = false;
+        outcome.with_context(|| path.display().to_string())
+    }
+}
+
+fn config_words(path: &Path) -> Result<VecDeque<OsString>> {
+    let mut words = VecDeque::new();
+    for (index, line) in files::read_text(path)?.lines().enumerate() {
+        let split = shlex::split(line)
+            .with_context(|| format!("line {}: a quote or escape is not closed", index + 1))?;
+        words.extend(split.into_iter().map(OsString::from));
+    }
+    Ok(words)
+}
+
+fn utf8(word: OsString) -> Result<String> {
+    word.into_string().map_err(|word| anyhow!("{word:?} is not UTF-8"))
+}

@@ -1,0 +1,189 @@
+//! The flags that an [`Optimizer`] understands: its settings, and the registry's pass flags.
+
+use crate::{Argument, Error, ErrorKind, MAX_ID_BOUND, Optimizer, Preset, Result};
+
+/// Every flag that [`Optimizer::with_flags`] understands: first the settings, then the passes.
+pub fn flags() -> impl Iterator<Item = Flag> + Clone {
+    let passes = spirv_opt_passes::flags().map(|flag| Flag {
+        name: flag.name(),
+        argument: flag.argument(),
+        help: flag.help(),
+        action: Action::AddPasses(flag),
+    });
+    SETTINGS.iter().copied().chain(passes)
+}
+
+/// The description of a flag.
+#[derive(Clone, Copy, Debug)]
+pub struct Flag {
+    name: &'static str,
+    argument: Argument,
+    help: &'static str,
+    action: Action,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Action {
+    Switch(fn(&mut Optimizer)),
+    Set(fn(&mut Optimizer, &str) -> Result<()>),
+    AddPasses(&'static spirv_opt_passes::Flag),
+}
+
+impl Flag {
+    /// Its spelling, such as `--compact-ids` or `-O`.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// The argument that it takes.
+    pub fn argument(&self) -> Argument {
+        self.argument
+    }
+
+    /// What it does: a one-line summary, then perhaps a blank line and details.
+    pub fn help(&self) -> &'static str {
+        self.help
+    }
+
+    /// Whether it adds passes at its place in the pipeline. Any other flag is a setting, which
+    /// applies to the whole run wherever it stands.
+    pub fn adds_passes(&self) -> bool {
+        matches!(self.action, Action::AddPasses(_))
+    }
+
+    /// Whether the module computes the same, through the same interface, after its passes.
+    pub fn preserves_behavior(&self) -> bool {
+        match self.action {
+            Action::AddPasses(flag) => flag.preserves_behavior(),
+            Action::Switch(_) | Action::Set(_) => true,
+        }
+    }
+
+    pub(crate) fn find(name: &str) -> Result<Self> {
+        flags()
+            .find(|flag| flag.name == name)
+            .ok_or_else(|| Error::new(ErrorKind::Usage, format!("unknown flag {name:?}")))
+    }
+
+    pub(crate) fn apply(&self, optimizer: &mut Optimizer, argument: Option<&str>) -> Result<()> {
+        let usage = |cause: &str| Error::new(ErrorKind::Usage, format!("{}: {cause}", self.name));
+        match (self.action, argument) {
+            (Action::Switch(turn_on), None) => turn_on(optimizer),
+            (Action::Switch(_), Some(_)) => return Err(usage("it takes no argument")),
+            (Action::Set(set), Some(value)) => {
+                set(optimizer, value).map_err(|error| usage(error.message()))?;
+            }
+            (Action::Set(_), None) => return Err(usage("it needs an argument")),
+            (Action::AddPasses(flag), _) => {
+                optimizer.passes.extend(flag.passes(argument)?.into_iter().map(Into::into));
+                optimizer.legalizes |= self.name == Preset::LegalizeHlsl.flag();
+            }
+        }
+        Ok(())
+    }
+
+    const fn switch(name: &'static str, help: &'static str, turn_on: fn(&mut Optimizer)) -> Self {
+        Self { name, argument: Argument::None, help, action: Action::Switch(turn_on) }
+    }
+
+    const fn setting(
+        name: &'static str,
+        placeholder: &'static str,
+        help: &'static str,
+        set: fn(&mut Optimizer, &str) -> Result<()>,
+    ) -> Self {
+        Self { name, argument: Argument::Required(placeholder), help, action: Action::Set(set) }
+    }
+
+    /// The validator never checks the layout of blocks, so it already accepts what these allow.
+    const fn layout_relaxation(name: &'static str) -> Self {
+        Self::switch(name, "Accept this block layout. Layouts are not checked, so all are.", |_| {})
+    }
+}
+
+const SETTINGS: &[Flag] = &[
+    Flag::setting(
+        "--target-env",
+        "ENV",
+        "Refuse a module whose SPIR-V version is too new for ENV, such as vulkan1.2.\n\n\
+         Assembly input gets the newest version that ENV accepts.",
+        |it, name| name.parse().map(|env| it.target_env = Some(env)),
+    ),
+    Flag::setting(
+        "--max-id-bound",
+        "N",
+        "Allow an id bound of up to N, rather than 4194303.",
+        set_max_id_bound,
+    ),
+    Flag::switch(
+        "--preserve-bindings",
+        "Keep unused variables that have a descriptor set or binding.",
+        |it| it.options.preserve_bindings = true,
+    ),
+    Flag::switch(
+        "--preserve-interface",
+        "Keep unused variables in the interfaces of entry points.",
+        |it| it.options.preserve_interface = true,
+    ),
+    Flag::switch("--preserve-spec-constants", "Keep unused specialization constants.", |it| {
+        it.options.preserve_spec_constants = true
+    }),
+    Flag::switch(
+        "--preserve-reflection",
+        "Keep all that reflection reads.\n\n\
+         That is what the other --preserve flags keep, unused struct members and push constants, \
+         and their names.",
+        |it| it.options.preserve_reflection = true,
+    ),
+    Flag::switch(
+        "--strict-float",
+        "Make no floating-point rewrite that could change a bit of a result.",
+        |it| it.options.strict_float = true,
+    ),
+    Flag::switch(
+        "--pass-through-unknown",
+        "Warn about a module that uses SPIR-V unknown to this version, and output it unchanged.",
+        |it| it.pass_through_unknown = true,
+    ),
+    Flag::switch("--skip-validation", "Validate neither the input nor the output.", |it| {
+        it.validate = false
+    }),
+    Flag::switch(
+        "--validate-after-all",
+        "Validate after each pass, and name the first that breaks the module.",
+        |it| it.options.validate_after_all = true,
+    ),
+    Flag::switch(
+        "--check-context",
+        "After each pass, rebuild the analyses that it claims to preserve and compare them.",
+        |it| it.options.check_context = true,
+    ),
+    Flag::switch(
+        "--before-hlsl-legalization",
+        "Accept what HLSL compilers emit before legalization.",
+        |it| it.options.before_hlsl_legalization = true,
+    ),
+    Flag::switch(
+        "--relax-logical-pointer",
+        "Accept variables and functions that hold or return pointers under logical addressing.",
+        |it| it.options.relax_logical_pointer = true,
+    ),
+    Flag::switch(
+        "--relax-struct-store",
+        "Accept a store of a struct to a different struct type with the same members.",
+        |it| it.options.relax_struct_store = true,
+    ),
+    Flag::layout_relaxation("--relax-block-layout"),
+    Flag::layout_relaxation("--scalar-block-layout"),
+    Flag::layout_relaxation("--workgroup-scalar-block-layout"),
+    Flag::layout_relaxation("--skip-block-layout"),
+];
+
+fn set_max_id_bound(optimizer: &mut Optimizer, text: &str) -> Result<()> {
+    let least = crate::Options::default().max_id_bound;
+    let bound = text.parse::<u32>().ok().filter(|bound| *bound >= least).ok_or_else(|| {
+        Error::new(ErrorKind::Usage, format!("{text:?} is not a 32-bit number of at least {least}"))
+    })?;
+    optimizer.options.max_id_bound = bound.min(MAX_ID_BOUND);
+    Ok(())
+}

@@ -1,0 +1,179 @@
+//! [`Optimizer`]: a pipeline of passes, and the checks around it.
+
+use crate::{
+    Argument, Error, ErrorKind, Flag, IrContext, Observer, Optimized, Options, Pass, Report,
+    Result, TargetEnv, run_passes_observed,
+};
+use std::{fmt, sync::Arc};
+
+/// A ready-made sequence of passes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Preset {
+    /// `-O`: make the shader fast.
+    Performance,
+    /// `-Os`: make the module small.
+    Size,
+    /// `--legalize-hlsl`: turn what an HLSL compiler emits into valid SPIR-V.
+    LegalizeHlsl,
+}
+
+impl Preset {
+    pub(crate) fn flag(self) -> &'static str {
+        match self {
+            Self::Performance => "-O",
+            Self::Size => "-Os",
+            Self::LegalizeHlsl => "--legalize-hlsl",
+        }
+    }
+}
+
+/// A pipeline of passes with its settings. Build it once, then use it on any number of modules,
+/// from any number of threads.
+#[derive(Clone)]
+#[must_use]
+pub struct Optimizer {
+    pub(crate) passes: Vec<Arc<dyn Pass>>,
+    pub(crate) options: Options,
+    pub(crate) target_env: Option<TargetEnv>,
+    pub(crate) validate: bool,
+    pub(crate) pass_through_unknown: bool,
+    /// Whether the pipeline legalizes HLSL, and so may be given a module that is not yet valid.
+    pub(crate) legalizes: bool,
+}
+
+impl Default for Optimizer {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+/// Building.
+impl Optimizer {
+    /// A pipeline with no passes, which validates its input.
+    pub fn new() -> Self {
+        Self {
+            passes: Vec::new(),
+            options: Options::default(),
+            target_env: None,
+            validate: true,
+            pass_through_unknown: false,
+            legalizes: false,
+        }
+    }
+
+    /// Appends the passes of a preset.
+    pub fn with_preset(self, preset: Preset) -> Self {
+        self.with_flags([preset.flag()]).expect("every preset is a flag without an argument")
+    }
+
+    /// Applies command-line [`flags`](crate::flags()) in order. An argument follows its flag after
+    /// `=` or, if the flag requires one, may be the next item.
+    pub fn with_flags(mut self, flags: impl IntoIterator<Item: AsRef<str>>) -> Result<Self> {
+        let mut items = flags.into_iter();
+        while let Some(item) = items.next() {
+            let item = item.as_ref();
+            let (name, joined) = item.split_once('=').map_or((item, None), |(a, b)| (a, Some(b)));
+            let flag = Flag::find(name)?;
+            let takes_next = joined.is_none() && matches!(flag.argument(), Argument::Required(_));
+            let next = if takes_next { items.next() } else { None };
+            flag.apply(&mut self, joined.or(next.as_ref().map(AsRef::as_ref)))?;
+        }
+        Ok(self)
+    }
+
+    /// Appends a pass of your own.
+    pub fn with_pass(mut self, pass: impl Pass + 'static) -> Self {
+        self.passes.push(Arc::new(pass));
+        self
+    }
+
+    /// Changes the options that passes and the validator follow.
+    pub fn with_options(mut self, change: impl FnOnce(&mut Options)) -> Self {
+        change(&mut self.options);
+        self
+    }
+
+    /// Refuses modules whose SPIR-V version is too new for `env`.
+    pub fn with_target_env(self, env: TargetEnv) -> Self {
+        Self { target_env: Some(env), ..self }
+    }
+
+    /// Whether to validate the input and the output. It is on unless turned off.
+    pub fn with_validation(self, validate: bool) -> Self {
+        Self { validate, ..self }
+    }
+
+    /// Whether a module that uses SPIR-V unknown to this version comes back unchanged with a
+    /// warning, rather than as an [`ErrorKind::Unknown`] error. It is off unless turned on.
+    pub fn with_pass_through_unknown(self, pass_through_unknown: bool) -> Self {
+        Self { pass_through_unknown, ..self }
+    }
+
+    /// The target environment, if one was set.
+    pub fn target_env(&self) -> Option<TargetEnv> {
+        self.target_env
+    }
+}
+
+/// Running.
+impl Optimizer {
+    /// Optimizes a module given as words.
+    pub fn optimize_words(&self, words: &[u32]) -> Result<Optimized<Vec<u32>>> {
+        self.optimize(words, |words| IrContext::from_words(words), IrContext::to_words)
+    }
+
+    /// Optimizes the contents of a `.spv` file.
+    pub fn optimize_bytes(&self, bytes: &[u8]) -> Result<Optimized<Vec<u8>>> {
+        self.optimize(bytes, IrContext::from_bytes, IrContext::to_bytes)
+    }
+
+    /// Optimizes a module in place, under this optimizer's options rather than its own. After an
+    /// error the module may be half transformed.
+    pub fn run(&self, ctx: &mut IrContext) -> Result<Report> {
+        self.run_observed(ctx, &mut ())
+    }
+
+    /// [`Optimizer::run`], with an observer that is called around each pass.
+    pub fn run_observed(&self, ctx: &mut IrContext, observer: &mut dyn Observer) -> Result<Report> {
+        *ctx.options_mut() = self.options.clone();
+        ctx.options_mut().before_hlsl_legalization |= self.legalizes;
+        if let Some(env) = self.target_env {
+            env.check(ctx)?;
+        }
+        let changed = run_passes_observed(ctx, &self.passes, observer)?;
+        *ctx.options_mut() = self.options.clone();
+        Ok(Report { changed, warnings: ctx.take_warnings() })
+    }
+
+    /// Decides the fate of a module that failed to be read with `error`: either the report that
+    /// goes with passing it through unchanged, or that error.
+    pub fn pass_through(&self, error: Error) -> Result<Report> {
+        if self.pass_through_unknown && error.kind() == ErrorKind::Unknown {
+            Ok(Report { warnings: vec![format!("left unoptimized: {error}")], ..Report::default() })
+        } else {
+            Err(error)
+        }
+    }
+
+    fn optimize<T: ToOwned + ?Sized>(
+        &self,
+        input: &T,
+        read: fn(&T) -> Result<IrContext>,
+        write: fn(&IrContext) -> Result<T::Owned>,
+    ) -> Result<Optimized<T::Owned>> {
+        Ok(match read(input) {
+            Ok(mut ctx) => Optimized { report: self.run(&mut ctx)?, output: write(&ctx)? },
+            Err(error) => Optimized { report: self.pass_through(error)?, output: input.to_owned() },
+        })
+    }
+}
+
+impl fmt::Debug for Optimizer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Optimizer")
+            .field("passes", &self.passes.iter().map(|pass| pass.name()).collect::<Vec<_>>())
+            .field("options", &self.options)
+            .finish_non_exhaustive()
+    }
+}
