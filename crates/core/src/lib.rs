@@ -12,6 +12,7 @@ mod error;
 mod ir;
 mod options;
 mod pass;
+pub mod print;
 
 pub use analysis::{
     Analyses, Block, CallGraph, Cfg, Construct, ConstructKind, Dominators, Structure, Use,

@@ -7,6 +7,7 @@
 
 use crate::ir::Place;
 use crate::{At, DebugOp, Id, Inst, IrContext, Op, Section, words};
+use std::borrow::Cow;
 
 /// Where in the source an instruction comes from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -85,6 +86,16 @@ impl IrContext {
             (_, Some(DebugOp::NoScope)) => Location { scope: None, ..current },
             _ => return None,
         })
+    }
+
+    /// The module with its markers among the instructions, as in the binary. That takes a copy
+    /// only while passes run.
+    pub fn with_location_markers(&self) -> Cow<'_, IrContext> {
+        let mut explicit = Cow::Borrowed(self);
+        if self.has_attached_locations() {
+            explicit.to_mut().emit_locations();
+        }
+        explicit
     }
 
     pub(crate) fn has_attached_locations(&self) -> bool {
