@@ -9,5 +9,6 @@ mod registry;
 mod resources;
 mod specialize;
 mod target;
+mod transform;
 
 pub use registry::{Argument, Flag, find_flag, flags};

@@ -1,0 +1,45 @@
+//! Replaces decoration groups with decorations of each target.
+
+use spirv_opt_core::{At, Error, Id, Inst, IrContext, Op, Result, Section};
+
+pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
+    let annotations: Vec<Inst> = ctx.section(Section::Annotations).collect();
+    for &inst in &annotations {
+        match ctx.op(inst) {
+            Op::GroupDecorate => apply_directly(ctx, inst, 1)?,
+            Op::GroupMemberDecorate => apply_directly(ctx, inst, 2)?,
+            _ => {}
+        }
+    }
+    for inst in annotations {
+        if ctx.op(inst) == Op::DecorationGroup {
+            ctx.kill_inst(inst);
+        }
+    }
+    Ok(())
+}
+
+/// Gives each target of `application` the group's decorations. A target is `target_words` long:
+/// an id, or an id and a member.
+fn apply_directly(ctx: &mut IrContext, application: Inst, target_words: usize) -> Result<()> {
+    let group: Id = ctx.id_at(application, 0);
+    let targets = ctx.operands(application)[1..].to_vec();
+    let decorations: Vec<Inst> = ctx.decorations(group).map(|it| it.inst).collect();
+    for target in targets.chunks(target_words) {
+        for &decoration in &decorations {
+            let op = match (ctx.op(decoration), target) {
+                (op, [_]) => op,
+                (Op::Decorate, _) => Op::MemberDecorate,
+                (Op::DecorateString, _) => Op::MemberDecorateString,
+                (op, _) => {
+                    let cause =
+                        format!("the group {group} has an {op}, which a member cannot take");
+                    return Err(Error::refused(cause));
+                }
+            };
+            let operands = [target, &ctx.operands(decoration)[1..]].concat();
+            ctx.insert(At::Before(application), op, operands);
+        }
+    }
+    Ok(())
+}

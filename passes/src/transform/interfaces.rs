@@ -1,0 +1,90 @@
+//! Makes each entry point list the variables that it uses.
+
+use super::preserved::is_preserved;
+use rustc_hash::{FxHashMap, FxHashSet};
+use spirv_opt_core::{Id, IdSet, IrContext, Section, StorageClass, Version, View};
+
+/// Removes from each interface the variables that its entry point does not use, outputs included,
+/// and adds those that it lacks. The `preserve_` options are followed.
+pub(crate) fn remove_unused_interface_variables(ctx: &mut IrContext) {
+    update_interfaces(ctx, |_, _| false);
+}
+
+/// [`remove_unused_interface_variables`], which also leaves listed what `keep` accepts.
+pub(crate) fn update_interfaces(ctx: &mut IrContext, keep: impl Fn(&IrContext, Id) -> bool) {
+    let mut usage = Usage::new(ctx);
+    for entry_point in ctx.entry_points() {
+        let stays_unused = |variable: &Id| {
+            ctx.options().preserve_interface
+                || is_preserved(ctx, *variable)
+                || is_initialized_output(ctx, *variable)
+                || keep(ctx, *variable)
+        };
+        let kept = entry_point.interface.iter().copied().filter(stays_unused).collect();
+        let used = usage.globals_of(ctx, entry_point.function, kept);
+        let mut unlisted: FxHashSet<Id> = used.iter().copied().collect();
+        let needed = used.into_iter().filter(|id| belongs_in_interface(ctx, *id));
+        let candidates = entry_point.interface.iter().copied().chain(needed);
+        let interface: Vec<Id> = candidates.filter(|id| unlisted.remove(id)).collect();
+        ctx.set_interface(entry_point.inst, interface);
+    }
+}
+
+/// Whether `id` is a variable that an entry point which uses it has to list.
+pub(crate) fn belongs_in_interface(ctx: &IrContext, id: Id) -> bool {
+    ctx.def_op(id).is_variable()
+        && (ctx.version() >= Version::new(1, 4)
+            || matches!(ctx.storage_class_of(id), Some(StorageClass::Input | StorageClass::Output)))
+}
+
+/// The initializer of an output reaches the next stage without any code.
+fn is_initialized_output(ctx: &IrContext, variable: Id) -> bool {
+    matches!(
+        ctx.view_def(variable),
+        View::Variable { class: StorageClass::Output, initializer: Some(_) }
+    )
+}
+
+/// Which module-scope variables functions refer to.
+struct Usage {
+    /// The variables, and the declarations made from them.
+    leads_to_variable: IdSet,
+    by_function: FxHashMap<Id, Vec<Id>>,
+}
+
+impl Usage {
+    fn new(ctx: &IrContext) -> Self {
+        let mut leads_to_variable = IdSet::new();
+        for inst in ctx.section(Section::Globals) {
+            if ctx.op(inst).is_variable()
+                || ctx.id_operands(inst).any(|id| leads_to_variable.contains(id))
+            {
+                leads_to_variable.insert(ctx.result(inst));
+            }
+        }
+        Self { leads_to_variable, by_function: FxHashMap::default() }
+    }
+
+    /// `found`, then all that leads to a variable from there or from the call tree of `root`.
+    fn globals_of(&mut self, ctx: &IrContext, root: Id, mut found: Vec<Id>) -> Vec<Id> {
+        let is_relevant = |id: &Id| self.leads_to_variable.contains(*id);
+        let mut seen: FxHashSet<Id> = found.iter().copied().collect();
+        for function in ctx.call_graph().bottom_up([root]) {
+            let direct = self.by_function.entry(function).or_insert_with(|| {
+                let operands = ctx.body(function).flat_map(|inst| ctx.id_operands(inst));
+                let mut direct: Vec<Id> = operands.filter(is_relevant).collect();
+                direct.sort_unstable();
+                direct.dedup();
+                direct
+            });
+            found.extend(direct.iter().filter(|id| seen.insert(**id)));
+        }
+        let mut next = 0;
+        while let Some(&id) = found.get(next) {
+            let operands = ctx.def(id).into_iter().flat_map(|inst| ctx.id_operands(inst));
+            found.extend(operands.filter(|id| is_relevant(id) && seen.insert(*id)));
+            next += 1;
+        }
+        found
+    }
+}
