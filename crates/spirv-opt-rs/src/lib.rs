@@ -11,4 +11,5 @@ pub use report::{Optimized, Report};
 pub use rspirv;
 pub use spirv_opt_core::*;
 pub use spirv_opt_passes::Argument;
+pub use spirv_opt_text::{AssembleError, Assembler, Disassembler, assemble, disassemble};
 pub use target_env::TargetEnv;

@@ -1,8 +1,10 @@
 //! Turns the arguments into a request.
 
+use crate::command::Command;
+use crate::program_flags::PROGRAM_FLAGS;
 use crate::{files, help};
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use spirv_opt_rs::{Argument, Optimizer};
+use spirv_opt_rs::Argument;
 use std::collections::VecDeque;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -12,71 +14,6 @@ pub enum Request {
     /// Text for standard output, such as the help.
     Print(String),
     Optimize(Box<Command>),
-}
-
-/// Everything about a run of the optimizer.
-#[derive(Default)]
-pub struct Command {
-    pub optimizer: Optimizer,
-    pub inputs: Vec<PathBuf>,
-    pub output: Option<PathBuf>,
-    pub time_report: bool,
-}
-
-/// A flag of the program itself. The rest belong to the library's [`Optimizer`].
-pub struct ProgramFlag {
-    pub name: &'static str,
-    pub argument: Argument,
-    pub help: &'static str,
-    apply: fn(&mut Parser, Option<OsString>) -> Result<()>,
-}
-
-pub const PROGRAM_FLAGS: &[ProgramFlag] = &[
-    ProgramFlag {
-        name: "-o",
-        argument: Argument::Required("FILE"),
-        help: "Write to FILE, which may be the input, or to standard output if FILE is -.",
-        apply: |it, file| {
-            ensure!(it.command.output.is_none(), "it is given twice");
-            it.command.output = file.map(PathBuf::from);
-            Ok(())
-        },
-    },
-    ProgramFlag {
-        name: "-Oconfig",
-        argument: Argument::Required("FILE"),
-        help: "Read more flags from FILE, as if they stood here. # starts a comment.",
-        apply: |it, file| it.read_config(Path::new(&file.unwrap_or_default())),
-    },
-    ProgramFlag {
-        name: "--time-report",
-        argument: Argument::None,
-        help: "Print the time that each pass takes on standard error.",
-        apply: |it, _| set(&mut it.command.time_report, true),
-    },
-    ProgramFlag {
-        name: "--version",
-        argument: Argument::None,
-        help: "Print the version.",
-        apply: |it, _| set(&mut it.answer, Some(help::version())),
-    },
-    ProgramFlag {
-        name: "--help",
-        argument: Argument::None,
-        help: "Print every flag, with details.",
-        apply: |it, _| set(&mut it.answer, Some(help::text(help::Detail::Full))),
-    },
-    ProgramFlag {
-        name: "-h",
-        argument: Argument::None,
-        help: "Print every flag, with a summary.",
-        apply: |it, _| set(&mut it.answer, Some(help::text(help::Detail::Summary))),
-    },
-];
-
-fn set<T>(field: &mut T, value: T) -> Result<()> {
-    *field = value;
-    Ok(())
 }
 
 pub fn parse(arguments: impl Iterator<Item = OsString>) -> Result<Request> {
@@ -89,10 +26,10 @@ pub fn parse(arguments: impl Iterator<Item = OsString>) -> Result<Request> {
 }
 
 #[derive(Default)]
-struct Parser {
-    command: Command,
+pub struct Parser {
+    pub command: Command,
     /// Set by a flag that asks a question, which ends the parsing.
-    answer: Option<String>,
+    pub answer: Option<String>,
     in_config: bool,
 }
 
@@ -113,7 +50,7 @@ impl Parser {
     }
 
     fn flag(&mut self, word: &str, rest: &mut VecDeque<OsString>) -> Result<()> {
-        let (name, joined) = word.split_once('=').map_or((word, None), |(a, b)| (a, Some(b)));
+        let (name, joined) = split_flag(word);
         let mut value = |argument| match (argument, joined) {
             (Argument::None, Some(_)) => bail!("{name}: it takes no argument"),
             (Argument::Required(placeholder), None) => {
@@ -122,7 +59,8 @@ impl Parser {
             _ => Ok(joined.map(OsString::from)),
         };
         if let Some(flag) = PROGRAM_FLAGS.iter().find(|flag| flag.name == name) {
-            return (flag.apply)(self, value(flag.argument)?).context(flag.name);
+            return (flag.apply)(self, value(flag.argument)?.unwrap_or_default())
+                .context(flag.name);
         }
         let Some(flag) = spirv_opt_rs::flags().find(|flag| flag.name() == name) else {
             bail!("unknown flag {name}; did you mean {}?", help::nearest_flag(name));
@@ -135,12 +73,21 @@ impl Parser {
         Ok(())
     }
 
-    fn read_config(&mut self, path: &Path) -> Result<()> {
+    pub fn read_config(&mut self, path: &Path) -> Result<()> {
         ensure!(!self.in_config, "one file of flags cannot name another");
         self.in_config = true;
         let outcome = config_words(path).and_then(|words| self.consume(words));
         self.in_config = false;
         outcome.with_context(|| path.display().to_string())
+    }
+}
+
+/// A flag's name, and the argument that is joined to it as in `--emit=text` or `-j4`.
+fn split_flag(word: &str) -> (&str, Option<&str>) {
+    match (word.split_once('='), word.strip_prefix("-j")) {
+        (Some((name, value)), _) => (name, Some(value)),
+        (None, Some(count)) if !count.is_empty() => ("-j", Some(count)),
+        (None, _) => (word, None),
     }
 }
 

@@ -10,6 +10,8 @@ use std::path::{Path, PathBuf};
 /// As many symbolic links as Linux follows in one path.
 const MAX_LINKS: usize = 40;
 
+pub const NOT_TEXT: &str = "it is not UTF-8 text";
+
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     let file = File::open(path).context("cannot read it")?;
     let size = file.metadata().context("cannot read it")?.len();
@@ -34,7 +36,7 @@ fn read_all(source: impl Read, expected_size: u64) -> Result<Vec<u8>> {
 }
 
 pub fn read_text(path: &Path) -> Result<String> {
-    Ok(decode(&read(path)?).context("it is not UTF-8 text")?.into_owned())
+    Ok(decode(&read(path)?).context(NOT_TEXT)?.into_owned())
 }
 
 /// The text in `bytes`, which are UTF-8 unless a byte order mark says otherwise.

@@ -1,16 +1,17 @@
 //! What the program says about its own flags.
 
-use crate::args::PROGRAM_FLAGS;
+use crate::program_flags::PROGRAM_FLAGS;
 use spirv_opt_rs::Argument;
 
 const INTRODUCTION: &str = "\
 spirv-opt-rs: optimizes SPIR-V modules, with the flags of spirv-opt.
 
 Usage: spirv-opt-rs [FLAGS] [INPUT] [-o OUTPUT]
+       spirv-opt-rs [FLAGS] (FILE | FOLDER | @LIST)... (--out-dir FOLDER | --in-place)
 
 Passes run in the order of their flags, and may repeat; -O is the usual choice.
 Without -o, shader.spv gives shader.opt.spv. With no INPUT, or with -, the module is read from
-standard input and written to standard output.
+standard input and written to standard output. A .spvasm input is assembled first.
 ";
 
 const WIDTH: usize = 100;
@@ -36,11 +37,16 @@ impl Entry {
         self.help.lines().next().unwrap_or_default()
     }
 
+    /// Whether it is one letter, like `-o`.
+    pub fn is_short(&self) -> bool {
+        self.name.len() == 2
+    }
+
     fn synopsis(&self) -> String {
         let name = self.name;
         match self.argument {
             Argument::Optional(placeholder) => format!("{name}[={placeholder}]"),
-            Argument::Required(placeholder) if name.len() == 2 => format!("{name} {placeholder}"),
+            Argument::Required(placeholder) if self.is_short() => format!("{name} {placeholder}"),
             Argument::Required(placeholder) => format!("{name}={placeholder}"),
             _ => name.to_owned(),
         }

@@ -1,7 +1,10 @@
-//! Where a module comes from.
+//! Where a module comes from, and the forms that it may be in.
 
-use crate::files;
-use anyhow::Result;
+use crate::command::Format;
+use crate::{files, hex};
+use anyhow::{Result, ensure};
+use spirv_opt_rs::grammar::MAGIC;
+use spirv_opt_rs::{Assembler, TargetEnv};
 use std::fmt;
 use std::path::Path;
 
@@ -13,13 +16,38 @@ pub enum Source<'a> {
 }
 
 impl Source<'_> {
-    /// The binary form of the module.
-    pub fn load(self) -> Result<Vec<u8>> {
-        match self {
-            Self::Stdin => files::read_stdin(),
-            Self::File(path) => files::read(path),
+    /// The binary form of the module, which may be given as assembly or hexadecimal text.
+    /// Anything else is returned as it is, for the reader to say what is wrong with it.
+    pub fn load(self, env: Option<TargetEnv>) -> Result<Vec<u8>> {
+        let (bytes, format) = match self {
+            Self::Stdin => (files::read_stdin()?, Format::Binary),
+            Self::File(path) => (files::read(path)?, Format::of(path)),
+        };
+        if bytes.starts_with(&MAGIC.to_le_bytes()) || bytes.starts_with(&MAGIC.to_be_bytes()) {
+            return Ok(bytes);
+        }
+        let Some(text) = files::decode(&bytes) else {
+            ensure!(format == Format::Binary, files::NOT_TEXT);
+            return Ok(bytes);
+        };
+        if let Some(binary) = hex::parse(&text) {
+            binary
+        } else if (format == Format::Assembly && !text.is_empty()) || starts_like_assembly(&text) {
+            assemble(&text, env)
+        } else {
+            Ok(bytes)
         }
     }
+}
+
+fn starts_like_assembly(text: &str) -> bool {
+    let first = text.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with(';'));
+    first.is_some_and(|line| line.starts_with("OpCapability"))
+}
+
+fn assemble(text: &str, env: Option<TargetEnv>) -> Result<Vec<u8>> {
+    let assembler = env.map_or_else(Assembler::new, |env| Assembler::new().version(env.version()));
+    Ok(assembler.assemble(text)?.into_iter().flat_map(u32::to_le_bytes).collect())
 }
 
 impl fmt::Display for Source<'_> {

@@ -1,19 +1,21 @@
 //! One module, from its source to the bytes of its output.
 
-use crate::args::Command;
+use crate::command::{Command, Format};
 use crate::input::Source;
+use crate::stats::Measured;
 use crate::terminal;
 use crate::watch::Watcher;
 use anyhow::{Context, Result};
-use spirv_opt_rs::IrContext;
+use spirv_opt_rs::{IrContext, disassemble};
 
 /// An optimized module that is not yet written.
 pub struct Finished {
     pub output: Vec<u8>,
     /// Lines for standard error.
     pub notes: String,
-    /// Kept so that a process that is about to end can skip freeing it.
-    _context: Option<IrContext>,
+    pub measured: Measured,
+    /// Handed over so that the caller decides whether freeing it is worth the time.
+    pub context: Option<IrContext>,
 }
 
 pub fn run(command: &Command, source: Source<'_>) -> Result<Finished> {
@@ -21,22 +23,27 @@ pub fn run(command: &Command, source: Source<'_>) -> Result<Finished> {
 }
 
 fn optimize(command: &Command, source: Source<'_>) -> Result<Finished> {
-    let binary = source.load()?;
-    let mut watcher = Watcher::default();
-    let (report, output, context) = match IrContext::from_bytes(&binary) {
+    let optimizer = &command.optimizer;
+    let input = source.load(optimizer.target_env())?;
+    let before = input.len();
+    let mut watcher = Watcher::new(command.print_all);
+    let (report, binary, context) = match IrContext::from_bytes(&input) {
         Ok(mut ctx) => {
-            drop(binary);
-            (command.optimizer.run_observed(&mut ctx, &mut watcher)?, ctx.to_bytes()?, Some(ctx))
+            drop(input);
+            let report = optimizer.run_observed(&mut ctx, &mut watcher)?;
+            watcher.finish(&ctx);
+            (report, ctx.to_bytes()?, Some(ctx))
         }
-        Err(error) => (command.optimizer.pass_through(error)?, binary, None),
+        // What cannot be read cannot be disassembled either.
+        Err(error) if command.format == Format::Assembly => return Err(error.into()),
+        Err(error) => (optimizer.pass_through(error)?, input, None),
     };
-    let warnings = report.warnings.iter();
-    let mut notes: String =
-        warnings.map(|text| terminal::line(format_args!("warning: {source}: {text}"))).collect();
-    if command.time_report {
-        for (pass, time) in &watcher.times {
-            notes += &format!("{:10.3} ms  {pass}\n", time.as_secs_f64() * 1e3);
-        }
-    }
-    Ok(Finished { output, notes, _context: context })
+    let measured = Measured { before, after: binary.len(), passes: watcher.times };
+    let output = match (&context, command.format) {
+        (Some(ctx), Format::Assembly) => disassemble(ctx).into_bytes(),
+        _ => binary,
+    };
+    let warning = |text| terminal::line(format_args!("warning: {source}: {text}"));
+    let notes = report.warnings.iter().map(warning).collect();
+    Ok(Finished { output, notes, measured, context })
 }

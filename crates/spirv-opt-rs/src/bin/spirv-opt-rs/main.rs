@@ -1,30 +1,45 @@
 //! The command line: a drop-in replacement for `spirv-opt`.
 
 mod args;
+mod batch;
+mod command;
+mod completions;
 mod files;
 mod help;
+mod hex;
 mod input;
 mod job;
+mod plan;
+mod program_flags;
 mod single;
+mod stats;
 mod terminal;
 mod watch;
 
 use anyhow::Result;
 use args::Request;
+use command::Output;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
     env_logger::init();
-    run().unwrap_or_else(|error| {
-        terminal::note(&terminal::error_line(&error));
-        ExitCode::FAILURE
-    })
+    match run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            terminal::note(&terminal::error_line(&error));
+            ExitCode::FAILURE
+        }
+    }
 }
 
-fn run() -> Result<ExitCode> {
+fn run() -> Result<()> {
     match args::parse(std::env::args_os().skip(1))? {
-        Request::Print(text) => files::write_stdout(text.as_bytes())?,
-        Request::Optimize(command) => single::run(&command)?,
+        Request::Print(text) => files::write_stdout(text.as_bytes()),
+        Request::Optimize(command) => match &command.output {
+            None => single::run(&command, None),
+            Some(Output::File(file)) => single::run(&command, Some(file)),
+            Some(Output::Folder(folder)) => batch::run(&command, Some(folder)),
+            Some(Output::InPlace) => batch::run(&command, None),
+        },
     }
-    Ok(ExitCode::SUCCESS)
 }

@@ -1,39 +1,75 @@
-//! A run on one module. Builds start one per shader, so it does as little as it can.
+//! A run on one module. Builds start one for each shader, so it does as little as it can.
 
-use crate::args::Command;
+use crate::command::{Command, Format};
 use crate::input::Source;
-use crate::{files, job, terminal};
+use crate::stats::{self, Record};
+use crate::{files, job, plan, terminal};
 use anyhow::{Result, bail, ensure};
 use std::io::{IsTerminal, stdin, stdout};
+use std::path::Path;
 
-pub fn run(command: &Command) -> Result<()> {
-    let source = match &command.inputs[..] {
+const BATCH_HINT: &str = "to optimize many modules, use --out-dir FOLDER or --in-place";
+
+pub fn run(command: &Command, output: Option<&Path>) -> Result<()> {
+    let source = source(command)?;
+    // `None` stands for standard output.
+    let destination = match (output, source) {
+        (Some(path), _) => (path.as_os_str() != "-").then(|| path.to_owned()),
+        (None, Source::File(path)) => {
+            Some(path.with_extension(format!("opt.{}", command.format.extension())))
+        }
+        (None, Source::Stdin) => None,
+    };
+    ensure!(
+        destination.is_some() || command.format == Format::Assembly || !stdout().is_terminal(),
+        "a binary module is not written to a terminal: use -o FILE or --emit=text"
+    );
+
+    let finished = job::run(command, source).map_err(|error| match source {
+        Source::File(path) if path.is_dir() || (plan::is_list(path) && !path.exists()) => {
+            anyhow::anyhow!("{source} is not one module; {BATCH_HINT}")
+        }
+        _ => error,
+    })?;
+    // The process is about to end, which frees the module sooner than dropping it would.
+    std::mem::forget(finished.context);
+    terminal::note(&finished.notes);
+    match &destination {
+        Some(path) => files::write(path, &finished.output)?,
+        None if stdout().is_terminal() => {
+            let assembly = String::from_utf8_lossy(&finished.output);
+            files::write_stdout(terminal::line(assembly.trim_end()).as_bytes())?;
+        }
+        None => files::write_stdout(&finished.output)?,
+    }
+    if let (None, Some(path)) = (output, &destination) {
+        let (path, before, after) =
+            (path.display(), finished.measured.before, finished.measured.after);
+        terminal::note(&terminal::line(format_args!("wrote {path}: {before} bytes to {after}")));
+    }
+    if command.time_report {
+        terminal::note(&stats::time_table(&finished.measured.passes));
+    }
+    if let Some(format) = command.stats {
+        let output = destination.as_deref().unwrap_or(Path::new("-")).display().to_string();
+        let record = Record { input: source.to_string(), output, outcome: Ok(finished.measured) };
+        let text = stats::render(format, &[record]);
+        match destination {
+            Some(_) => files::write_stdout(text.as_bytes())?,
+            None => terminal::note(&text),
+        }
+    }
+    Ok(())
+}
+
+fn source(command: &Command) -> Result<Source<'_>> {
+    Ok(match &command.inputs[..] {
         [] if stdin().is_terminal() => bail!("no input: name a module, or see --help"),
         [] => Source::Stdin,
         [path] if path.as_os_str() == "-" => Source::Stdin,
         [path] => Source::File(path),
-        _ => bail!("more than one input is named"),
-    };
-    let destination = match (&command.output, source) {
-        (Some(path), _) => (path.as_os_str() != "-").then(|| path.clone()),
-        (None, Source::File(path)) => Some(path.with_extension("opt.spv")),
-        (None, Source::Stdin) => None,
-    };
-    ensure!(
-        destination.is_some() || !stdout().is_terminal(),
-        "a binary module is not written to a terminal: use -o FILE or --emit=text"
-    );
-
-    let finished = job::run(command, source)?;
-    terminal::note(&finished.notes);
-    match &destination {
-        Some(path) => files::write(path, &finished.output)?,
-        None => files::write_stdout(&finished.output)?,
-    }
-    if let (None, Some(path)) = (&command.output, &destination) {
-        terminal::note(&terminal::line(format_args!("wrote {}", path.display())));
-    }
-    // The process ends here, which frees the module sooner than dropping it would.
-    std::mem::forget(finished);
-    Ok(())
+        [first, second, ..] => {
+            bail!("{} and {} are both inputs; {BATCH_HINT}", first.display(), second.display())
+        }
+    })
 }

@@ -1,0 +1,122 @@
+//! Finds the inputs of a batch and gives each its output, before anything is written.
+
+use crate::command::Format;
+use crate::files;
+use anyhow::{Context, Result, bail, ensure};
+use std::collections::HashMap;
+use std::path::{Component, Path, PathBuf};
+use walkdir::WalkDir;
+
+/// One module to optimize.
+pub struct Task {
+    pub input: PathBuf,
+    pub output: PathBuf,
+}
+
+/// The tasks for `arguments`, in a fixed order. With no `out_dir`, each input is replaced.
+///
+/// A missing or unreadable input is still a task: it fails in its turn without stopping the rest.
+pub fn tasks(arguments: &[PathBuf], out_dir: Option<&Path>, format: Format) -> Result<Vec<Task>> {
+    let real_out_dir = out_dir.map(real);
+    let mut found = Vec::new();
+    for path in expand_lists(arguments)? {
+        if path.is_dir() {
+            found.extend(search(&path, real_out_dir.as_deref()));
+        } else {
+            found.push((kept_part(&path), path));
+        }
+    }
+    ensure!(!found.is_empty(), "no input: name modules, or folders that hold .spv files");
+
+    let mut tasks: Vec<Task> = Vec::new();
+    // By the real path of each output, the real path of its input and the index of its task.
+    let mut writers: HashMap<PathBuf, (PathBuf, usize)> = HashMap::new();
+    for (mut relative, input) in found {
+        let real_input = real(&input);
+        if Format::of(&input) != format {
+            ensure!(
+                out_dir.is_some(),
+                "{}: --in-place cannot turn assembly into binary or back; see --emit",
+                input.display()
+            );
+            relative.set_extension(format.extension());
+        }
+        let (output, real_output) = match out_dir.zip(real_out_dir.as_ref()) {
+            Some((folder, real_folder)) => {
+                (folder.join(&relative), real(&real_folder.join(relative)))
+            }
+            None => (input.clone(), real_input.clone()),
+        };
+        match writers.get(&real_output) {
+            Some((same, _)) if *same == real_input => {}
+            Some((_, index)) => bail!(
+                "{} and {} would both be written to {}",
+                tasks[*index].input.display(),
+                input.display(),
+                output.display()
+            ),
+            None => {
+                writers.insert(real_output, (real_input, tasks.len()));
+                tasks.push(Task { input, output });
+            }
+        }
+    }
+    let overwritten = writers.values().filter(|(input, _)| writers.contains_key(input));
+    if let Some(index) = overwritten.map(|(_, index)| *index).min().filter(|_| out_dir.is_some()) {
+        bail!("{} would be overwritten; --in-place allows that", tasks[index].input.display());
+    }
+    Ok(tasks)
+}
+
+/// Whether `argument` names a list of inputs.
+pub fn is_list(argument: &Path) -> bool {
+    list_name(argument).is_some()
+}
+
+fn list_name(argument: &Path) -> Option<&str> {
+    argument.to_str()?.strip_prefix('@')
+}
+
+fn expand_lists(arguments: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut paths = Vec::new();
+    for argument in arguments {
+        ensure!(argument.as_os_str() != "-", "a batch cannot read standard input");
+        if let Some(list) = list_name(argument) {
+            let text = files::read_text(Path::new(list)).with_context(|| list.to_owned())?;
+            let lines = text.lines().map(str::trim);
+            paths.extend(lines.filter(|it| !it.is_empty() && !it.starts_with('#')).map(Into::into));
+        } else {
+            paths.push(argument.clone());
+        }
+    }
+    Ok(paths)
+}
+
+/// The `.spv` files under `folder`, relative to it and in full. Earlier results are left out.
+fn search(folder: &Path, real_out_dir: Option<&Path>) -> Vec<(PathBuf, PathBuf)> {
+    let is_out_dir = |entry: &walkdir::DirEntry| {
+        entry.file_type().is_dir() && real_out_dir == Some(&real(entry.path()))
+    };
+    let walk = WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter();
+    let paths = walk.filter_entry(|entry| !is_out_dir(entry)).filter_map(|entry| match entry {
+        Ok(entry) if entry.file_type().is_dir() || !Format::Binary.names(entry.path()) => None,
+        Ok(entry) => Some(entry.into_path()),
+        Err(error) => Some(error.path().unwrap_or(folder).to_owned()),
+    });
+    paths.map(|path| (path.strip_prefix(folder).unwrap_or(&path).to_owned(), path)).collect()
+}
+
+/// What the output of a file named directly keeps of its path: all of it if that stays inside the
+/// output folder, and otherwise its name.
+fn kept_part(path: &Path) -> PathBuf {
+    if path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)) {
+        path.components().filter(|part| *part != Component::CurDir).collect()
+    } else {
+        path.file_name().unwrap_or_default().into()
+    }
+}
+
+/// One name for a file however it is reached, as far as it exists yet.
+fn real(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
