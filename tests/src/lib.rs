@@ -1,1 +1,4 @@
 //! Machinery shared by the end-to-end tests and xtask.
+
+pub mod files;
+pub mod filetest;

@@ -1,5 +1,6 @@
 //! Maintenance commands, run as `cargo xtask COMMAND`.
 
+mod bless;
 mod grammar;
 
 use anyhow::{Result, bail};
@@ -8,8 +9,14 @@ use std::path::Path;
 /// A command's name, its arguments and purpose, and what runs it.
 type Command = (&'static str, &'static str, fn(&[String]) -> Result<()>);
 
-const COMMANDS: &[Command] =
-    &[("grammar", "DIR: regenerate the operand tables from Khronos's JSON grammars", grammar::run)];
+const COMMANDS: &[Command] = &[
+    (
+        "bless",
+        "[FILTER]: write the expected output of the filetests whose path has FILTER",
+        bless::run,
+    ),
+    ("grammar", "DIR: regenerate the operand tables from Khronos's JSON grammars", grammar::run),
+];
 
 fn workspace_root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is inside the workspace")

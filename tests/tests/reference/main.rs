@@ -1,0 +1,3 @@
+//! The tests that need the reference tools or lavapipe. Run them with `--ignored`.
+
+mod filetests;

@@ -1,0 +1,3 @@
+//! The tests that need nothing but Rust.
+
+mod filetests;
