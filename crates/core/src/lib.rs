@@ -13,6 +13,7 @@ mod ir;
 mod options;
 mod pass;
 pub mod print;
+mod validate;
 
 pub use analysis::{
     Analyses, Block, CallGraph, Cfg, Construct, ConstructKind, Dominators, Structure, Use,

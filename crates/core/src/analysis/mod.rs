@@ -16,6 +16,7 @@ pub use cfg::{Block, Cfg};
 pub(crate) use def_use::DefUse;
 pub use def_use::Use;
 pub use dominators::Dominators;
+pub(crate) use graph::Graph;
 pub(crate) use interner::Interner;
 pub use structure::{Construct, ConstructKind, Structure};
 

@@ -83,6 +83,9 @@ fn run_pass(ctx: &mut IrContext, pass: &dyn Pass) -> Result<Outcome> {
     }
     if outcome.changed() {
         keep_ids_in_bound(ctx)?;
+        if ctx.options().validate_after_all {
+            ctx.validate()?;
+        }
     }
     Ok(outcome)
 }

@@ -1,0 +1,132 @@
+//! Where the instructions of the debug-info sets stand, and what they refer to.
+
+use super::facts::{Kind, Site, Traits};
+use super::{Check, Current, Validator, each_id};
+use crate::{DebugOp, ExtInst, ExtSet, Id, Op};
+
+/// What an operand of a debug instruction must be.
+#[derive(Clone, Copy, Debug)]
+enum Want {
+    Anything,
+    String,
+    /// A literal, or in the non-semantic set a 32-bit unsigned constant.
+    Number,
+    Type,
+    Scope,
+    /// A variable or a parameter.
+    Storage,
+    Function,
+    Debug(DebugOp),
+}
+
+/// What the first operands of `op` must be. The rest can be anything.
+fn signature(op: DebugOp) -> &'static [Want] {
+    use Want::{Anything, Debug, Function, Number, Scope, Storage, String, Type};
+    const SOURCE: Want = Debug(DebugOp::Source);
+    const INLINED_AT: Want = Debug(DebugOp::InlinedAt);
+    const LOCAL: Want = Debug(DebugOp::LocalVariable);
+    const EXPRESSION: Want = Debug(DebugOp::Expression);
+    match op {
+        DebugOp::CompilationUnit => &[Number, Number, SOURCE, Number],
+        DebugOp::Source => &[String, String],
+        DebugOp::SourceContinued => &[String],
+        DebugOp::TypeBasic => &[String, Anything, Number],
+        DebugOp::TypePointer | DebugOp::TypeQualifier => &[Type, Number],
+        DebugOp::TypeArray => &[Type],
+        DebugOp::TypeVector => &[Debug(DebugOp::TypeBasic), Number],
+        DebugOp::TypeMatrix => &[Debug(DebugOp::TypeVector), Number],
+        DebugOp::TypeFunction => &[Number],
+        DebugOp::Typedef | DebugOp::TypeEnum => &[String, Anything, SOURCE, Number, Number, Scope],
+        DebugOp::TypeComposite => &[String, Number, SOURCE, Number, Number, Scope, String],
+        DebugOp::TypeMember => &[String, Type, SOURCE, Number, Number],
+        DebugOp::Function | DebugOp::FunctionDeclaration => {
+            &[String, Type, SOURCE, Number, Number, Scope, String, Number]
+        }
+        DebugOp::GlobalVariable => {
+            &[String, Type, SOURCE, Number, Number, Scope, String, Anything, Number]
+        }
+        DebugOp::LocalVariable => &[String, Type, SOURCE, Number, Number, Scope, Number],
+        DebugOp::LexicalBlock => &[SOURCE, Number, Number, Scope],
+        DebugOp::Scope => &[Scope, INLINED_AT],
+        DebugOp::InlinedAt => &[Number, Scope, INLINED_AT],
+        DebugOp::Declare => &[LOCAL, Storage, EXPRESSION],
+        DebugOp::Value => &[LOCAL, Anything, EXPRESSION],
+        DebugOp::Expression => &[Debug(DebugOp::Operation); 4],
+        DebugOp::FunctionDefinition => &[Debug(DebugOp::Function), Function],
+        DebugOp::Line => &[SOURCE, Number, Number, Number, Number],
+        _ => &[],
+    }
+}
+
+impl<'a> Validator<'a> {
+    pub(super) fn debug_info(&self, it: &Current<'a>, extended: ExtInst<'a>) -> Check {
+        let op = DebugOp(extended.number);
+        let is_local = matches!(
+            op,
+            DebugOp::Scope
+                | DebugOp::NoScope
+                | DebugOp::Declare
+                | DebugOp::Value
+                | DebugOp::Line
+                | DebugOp::NoLine
+                | DebugOp::FunctionDefinition
+        );
+        if is_local {
+            require!(self.site != Site::MODULE, "{op} must be in a function");
+        } else if extended.set.instruction(op.0).is_some() {
+            require!(self.ctx.is_global(it.inst), "{op} must stand among the types and constants");
+        }
+        if extended.set == ExtSet::DebugInfo {
+            return Ok(());
+        }
+        require!(self.op_of(it.ty) == Op::TypeVoid, "the result type must be void");
+        if let Some(info) = extended.set.instruction(op.0) {
+            let required = info
+                .operands()
+                .iter()
+                .filter(|it| it.quantifier == crate::grammar::Quantifier::One);
+            require!(extended.arguments.len() >= required.count(), "{op} lacks an operand");
+        }
+        let is_id = &self.ctx.id_mask(it.inst)[2..];
+        for ((id, want), is_id) in each_id(extended.arguments).zip(signature(op)).zip(is_id) {
+            require!(
+                !is_id || self.satisfies(id, *want),
+                "{op} cannot take {id} where it wants: {want:?}"
+            );
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn satisfies(&self, id: Id, want: Want) -> bool {
+        let debug_op = || self.ctx.def(id).and_then(|def| self.ctx.debug_op(def));
+        match want {
+            Want::Anything => true,
+            Want::String => self.op_of(id) == Op::String,
+            Want::Number => {
+                self.shape(id).is(Kind::Int, 32, 1)
+                    && !self.has(id, Traits::TYPE)
+                    && self.is_any_constant(id)
+            }
+            Want::Storage => {
+                self.op_of(id).is_variable() || self.op_of(id) == Op::FunctionParameter
+            }
+            Want::Function => self.op_of(id) == Op::Function,
+            Want::Debug(op) => debug_op() == Some(op),
+            Want::Type => debug_op().is_some_and(|op| {
+                op == DebugOp::InfoNone
+                    || (DebugOp::TypeBasic..=DebugOp::TypeTemplateParameterPack).contains(&op)
+                    || op >= DebugOp::TypeMatrix
+            }),
+            Want::Scope => matches!(
+                debug_op(),
+                Some(
+                    DebugOp::CompilationUnit
+                        | DebugOp::Function
+                        | DebugOp::LexicalBlock
+                        | DebugOp::TypeComposite
+                )
+            ),
+        }
+    }
+}

@@ -1,0 +1,242 @@
+//! What the sweep knows about each id.
+
+use super::{Check, Current, Validator};
+use crate::{Id, Op};
+use std::fmt;
+
+/// Where an id is defined: nowhere yet, at module scope, or in a block. Blocks are numbered through
+/// the whole module, and a parameter counts as defined in its function's first block.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Site(pub(super) u32);
+
+impl Site {
+    pub(super) const NOWHERE: Site = Site(0);
+    pub(super) const MODULE: Site = Site(1);
+}
+
+/// What the components of a scalar or vector are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    Bool,
+    Int,
+    Float,
+    /// Neither a scalar nor a vector.
+    Other,
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Kind::Bool => "boolean",
+            Kind::Int => "integer",
+            Kind::Float => "floating-point",
+            Kind::Other => "non-numeric",
+        })
+    }
+}
+
+/// A scalar or vector type in four bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(align(4))]
+pub(super) struct Shape {
+    pub(super) kind: Kind,
+    pub(super) width: u8,
+    pub(super) lanes: u8,
+    pub(super) signed: bool,
+}
+
+impl Shape {
+    pub(super) const OTHER: Shape = Shape { kind: Kind::Other, width: 0, lanes: 0, signed: false };
+
+    #[inline]
+    pub(super) fn is_scalar(self, kind: Kind) -> bool {
+        self.kind == kind && self.lanes == 1
+    }
+
+    #[inline]
+    pub(super) fn is_vector(self) -> bool {
+        self.lanes > 1
+    }
+
+    #[inline]
+    pub(super) fn is_number(self) -> bool {
+        matches!(self.kind, Kind::Int | Kind::Float)
+    }
+
+    /// Whether it has `lanes` components of `kind` and `width`, signed or not.
+    #[inline]
+    pub(super) fn is(self, kind: Kind, width: u8, lanes: u8) -> bool {
+        (self.kind, self.width, self.lanes) == (kind, width, lanes)
+    }
+
+    pub(super) fn bits(self) -> u32 {
+        u32::from(self.width) * u32::from(self.lanes)
+    }
+}
+
+bitflags::bitflags! {
+    /// What is unusual about an id. A value inherits the traits of its type.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub(super) struct Traits: u16 {
+        /// A type, label, function, string or anything else that has no value.
+        const NOT_A_VALUE = 1 << 0;
+        const TYPE = 1 << 1;
+        /// A pointer that logical addressing restricts.
+        const LOGICAL_POINTER = 1 << 2;
+        /// Holds an 8- or 16-bit number that the capabilities only allow in memory.
+        const STORAGE_ONLY = 1 << 3;
+        /// A cooperative matrix, a long vector or the like, whose arithmetic is not checked.
+        const EXOTIC = 1 << 4;
+        /// The result of `OpSampledImage`.
+        const SAMPLED_IMAGE = 1 << 5;
+        /// A variable that an entry point must list if it uses it.
+        const INTERFACE = 1 << 6;
+        const NON_SEMANTIC = 1 << 7;
+        /// Holds a runtime array.
+        const UNSIZED = 1 << 8;
+        /// Holds an image or a sampler, and so has no null value.
+        const OPAQUE = 1 << 9;
+        const HOLDS_BOOL = 1 << 10;
+        /// Named by `OpTypeForwardPointer`.
+        const FORWARD_POINTER = 1 << 11;
+    }
+}
+
+/// What rules ask about an id.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Fact {
+    /// The type of a value, or [`Id::NONE`].
+    pub(super) ty: Id,
+    pub(super) site: Site,
+    /// The shape of a type, or of a value's type.
+    pub(super) shape: Shape,
+    pub(super) traits: Traits,
+    pub(super) op: Op,
+}
+
+impl Fact {
+    pub(super) const UNDEFINED: Fact = Fact {
+        ty: Id::NONE,
+        site: Site::NOWHERE,
+        shape: Shape::OTHER,
+        traits: Traits::empty(),
+        op: Op::Nop,
+    };
+}
+
+impl Validator<'_> {
+    #[inline(always)]
+    pub(super) fn fact(&self, id: Id) -> &Fact {
+        self.facts.get(id.index()).unwrap_or(&Fact::UNDEFINED)
+    }
+
+    #[inline(always)]
+    pub(super) fn type_of(&self, value: Id) -> Id {
+        self.fact(value).ty
+    }
+
+    #[inline(always)]
+    pub(super) fn shape(&self, id: Id) -> Shape {
+        self.fact(id).shape
+    }
+
+    #[inline(always)]
+    pub(super) fn op_of(&self, id: Id) -> Op {
+        self.fact(id).op
+    }
+
+    #[inline(always)]
+    pub(super) fn has(&self, id: Id, traits: Traits) -> bool {
+        self.fact(id).traits.intersects(traits)
+    }
+
+    /// Whether `id` is a constant, or a specialization constant.
+    #[inline]
+    pub(super) fn is_any_constant(&self, id: Id) -> bool {
+        let op = self.op_of(id);
+        op.is_constant() || op.is_spec_constant()
+    }
+
+    /// The component type of a vector, or a scalar type itself.
+    #[inline]
+    pub(super) fn component(&self, ty: Id) -> Id {
+        self.ctx.lanes(ty).0
+    }
+
+    /// Records the result of `it`, if it has one.
+    #[inline(always)]
+    pub(super) fn define(&mut self, it: &Current<'_>) -> Check {
+        if it.result == Id::NONE {
+            return Ok(());
+        }
+        let traits = match it.ty {
+            Id::NONE => Traits::NOT_A_VALUE,
+            ty => {
+                require!(self.has(ty, Traits::TYPE), "the result type {ty} is not a declared type");
+                self.fact(ty).traits - (Traits::TYPE | Traits::NOT_A_VALUE)
+            }
+        };
+        self.record(
+            it.result,
+            Fact { ty: it.ty, site: self.site, shape: it.shape, traits, op: it.op },
+        )
+    }
+
+    #[inline(always)]
+    pub(super) fn record(&mut self, id: Id, fact: Fact) -> Check {
+        let Some(slot) = self.facts.get_mut(id.index()) else { reject!("{id} is out of range") };
+        require!(slot.site == Site::NOWHERE, "{id} is defined twice");
+        *slot = fact;
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn mark(&mut self, id: Id, traits: Traits) {
+        if let Some(fact) = self.facts.get_mut(id.index()) {
+            fact.traits |= traits;
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn expect_type(&self, value: Id, ty: Id) -> Check {
+        require!(self.type_of(value) == ty && ty != Id::NONE, "{value} must have the type {ty}");
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn expect_scalar(&self, value: Id, kind: Kind) -> Check {
+        require!(self.shape(value).is_scalar(kind), "{value} must be a scalar of {kind} type");
+        Ok(())
+    }
+
+    /// Requires `lanes` components of `kind` and `width`, of a value or of a type.
+    #[inline]
+    pub(super) fn expect_shape(&self, id: Id, kind: Kind, width: u8, lanes: u8) -> Check {
+        require!(
+            self.shape(id).is(kind, width, lanes),
+            "{id} must have {lanes} {kind} component(s) of {width} bits"
+        );
+        Ok(())
+    }
+}
+
+impl Current<'_> {
+    /// Requires the result to be a scalar or vector of `kind`.
+    #[inline(always)]
+    pub(super) fn expect_result(&self, kind: Kind) -> Check {
+        require!(self.shape.kind == kind, "the result must be a scalar or vector of {kind} type");
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn expect_scalar_result(&self, kind: Kind) -> Check {
+        require!(self.shape.is_scalar(kind), "the result must be a scalar of {kind} type");
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn expect_result_type(&self, ty: Id) -> Check {
+        require!(self.ty == ty, "the result type must be {ty}");
+        Ok(())
+    }
+}

@@ -1,0 +1,198 @@
+//! The capabilities, extensions and version that each opcode and enumerant needs.
+
+use super::{Check, Current, Validator};
+use crate::grammar::{AddressingModel, Category, Entry, OperandKind};
+use crate::{BuiltIn, Capability, Id, IdSet, IrContext, Op, Section, StorageClass, Version};
+use rustc_hash::FxHashSet;
+
+/// What the module declares that it uses.
+pub(super) struct Features {
+    pub(super) version: Version,
+    pub(super) addressing: AddressingModel,
+    /// Whether logical addressing restricts pointers, and no option lifts that.
+    pub(super) restricts_pointers: bool,
+    /// The declared and implied capabilities, by number.
+    capabilities: IdSet,
+    extensions: FxHashSet<String>,
+    /// For each opcode that was found to be enabled, whether it can have enumerants.
+    opcodes: Vec<Option<bool>>,
+}
+
+impl Features {
+    pub(super) fn new(ctx: &IrContext) -> Self {
+        let mut capabilities = IdSet::new();
+        let mut pending: Vec<Capability> = ctx.capabilities().collect();
+        while let Some(capability) = pending.pop() {
+            if let Some(info) = capability.info()
+                && capabilities.insert(Id::new(capability.0))
+            {
+                pending.extend(info.capabilities());
+            }
+        }
+        let extensions = ctx.section(Section::Extensions).filter(|it| ctx.op(*it) == Op::Extension);
+        let (addressing, options) = (ctx.addressing_model(), ctx.options());
+        let is_logical =
+            !matches!(addressing, AddressingModel::Physical32 | AddressingModel::Physical64);
+        Self {
+            version: ctx.version(),
+            addressing,
+            restricts_pointers: is_logical
+                && !options.relax_logical_pointer
+                && !options.before_hlsl_legalization,
+            capabilities,
+            extensions: extensions.map(|it| ctx.string_at(it, 0)).collect(),
+            opcodes: vec![None; usize::from(Op::PtrDiff.0) + 1],
+        }
+    }
+
+    #[inline]
+    pub(super) fn has(&self, capability: Capability) -> bool {
+        self.capabilities.contains(Id::new(capability.0))
+    }
+
+    pub(super) fn has_any(&self, capabilities: &[Capability]) -> bool {
+        capabilities.iter().any(|it| self.has(*it))
+    }
+
+    pub(super) fn has_extension(&self, name: &str) -> bool {
+        self.extensions.contains(name)
+    }
+
+    /// Whether the module is SPIR-V 1.`minor` or later.
+    #[inline]
+    pub(super) fn since(&self, minor: u8) -> bool {
+        self.version >= Version::new(1, minor)
+    }
+
+    /// Whether a pointer into `class` may be selected, returned, stored or compared.
+    pub(super) fn allows_variable_pointer(&self, class: StorageClass) -> bool {
+        match class {
+            StorageClass::StorageBuffer => self.has(Capability::VariablePointersStorageBuffer),
+            StorageClass::Workgroup => self.has(Capability::VariablePointers),
+            _ => false,
+        }
+    }
+
+    fn check_capabilities(&self, entry: &Entry) -> Check {
+        let needed = entry.capabilities();
+        require!(
+            needed.is_empty() || self.has_any(needed),
+            "{} needs one of the capabilities {needed:?}",
+            entry.name()
+        );
+        Ok(())
+    }
+
+    fn check_not_removed(&self, entry: &Entry) -> Check {
+        if let Some(last) = entry.last_version() {
+            require!(self.version <= last, "{} was removed after SPIR-V {last}", entry.name());
+        }
+        Ok(())
+    }
+
+    fn check_introduced(&self, entry: &Entry) -> Check {
+        let first = entry.first_version();
+        if first.is_some_and(|first| first <= self.version)
+            || entry.extensions().any(|name| self.has_extension(name))
+        {
+            return Ok(());
+        }
+        match (entry.extensions().next(), first) {
+            (Some(extension), _) => reject!("{} needs the extension {extension}", entry.name()),
+            (None, Some(first)) => reject!("{} needs SPIR-V {first}", entry.name()),
+            (None, None) => Ok(()),
+        }
+    }
+
+    /// Checks the first use of `op`, and returns whether it can have enumerants.
+    #[cold]
+    fn enable(&mut self, op: Op) -> Check<bool> {
+        let Some(info) = op.info() else { reject!("unknown opcode {}", op.0) };
+        let is_amd_group_op =
+            (Op::GroupIAddNonUniformAMD..=Op::GroupSMaxNonUniformAMD).contains(&op);
+        if !(is_amd_group_op && self.has_extension(AMD_BALLOT)) {
+            self.check_capabilities(info)?;
+        }
+        self.check_not_removed(info)?;
+        // Otherwise the capability was checked against the version, which is enough.
+        if info.capabilities().is_empty() || op == Op::TerminateInvocation {
+            self.check_introduced(info)?;
+        }
+        let has_enumerants = info.operands().iter().any(|it| is_enumeration(it.kind));
+        self.opcodes.resize(self.opcodes.len().max(usize::from(op.0) + 1), None);
+        self.opcodes[usize::from(op.0)] = Some(has_enumerants);
+        Ok(has_enumerants)
+    }
+
+    fn check_enumerant(&self, kind: OperandKind, value: u32) -> Check {
+        let Some(entry) = kind.enumerant(value) else { reject!("unknown {kind:?} {value}") };
+        let is_exempt = match kind {
+            // Front ends declare these in a block whether the shader uses them or not.
+            OperandKind::BuiltIn => matches!(
+                BuiltIn(value),
+                BuiltIn::PointSize | BuiltIn::ClipDistance | BuiltIn::CullDistance
+            ),
+            OperandKind::GroupOperation => self.has_extension(AMD_BALLOT),
+            _ => false,
+        };
+        if is_exempt {
+            return Ok(());
+        }
+        if kind != OperandKind::Capability {
+            self.check_capabilities(entry)?;
+        }
+        self.check_not_removed(entry)?;
+        self.check_introduced(entry)
+    }
+}
+
+const AMD_BALLOT: &str = "SPV_AMD_shader_ballot";
+
+fn is_enumeration(kind: OperandKind) -> bool {
+    matches!(kind.category(), Category::ValueEnum | Category::BitEnum)
+}
+
+impl Validator<'_> {
+    /// Checks that the module enables the opcode of `it` and each enumerant in it.
+    #[inline(always)]
+    pub(super) fn enabled(&mut self, it: &Current<'_>) -> Check {
+        let has_enumerants = match self.features.opcodes.get(usize::from(it.op.0)) {
+            Some(Some(known)) => *known,
+            _ => self.features.enable(it.op)?,
+        };
+        if has_enumerants { self.enumerants(it) } else { Ok(()) }
+    }
+
+    #[inline]
+    fn enumerants(&self, it: &Current<'_>) -> Check {
+        match (it.op, it.operands) {
+            // The most frequent cases. A variable's storage class is checked in its type.
+            (Op::Load, [_]) | (Op::Store, [_, _]) | (Op::Variable | Op::SelectionMerge, _) => {
+                Ok(())
+            }
+            _ => self.decode_enumerants(it),
+        }
+    }
+
+    fn decode_enumerants(&self, it: &Current<'_>) -> Check {
+        let mut outcome = Ok(());
+        let decoded = self.ctx.decode_operands(it.inst, |operand| {
+            let (kind, value) = (operand.kind, it.operands[operand.words.start]);
+            let checked = match kind.category() {
+                Category::ValueEnum => self.features.check_enumerant(kind, value),
+                Category::BitEnum if value != 0 => (0..u32::BITS)
+                    .map(|bit| value & 1 << bit)
+                    .filter(|bit| *bit != 0)
+                    .try_for_each(|bit| self.features.check_enumerant(kind, bit)),
+                _ => return,
+            };
+            if outcome.is_ok() {
+                outcome = checked;
+            }
+        });
+        match decoded {
+            Ok(()) => outcome,
+            Err(error) => reject!("{error}"),
+        }
+    }
+}

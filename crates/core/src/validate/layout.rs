@@ -1,0 +1,96 @@
+//! The order of the sweep, and which instructions belong in which section.
+
+use super::facts::Traits;
+use super::{Check, Current, Validator};
+use crate::grammar::{Class, MemoryModel};
+use crate::{Capability, ExtSet, Op, Section};
+
+impl<'a> Validator<'a> {
+    pub(super) fn module(&mut self) -> Check {
+        let ctx = self.ctx;
+        for &section in Section::ALL.iter().filter(|it| **it < Section::Globals) {
+            for inst in ctx.section(section) {
+                self.check(inst, |this, it| this.preamble(section, it))?;
+            }
+        }
+        let models = ctx.section(Section::MemoryModel).filter(|it| ctx.op(*it) == Op::MemoryModel);
+        require!(models.count() == 1, "a module must have exactly one OpMemoryModel");
+        for inst in ctx.section(Section::Globals) {
+            self.check(inst, Self::global)?;
+        }
+        self.functions()?;
+        self.forward_references()?;
+        self.annotations()?;
+        self.entry_points()
+    }
+
+    /// An instruction before the types. Most refer forward, so their operands are checked later.
+    #[inline]
+    fn preamble(&mut self, section: Section, it: &Current<'a>) -> Check {
+        require!(Section::of(it.op) == section, "{} is out of order in the module", it.op);
+        self.enabled(it)?;
+        self.define(it)?;
+        match (it.op, it.operands) {
+            (Op::MemoryModel, &[_, memory]) => self.memory_model(MemoryModel(memory)),
+            (Op::ExtInstImport, _) => {
+                require!(
+                    self.features.since(6)
+                        || !self.ctx.imported_set(it.result).is_some_and(ExtSet::is_non_semantic)
+                        || self.features.has_extension("SPV_KHR_non_semantic_info"),
+                    "a non-semantic set needs SPIR-V 1.6 or the extension SPV_KHR_non_semantic_info"
+                );
+                Ok(())
+            }
+            (Op::Source, _) => self.defined_operands(it).map(drop),
+            _ => Ok(()),
+        }
+    }
+
+    fn memory_model(&self, memory: MemoryModel) -> Check {
+        require!(
+            memory == MemoryModel::Vulkan || !self.features.has(Capability::VulkanMemoryModel),
+            "the VulkanMemoryModel capability needs the Vulkan memory model"
+        );
+        Ok(())
+    }
+
+    fn global(&mut self, it: &Current<'a>) -> Check {
+        require!(Section::of(it.op) == Section::Globals, "{} is out of order in the module", it.op);
+        self.enabled(it)?;
+        match (it.op, it.op.class()) {
+            (Op::TypeForwardPointer, _) => return self.forward_pointer(it),
+            (_, Class::Type) => return self.type_declaration(it),
+            (Op::ExtInst | Op::ExtInstWithForwardRefsKHR, _) => return self.extended(it),
+            _ => {}
+        }
+        let traits = self.defined_operands(it)?;
+        self.define(it)?;
+        match (it.op, it.op.class()) {
+            (_, Class::Constant | Class::SpecConstant) => self.constant(it)?,
+            (Op::Variable | Op::UntypedVariableKHR, _) => self.variable(it)?,
+            (Op::Undef, _) => self.undef(it)?,
+            (Op::Line | Op::NoLine, _) => self.line(it)?,
+            (op, _) => require!(is_from_extension(op), "{op} must be in a block of a function"),
+        }
+        if (traits | self.fact(it.ty).traits).contains(Traits::LOGICAL_POINTER) {
+            self.logical_pointers(it)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn line(&self, it: &Current<'a>) -> Check {
+        let [file] = it.ids();
+        require!(
+            it.op == Op::NoLine || self.op_of(file) == Op::String,
+            "{file} is not an OpString"
+        );
+        Ok(())
+    }
+}
+
+/// Whether `op` comes from an extension. Only the rules that hold for any instruction apply to one
+/// that no rule names.
+#[inline]
+pub(super) fn is_from_extension(op: Op) -> bool {
+    op > Op::PtrDiff
+}
