@@ -106,7 +106,7 @@ pub(super) fn check(
             );
         }
     }
-    Ok(())
+    if order.len() < blocks.len() { function.unreachable_cycles() } else { Ok(()) }
 }
 
 impl Structured<'_> {
@@ -264,27 +264,60 @@ impl Structured<'_> {
         Ok(())
     }
 
-    /// Checks that each case is listed just before the one it falls through to.
-    fn case_order(&self, targets: &[Block]) -> Check {
+    /// Checks that each case is first listed just before the one it falls through to.
+    fn case_order(&mut self, targets: &[Block]) -> Check {
         let Some((&default, cases)) = targets.split_first() else { return Ok(()) };
-        let falls_to = |case: Block| self.states[case.index()].falls_to;
         let is_default_listed = cases.contains(&default);
         for (index, &case) in cases.iter().enumerate() {
             let next = cases.get(index + 1).copied();
-            let fallen_into = match falls_to(case) {
-                Some(target) if target == default && !is_default_listed => falls_to(default),
+            if next == Some(case) {
+                continue;
+            }
+            let fallen_into = match self.state(case).falls_to.take() {
+                Some(target) if target == default && !is_default_listed => {
+                    self.state(default).falls_to
+                }
                 other => other,
             };
-            if let Some(target) =
-                fallen_into.filter(|_| self.states[case.index()].nesting.case == Some(case))
-            {
+            if let Some(target) = fallen_into {
                 require!(
-                    next == Some(case) || next == Some(target),
+                    next == Some(target),
                     "the case {} falls through to {}, so it must be listed just before it",
                     self.label(case),
                     self.label(target)
                 );
             }
+        }
+        Ok(())
+    }
+
+    /// Checks that even among unreachable blocks every cycle has a loop header, by peeling off
+    /// the other blocks in topological order.
+    fn unreachable_cycles(&self) -> Check {
+        let is_candidate = |block: &Block| {
+            !self.dominators.is_reachable(*block)
+                && self.header(Some(*block)).is_none_or(|it| it.continue_target.is_none())
+        };
+        let candidates = (0..self.blocks.len()).map(Block::new).filter(is_candidate);
+        let mut waiting = vec![0; self.blocks.len()];
+        for block in candidates.clone() {
+            waiting[block.index()] =
+                self.graphs.predecessors.edges(block).iter().copied().filter(is_candidate).count();
+        }
+        let mut ready: Vec<Block> = candidates.filter(|it| waiting[it.index()] == 0).collect();
+        while let Some(block) = ready.pop() {
+            for next in self.graphs.successors.edges(block).iter().copied().filter(is_candidate) {
+                waiting[next.index()] -= 1;
+                if waiting[next.index()] == 0 {
+                    ready.push(next);
+                }
+            }
+        }
+        if let Some(index) = waiting.iter().position(|count| *count != 0) {
+            reject!(
+                "a cycle without a loop header leads to the unreachable block {}",
+                self.blocks[index].label
+            );
         }
         Ok(())
     }
