@@ -4,6 +4,7 @@ use crate::{
     Argument, Error, ErrorKind, Flag, IrContext, Observer, Optimized, Options, Pass, Report,
     Result, TargetEnv, run_passes_observed,
 };
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::{fmt, sync::Arc};
 
 /// A ready-made sequence of passes.
@@ -136,14 +137,22 @@ impl Optimizer {
 
     /// [`Optimizer::run`], with an observer that is called around each pass.
     pub fn run_observed(&self, ctx: &mut IrContext, observer: &mut dyn Observer) -> Result<Report> {
-        *ctx.options_mut() = self.options.clone();
-        ctx.options_mut().before_hlsl_legalization |= self.legalizes;
-        if let Some(env) = self.target_env {
-            env.check(ctx)?;
-        }
-        let changed = run_passes_observed(ctx, &self.passes, observer)?;
-        *ctx.options_mut() = self.options.clone();
-        Ok(Report { changed, warnings: ctx.take_warnings() })
+        contain_panics(|| {
+            *ctx.options_mut() = self.options.clone();
+            ctx.options_mut().before_hlsl_legalization |= self.legalizes;
+            if let Some(env) = self.target_env {
+                env.check(ctx)?;
+            }
+            if self.validate {
+                ctx.validate()?;
+            }
+            let changed = run_passes_observed(ctx, &self.passes, observer)?;
+            *ctx.options_mut() = self.options.clone();
+            if self.validate && (changed || self.legalizes) {
+                ctx.validate().map_err(|error| self.invalid_output(&error))?;
+            }
+            Ok(Report { changed, warnings: ctx.take_warnings() })
+        })
     }
 
     /// Decides the fate of a module that failed to be read with `error`: either the report that
@@ -162,11 +171,30 @@ impl Optimizer {
         read: fn(&T) -> Result<IrContext>,
         write: fn(&IrContext) -> Result<T::Owned>,
     ) -> Result<Optimized<T::Owned>> {
-        Ok(match read(input) {
-            Ok(mut ctx) => Optimized { report: self.run(&mut ctx)?, output: write(&ctx)? },
-            Err(error) => Optimized { report: self.pass_through(error)?, output: input.to_owned() },
+        contain_panics(|| {
+            Ok(match read(input) {
+                Ok(mut ctx) => Optimized { report: self.run(&mut ctx)?, output: write(&ctx)? },
+                Err(error) => {
+                    Optimized { report: self.pass_through(error)?, output: input.to_owned() }
+                }
+            })
         })
     }
+
+    /// The word offset is dropped, since it is in a binary that nobody will see.
+    fn invalid_output(&self, error: &Error) -> Error {
+        let context = match self.legalizes {
+            true => "the module is not valid after legalization",
+            false => "the passes made the module invalid (--validate-after-all names the one)",
+        };
+        Error::new(error.kind(), format!("{context}: {}", error.message()))
+    }
+}
+
+/// The manager contains the panics of passes. This contains the rest, so no bug takes the host down.
+fn contain_panics<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work))
+        .unwrap_or_else(|_| Err(Error::new(ErrorKind::Internal, "internal error outside a pass")))
 }
 
 impl fmt::Debug for Optimizer {
