@@ -1,7 +1,14 @@
 //! Maintenance commands, run as `cargo xtask COMMAND`.
 
+mod api;
+mod bench;
 mod bless;
+mod docs;
+mod examples;
+mod generated;
 mod grammar;
+mod install;
+mod shell;
 
 use anyhow::{Result, bail};
 use std::path::Path;
@@ -10,11 +17,16 @@ use std::path::Path;
 type Command = (&'static str, &'static str, fn(&[String]) -> Result<()>);
 
 const COMMANDS: &[Command] = &[
+    ("api", "[--check]: record the public API and the flags", api::run),
+    ("bench", "[CORPUS]: compare time, memory and size with spirv-opt", bench::run),
     (
         "bless",
         "[FILTER]: write the expected output of the filetests whose path has FILTER",
         bless::run,
     ),
+    ("docs", "[--check]: generate docs/passes.md", docs::run),
+    ("examples", "(no arguments): build and test the examples", examples::run),
+    ("install", "(no arguments): check installing from packages and from git", install::run),
     ("grammar", "DIR: regenerate the operand tables from Khronos's JSON grammars", grammar::run),
 ];
 

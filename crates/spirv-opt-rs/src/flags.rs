@@ -40,6 +40,15 @@ impl Flag {
         self.argument
     }
 
+    /// Its spelling with the placeholder of its argument, such as `--max-id-bound=N`.
+    pub fn synopsis(&self) -> String {
+        match self.argument {
+            Argument::Optional(placeholder) => format!("{}[={placeholder}]", self.name),
+            Argument::Required(placeholder) => format!("{}={placeholder}", self.name),
+            _ => self.name.to_owned(),
+        }
+    }
+
     /// What it does: a one-line summary, then perhaps a blank line and details.
     pub fn help(&self) -> &'static str {
         self.help
