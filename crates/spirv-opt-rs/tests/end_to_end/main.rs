@@ -1,0 +1,9 @@
+//! The command line and the library, as their users meet them.
+
+mod bad_input;
+mod batch;
+mod flags;
+mod forms;
+mod library;
+mod outputs;
+mod sandbox;
