@@ -1,18 +1,30 @@
 //! Passes that tidy a module's declarations and leave its code alone.
 
+mod canonicalize_ids;
 mod flatten_decorations;
+mod remove_dont_inline;
 mod remove_duplicates;
 mod strip_debug;
 mod strip_nonsemantic;
+mod trim_capabilities;
 
 use crate::Flag;
 use crate::transform::dead_functions::remove_dead_functions;
 use crate::transform::duplicates::unify_constants;
+use crate::transform::forward_references::fix_ext_inst_opcodes;
 use crate::transform::interfaces::remove_unused_interface_variables;
 use crate::transform::unused_globals::remove_unused_globals;
 use spirv_opt_core::Op;
 
 pub(crate) const FLAGS: &[Flag] = &[
+    Flag::new(
+        "--canonicalize-ids",
+        "Number the ids by content, so that similar modules compress well together.\n\n\
+         Run it after other passes, but before --strip-debug, since it draws on names. It raises \
+         the id bound.",
+        canonicalize_ids::run,
+    )
+    .seeing_location_markers(),
     Flag::new("--compact-ids", "Number the ids from 1, in order of first appearance.", |ctx| {
         ctx.compact_ids();
         Ok(())
@@ -21,8 +33,8 @@ pub(crate) const FLAGS: &[Flag] = &[
     Flag::new(
         "--eliminate-dead-const",
         "Remove constants that nothing uses.\n\n\
-         Specialization constants count too, unless --preserve-spec-constants is given. The \
-         constant that sets the workgroup size stays.",
+         Specialization constants count too, unless --preserve-spec-constants is given. A \
+         constant that overrides the workgroup size stays.",
         |ctx| {
             remove_unused_globals(ctx, |op| op.is_constant() || op.is_spec_constant());
             Ok(())
@@ -46,9 +58,22 @@ pub(crate) const FLAGS: &[Flag] = &[
         },
     ),
     Flag::new(
+        "--fix-opextinst-opcodes",
+        "Use OpExtInstWithForwardRefsKHR for just those NonSemantic instructions that refer forward.",
+        |ctx| {
+            fix_ext_inst_opcodes(ctx);
+            Ok(())
+        },
+    ),
+    Flag::new(
         "--flatten-decorations",
         "Replace decoration groups with decorations on each target.",
         flatten_decorations::run,
+    ),
+    Flag::new(
+        "--remove-dont-inline",
+        "Clear the DontInline hint of every function.",
+        remove_dont_inline::run,
     ),
     Flag::new(
         "--remove-duplicates",
@@ -82,6 +107,13 @@ pub(crate) const FLAGS: &[Flag] = &[
     .seeing_location_markers(),
     Flag::new("--strip-reflect", "The older name of --strip-nonsemantic.", strip_nonsemantic::run)
         .seeing_location_markers(),
+    Flag::new(
+        "--trim-capabilities",
+        "Remove capabilities and extensions that the module does not need.\n\n\
+         One that cannot be proved unused stays. A declared type counts as a use, so run it after \
+         dead code is gone.",
+        trim_capabilities::run,
+    ),
     Flag::new(
         "--unify-const",
         "Merge constants that have the same type, value and decorations.",

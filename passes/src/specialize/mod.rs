@@ -1,5 +1,29 @@
 //! Passes that fix specialization constants.
 
-use crate::Flag;
+mod set_defaults;
 
-pub(crate) const FLAGS: &[Flag] = &[];
+use crate::transform::specialization::freeze;
+use crate::{Argument, Flag};
+
+pub(crate) const FLAGS: &[Flag] = &[
+    Flag::new(
+        "--freeze-spec-const",
+        "Turn specialization constants into ordinary constants with their default values.\n\n\
+         Follow it with --fold-spec-const-op-composite to do the same for those computed from them.",
+        |ctx| {
+            freeze(ctx, |_| true);
+            Ok(())
+        },
+    )
+    .changing_behavior(),
+    Flag::with_argument(
+        "--set-spec-const-default-value",
+        Argument::Required("\"ID:VALUE ...\""),
+        "Change the default values of specialization constants.\n\n\
+         ID is a SpecId. VALUE is a number as in assembly, or for a boolean true, false, 1 or 0. \
+         An ID that the module lacks, or a VALUE that its type cannot hold, gives a warning and \
+         changes nothing.",
+        set_defaults::parse,
+    )
+    .changing_behavior(),
+];

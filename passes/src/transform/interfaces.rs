@@ -30,8 +30,23 @@ pub(crate) fn update_interfaces(ctx: &mut IrContext, keep: impl Fn(&IrContext, I
     }
 }
 
+/// In every interface, puts in place of each key of `parts` its parts, and theirs in turn.
+pub(crate) fn replace_in_interfaces(ctx: &mut IrContext, parts: &FxHashMap<Id, Vec<Id>>) {
+    for entry_point in ctx.entry_points() {
+        let mut pending = entry_point.interface;
+        let mut reversed = Vec::new();
+        while let Some(variable) = pending.pop() {
+            match parts.get(&variable) {
+                Some(parts) => pending.extend(parts),
+                None => reversed.push(variable),
+            }
+        }
+        ctx.set_interface(entry_point.inst, reversed.into_iter().rev());
+    }
+}
+
 /// Whether `id` is a variable that an entry point which uses it has to list.
-pub(crate) fn belongs_in_interface(ctx: &IrContext, id: Id) -> bool {
+fn belongs_in_interface(ctx: &IrContext, id: Id) -> bool {
     ctx.def_op(id).is_variable()
         && (ctx.version() >= Version::new(1, 4)
             || matches!(ctx.storage_class_of(id), Some(StorageClass::Input | StorageClass::Output)))
@@ -46,14 +61,14 @@ fn is_initialized_output(ctx: &IrContext, variable: Id) -> bool {
 }
 
 /// Which module-scope variables functions refer to.
-struct Usage {
+pub(crate) struct Usage {
     /// The variables, and the declarations made from them.
     leads_to_variable: IdSet,
     by_function: FxHashMap<Id, Vec<Id>>,
 }
 
 impl Usage {
-    fn new(ctx: &IrContext) -> Self {
+    pub(crate) fn new(ctx: &IrContext) -> Self {
         let mut leads_to_variable = IdSet::new();
         for inst in ctx.section(Section::Globals) {
             if ctx.op(inst).is_variable()
@@ -66,7 +81,7 @@ impl Usage {
     }
 
     /// `found`, then all that leads to a variable from there or from the call tree of `root`.
-    fn globals_of(&mut self, ctx: &IrContext, root: Id, mut found: Vec<Id>) -> Vec<Id> {
+    pub(crate) fn globals_of(&mut self, ctx: &IrContext, root: Id, mut found: Vec<Id>) -> Vec<Id> {
         let is_relevant = |id: &Id| self.leads_to_variable.contains(*id);
         let mut seen: FxHashSet<Id> = found.iter().copied().collect();
         for function in ctx.call_graph().bottom_up([root]) {

@@ -1,5 +1,6 @@
 //! Removes extended instructions that only describe the module.
 
+use super::forward_references::FORWARD_REFERENCE_EXTENSION;
 use super::sweep::kill_in_section;
 use spirv_opt_core::{ExtSet, Id, Inst, IrContext, Op, Section};
 
@@ -43,7 +44,7 @@ pub(crate) fn remove_sets(ctx: &mut IrContext, unwanted: impl Fn(ExtSet) -> bool
         remove_extension(ctx, "SPV_KHR_non_semantic_info");
     }
     if !ctx.instructions().any(|inst| ctx.op(inst) == Op::ExtInstWithForwardRefsKHR) {
-        remove_extension(ctx, "SPV_KHR_relaxed_extended_instruction");
+        remove_extension(ctx, FORWARD_REFERENCE_EXTENSION);
     }
 }
 

@@ -1,7 +1,8 @@
 //! Removes module-scope declarations that nothing refers to.
 
+use super::duplicates::is_continued;
 use super::preserved::is_preserved;
-use spirv_opt_core::{Decoration, Id, IrContext, Op, Section};
+use spirv_opt_core::{Decoration, ExecutionMode, Id, IdSet, Inst, IrContext, Op, Section};
 
 /// Removes the unused declarations whose opcode `wanted` accepts, and those that only they used.
 pub(crate) fn remove_unused_globals(ctx: &mut IrContext, wanted: impl Fn(Op) -> bool) {
@@ -29,8 +30,27 @@ pub(crate) fn remove_if_unused(
 }
 
 fn matters_unused(ctx: &IrContext, id: Id) -> bool {
-    // A constant decorated `WorkgroupSize` sets that size by being there.
-    let sets_builtin = !ctx.def_op(id).is_variable() && ctx.has_decoration(id, Decoration::BuiltIn);
-    let is_continued = ctx.def(id).is_some_and(|inst| super::duplicates::is_continued(ctx, inst));
-    sets_builtin || is_continued || ctx.is_exported(id) || is_preserved(ctx, id)
+    ctx.is_exported(id)
+        || is_preserved(ctx, id)
+        || overrides_workgroup_size(ctx, id)
+        || ctx.def(id).is_some_and(|inst| is_continued(ctx, inst))
+}
+
+/// A constant decorated `WorkgroupSize` sets that size by being there, which matters unless every
+/// entry point says the same with `LocalSize`.
+fn overrides_workgroup_size(ctx: &IrContext, id: Id) -> bool {
+    if ctx.def_op(id).is_variable() || !ctx.has_decoration(id, Decoration::BuiltIn) {
+        return false;
+    }
+    let size = || ctx.def_operands(id).iter().map(|part| ctx.constant_u32(Id::new(*part)));
+    let agrees = |mode: &Inst| match ctx.operands(*mode) {
+        [_, kind, local_size @ ..] if ExecutionMode(*kind) == ExecutionMode::LocalSize => {
+            size().eq(local_size.iter().copied().map(Some))
+        }
+        _ => false,
+    };
+    let modes = ctx.section(Section::ExecutionModes).filter(agrees);
+    let agreeing: IdSet = modes.map(|mode| ctx.id_at(mode, 0)).collect();
+    let entry_points = ctx.entry_points();
+    entry_points.is_empty() || entry_points.iter().any(|it| !agreeing.contains(it.function))
 }

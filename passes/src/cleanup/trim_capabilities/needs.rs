@@ -1,0 +1,296 @@
+//! Which capabilities and extensions the instructions of a module call for.
+
+use crate::transform::image_type::{Dim, ImageType};
+use crate::transform::type_contents::types_containing;
+use rustc_hash::FxHashSet;
+use spirv_opt_core::grammar::{Category, Entry, Operand, OperandKind};
+use spirv_opt_core::{
+    Capability, Decoration, Id, Inst, IrContext, Op, Section, StorageClass, Type, Version,
+};
+
+/// The capabilities of which [`Needs`] finds every use.
+pub(super) const TRACEABLE: &[Capability] = &[
+    // The grammar lists all that these enable.
+    Capability::ClipDistance,
+    Capability::CullDistance,
+    Capability::DerivativeControl,
+    Capability::Geometry,
+    Capability::GeometryStreams,
+    Capability::ImageQuery,
+    Capability::InputAttachment,
+    Capability::InterpolationFunction,
+    Capability::MinLod,
+    Capability::MultiViewport,
+    Capability::SampleRateShading,
+    Capability::Sampled1D,
+    Capability::SampledBuffer,
+    Capability::SampledRect,
+    Capability::SparseResidency,
+    Capability::StorageImageExtendedFormats,
+    Capability::Tessellation,
+    Capability::TransformFeedback,
+    Capability::Groups,
+    Capability::GroupNonUniform,
+    Capability::GroupNonUniformArithmetic,
+    Capability::GroupNonUniformBallot,
+    Capability::GroupNonUniformClustered,
+    Capability::GroupNonUniformPartitionedEXT,
+    Capability::GroupNonUniformQuad,
+    Capability::GroupNonUniformRotateKHR,
+    Capability::GroupNonUniformShuffle,
+    Capability::GroupNonUniformShuffleRelative,
+    Capability::GroupNonUniformVote,
+    Capability::SubgroupBallotKHR,
+    Capability::SubgroupVoteKHR,
+    Capability::QuadControlKHR,
+    Capability::ComputeDerivativeGroupLinearKHR,
+    Capability::ComputeDerivativeGroupQuadsKHR,
+    Capability::DemoteToHelperInvocation,
+    Capability::DeviceGroup,
+    Capability::DrawParameters,
+    Capability::ExpectAssumeKHR,
+    Capability::FragmentBarycentricKHR,
+    Capability::FragmentShaderPixelInterlockEXT,
+    Capability::FragmentShaderSampleInterlockEXT,
+    Capability::FragmentShaderShadingRateInterlockEXT,
+    Capability::FragmentShadingRateKHR,
+    Capability::MultiView,
+    Capability::PhysicalStorageBufferAddresses,
+    Capability::RayQueryKHR,
+    Capability::RayTracingKHR,
+    Capability::ReplicatedCompositesEXT,
+    Capability::ShaderClockKHR,
+    Capability::ShaderLayer,
+    Capability::ShaderNonUniform,
+    Capability::ShaderViewportIndex,
+    Capability::ShaderViewportIndexLayerEXT,
+    Capability::StencilExportEXT,
+    Capability::VulkanMemoryModel,
+    // These have a rule in this file.
+    Capability::Int8,
+    Capability::Int16,
+    Capability::Int64,
+    Capability::Float16,
+    Capability::Float64,
+    Capability::StorageBuffer8BitAccess,
+    Capability::UniformAndStorageBuffer8BitAccess,
+    Capability::StoragePushConstant8,
+    Capability::StorageBuffer16BitAccess,
+    Capability::UniformAndStorageBuffer16BitAccess,
+    Capability::StoragePushConstant16,
+    Capability::StorageInputOutput16,
+    Capability::Image1D,
+    Capability::ImageBuffer,
+    Capability::ImageCubeArray,
+    Capability::SampledCubeArray,
+    Capability::ImageMSArray,
+    Capability::StorageImageMultisample,
+    Capability::StorageImageReadWithoutFormat,
+    Capability::StorageImageWriteWithoutFormat,
+    Capability::VulkanMemoryModelDeviceScope,
+];
+
+/// The capabilities that let numbers of one width be kept in each kind of memory.
+struct NarrowStorage {
+    width: u32,
+    storage_buffer: Capability,
+    uniform: Capability,
+    push_constant: Capability,
+    input_output: Option<Capability>,
+}
+
+const NARROW_STORAGE: [NarrowStorage; 2] = [
+    NarrowStorage {
+        width: 8,
+        storage_buffer: Capability::StorageBuffer8BitAccess,
+        uniform: Capability::UniformAndStorageBuffer8BitAccess,
+        push_constant: Capability::StoragePushConstant8,
+        input_output: None,
+    },
+    NarrowStorage {
+        width: 16,
+        storage_buffer: Capability::StorageBuffer16BitAccess,
+        uniform: Capability::UniformAndStorageBuffer16BitAccess,
+        push_constant: Capability::StoragePushConstant16,
+        input_output: Some(Capability::StorageInputOutput16),
+    },
+];
+
+/// What a module may need. Where any of several would do, all of them count.
+pub(super) struct Needs {
+    version: Version,
+    capabilities: FxHashSet<Capability>,
+    extensions: FxHashSet<&'static str>,
+    /// An extension that brings an extended set has the name of that set.
+    imports: FxHashSet<String>,
+}
+
+impl Needs {
+    pub(super) fn of(ctx: &IrContext) -> Self {
+        let imports = ctx.section(Section::Imports).map(|it| ctx.string_at(it, 0)).collect();
+        let (capabilities, extensions) = Default::default();
+        let mut needs = Self { version: ctx.version(), capabilities, extensions, imports };
+        let has_arithmetic = ctx.has_capability(Capability::GroupNonUniformArithmetic);
+        for inst in ctx.instructions().filter(|inst| ctx.op(*inst) != Op::Capability) {
+            needs.add_instruction(ctx, inst, has_arithmetic);
+            needs.add_image_use(ctx, inst);
+            needs.capabilities.extend(arithmetic_capability(ctx, ctx.result(inst)));
+        }
+        NARROW_STORAGE.iter().for_each(|storage| needs.add_narrow_storage(ctx, storage));
+        needs
+    }
+
+    pub(super) fn has_capability(&self, capability: Capability) -> bool {
+        self.capabilities.contains(&capability)
+    }
+
+    pub(super) fn has_extension(&self, name: &str) -> bool {
+        self.extensions.contains(name) || self.imports.contains(name)
+    }
+
+    /// Adds the extensions that enable `entry`, unless this version of SPIR-V has absorbed them.
+    pub(super) fn add_extensions_of(&mut self, entry: &Entry) {
+        // What was always in the core lists an extension because that opens it to more clients.
+        let was_absorbed = |first| first > Version::new(1, 0) && first <= self.version;
+        if !entry.first_version().is_some_and(was_absorbed) {
+            self.extensions.extend(entry.extensions());
+        }
+    }
+
+    fn add(&mut self, entry: &Entry) {
+        self.capabilities.extend(entry.capabilities());
+        self.add_extensions_of(entry);
+    }
+
+    fn add_instruction(&mut self, ctx: &IrContext, inst: Inst, has_arithmetic: bool) {
+        const GROUP_OPERATION: usize = 1;
+        const LAST_PLAIN_OPERATION: u32 = 2;
+        let Some(info) = ctx.op(inst).info() else { return };
+        // Three capabilities enable the same opcodes, each for its own group operations.
+        if has_arithmetic && info.capabilities().contains(&Capability::GroupNonUniformArithmetic) {
+            if ctx.operands(inst)[GROUP_OPERATION] <= LAST_PLAIN_OPERATION {
+                self.capabilities.insert(Capability::GroupNonUniformArithmetic);
+                return self.add_scope(ctx, ctx.id_at(inst, 0));
+            }
+        } else {
+            self.add(info);
+        }
+        if let Some(info) = ctx.ext_inst(inst).and_then(|it| it.set.instruction(it.number)) {
+            self.add(info);
+        }
+        // The context holds only instructions that decode.
+        _ = ctx.decode_operands(inst, |operand| self.add_operand(ctx, inst, operand));
+    }
+
+    fn add_operand(&mut self, ctx: &IrContext, inst: Inst, operand: Operand) {
+        let (kind, word) = (operand.kind, ctx.operands(inst)[operand.words.start]);
+        match (kind, kind.category()) {
+            (OperandKind::IdScope, _) => self.add_scope(ctx, Id::new(word)),
+            (OperandKind::LiteralSpecConstantOpInteger, _) => {
+                Op(word as u16).info().into_iter().for_each(|info| self.add(info));
+            }
+            (_, Category::ValueEnum) => {
+                kind.enumerant(word).into_iter().for_each(|it| self.add(it))
+            }
+            (_, Category::BitEnum) => {
+                let set_bits = kind.enumerants().iter().filter(|it| it.value() & word != 0);
+                set_bits.for_each(|it| self.add(it));
+            }
+            _ => {}
+        }
+    }
+
+    fn add_scope(&mut self, ctx: &IrContext, scope: Id) {
+        const DEVICE: u32 = 1;
+        let known = ctx.constant_u32(scope);
+        let all = OperandKind::Scope.enumerants().iter();
+        for possible in all.filter(|it| known.is_none_or(|value| value == it.value())) {
+            self.add(possible);
+            if possible.value() == DEVICE {
+                self.capabilities.insert(Capability::VulkanMemoryModelDeviceScope);
+            }
+        }
+    }
+
+    fn add_image_use(&mut self, ctx: &IrContext, inst: Inst) {
+        let lacks_format = || {
+            ImageType::new(ctx, ctx.type_of(ctx.id_at(inst, 0)))
+                .is_none_or(|image| !image.has_format && image.dim != Dim::SUBPASS_DATA)
+        };
+        let mut add_if = |condition: bool, capability| {
+            self.capabilities.extend(condition.then_some(capability));
+        };
+        match ctx.op(inst) {
+            Op::ImageRead | Op::ImageSparseRead => {
+                add_if(lacks_format(), Capability::StorageImageReadWithoutFormat);
+            }
+            Op::ImageWrite => add_if(lacks_format(), Capability::StorageImageWriteWithoutFormat),
+            _ => {}
+        }
+        if let Some(image) = ImageType::new(ctx, ctx.result(inst)) {
+            let is_cube_array = image.dim == Dim::CUBE && image.arrayed;
+            add_if(is_cube_array, Capability::SampledCubeArray);
+            if image.may_be_storage {
+                add_if(is_cube_array, Capability::ImageCubeArray);
+                add_if(image.dim == Dim::ONE_D, Capability::Image1D);
+                add_if(image.dim == Dim::BUFFER, Capability::ImageBuffer);
+                add_if(image.multisampled, Capability::StorageImageMultisample);
+                add_if(image.multisampled && image.arrayed, Capability::ImageMSArray);
+            }
+        }
+    }
+
+    fn add_narrow_storage(&mut self, ctx: &IrContext, storage: &NarrowStorage) {
+        let is_narrow = |ty: Id| number_width(ctx, ty) == Some(storage.width);
+        let globals = || ctx.section(Section::Globals).map(|inst| ctx.result(inst));
+        if !globals().any(is_narrow) {
+            return;
+        }
+        // Without its arithmetic capability, a type can be declared only thanks to one of these.
+        let mut arithmetic =
+            globals().filter(|ty| is_narrow(*ty)).map(|ty| arithmetic_capability(ctx, ty));
+        if !arithmetic.all(|it| it.is_some_and(|capability| ctx.has_capability(capability))) {
+            self.capabilities.extend([
+                storage.storage_buffer,
+                storage.uniform,
+                storage.push_constant,
+            ]);
+            self.capabilities.extend(storage.input_output);
+        }
+        let holds_narrow = types_containing(ctx, is_narrow);
+        let has_buffer_block = globals().any(|ty| ctx.has_decoration(ty, Decoration::BufferBlock));
+        for ty in globals() {
+            let Type::Pointer { class, pointee } = ctx.ty(ty) else { continue };
+            if pointee != Id::NONE && !holds_narrow.contains(pointee) {
+                continue;
+            }
+            self.capabilities.extend(match class {
+                StorageClass::Input | StorageClass::Output => storage.input_output,
+                StorageClass::PushConstant => Some(storage.push_constant),
+                StorageClass::Uniform => Some(storage.uniform),
+                StorageClass::Function | StorageClass::Private | StorageClass::Workgroup => None,
+                _ => Some(storage.storage_buffer),
+            });
+            if class == StorageClass::Uniform && has_buffer_block {
+                self.capabilities.insert(storage.storage_buffer);
+            }
+        }
+    }
+}
+
+/// The width of an integer type, or of a float type in any encoding.
+fn number_width(ctx: &IrContext, ty: Id) -> Option<u32> {
+    matches!(ctx.def_op(ty), Op::TypeInt | Op::TypeFloat).then(|| ctx.def_operands(ty)[0])
+}
+
+/// The capability to compute with `ty`, if it is a number that needs one.
+fn arithmetic_capability(ctx: &IrContext, ty: Id) -> Option<Capability> {
+    match ctx.ty(ty) {
+        Type::Int { width: 8, .. } => Some(Capability::Int8),
+        Type::Int { width: 16, .. } => Some(Capability::Int16),
+        Type::Int { width: 64, .. } => Some(Capability::Int64),
+        Type::Float { width: 16 } => Some(Capability::Float16),
+        Type::Float { width: 64 } => Some(Capability::Float64),
+        _ => None,
+    }
+}

@@ -1,0 +1,266 @@
+//! Replaces a variable index into an array of descriptors with a switch over its elements.
+//!
+//! A phi cannot join descriptors, so the switch goes around each *consumer*: an instruction that
+//! takes the descriptor and gives plain data or nothing. Each case repeats the steps from the
+//! access chain to the consumer.
+
+use super::binding::{describe, descriptors};
+use crate::transform::type_contents::{peel_arrays, types_containing};
+use rustc_hash::{FxHashMap, FxHashSet};
+use spirv_opt_core::{
+    At, Error, ErrorKind, Id, IdSet, Inst, IrContext, Op, Result, StorageClass, Type, View, words,
+};
+
+/// The most cases that SPIR-V requires an implementation to accept in one switch.
+const MAX_CASES: u32 = 16_383;
+const NO_CONTROL: u32 = 0;
+
+pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
+    let users = descriptors(ctx).into_iter().flat_map(|(variable, _)| ctx.users(variable));
+    let mut chains: Vec<Inst> = users.filter(|it| Access::new(ctx, *it).is_some()).collect();
+    if chains.is_empty() {
+        return Ok(());
+    }
+    // Splitting a block moves what follows, so the last access goes first.
+    chains.sort_unstable();
+    let mut expander = Expander::new(ctx, chains);
+    while let Some(chain) = expander.chains.pop() {
+        if let Some(access) = Access::new(ctx, chain) {
+            expander.expand(ctx, access)?;
+        }
+    }
+    localize_sampled_images(ctx);
+    Ok(())
+}
+
+/// An access chain that picks a descriptor by a variable index.
+#[derive(Clone, Copy)]
+struct Access {
+    chain: Inst,
+    /// The operand with that index.
+    operand: usize,
+    length: u32,
+}
+
+impl Access {
+    fn new(ctx: &IrContext, chain: Inst) -> Option<Self> {
+        let View::AccessChain { base, indices } = ctx.view(chain) else { return None };
+        let (arrays, _) = peel_arrays(ctx, ctx.pointee_of(base));
+        let mut dimensions = indices.iter().zip(arrays).enumerate();
+        let (position, (_, array)) =
+            dimensions.find(|(_, (index, _))| !ctx.is_constant(Id::new(**index)))?;
+        Some(Self { chain, operand: position + 1, length: ctx.part_count(array)? })
+    }
+}
+
+struct Expander {
+    chains: Vec<Inst>,
+    /// The types that are or hold descriptors or logical pointers.
+    opaque: IdSet,
+    /// The types that have no null constant.
+    holds_pointer: IdSet,
+}
+
+impl Expander {
+    fn new(ctx: &IrContext, chains: Vec<Inst>) -> Self {
+        let opaque = types_containing(ctx, |ty| match ctx.ty(ty) {
+            Type::Pointer { class, .. } => class != StorageClass::PhysicalStorageBuffer,
+            Type::Image | Type::Sampler | Type::SampledImage { .. } => true,
+            _ => matches!(ctx.def_op(ty), Op::TypeAccelerationStructureKHR | Op::TypeTensorARM),
+        });
+        let holds_pointer = types_containing(ctx, |ty| ctx.def_op(ty) == Op::TypePointer);
+        Self { chains, opaque, holds_pointer }
+    }
+
+    fn expand(&mut self, ctx: &mut IrContext, access: Access) -> Result<()> {
+        let [variable] = ctx.ids(access.chain);
+        if access.length == 1 {
+            let zero = ctx.scalar_constant(ctx.type_of(ctx.id_at(access.chain, access.operand)), 0);
+            ctx.set_operand(access.chain, access.operand, zero);
+            self.chains.push(access.chain);
+            return Ok(());
+        }
+        let refuse = |ctx: &IrContext, cause: String| {
+            Error::refused(format!("cannot switch over {}: {cause}", describe(ctx, variable)))
+        };
+        if access.length > MAX_CASES {
+            return Err(refuse(ctx, format!("it has over {MAX_CASES} elements")));
+        }
+        let (steps, consumers) = self
+            .trace(ctx, access.chain)
+            .map_err(|user| refuse(ctx, format!("an element of it reaches {}", ctx.op(user))))?;
+        for consumer in consumers.into_iter().rev() {
+            if !leave_loop_header(ctx, consumer) {
+                return Err(refuse(ctx, "it is used in a loop header that also selects".into()));
+            }
+            self.wrap_in_switch(ctx, access, &steps_to(ctx, consumer, &steps))?;
+        }
+        let mut steps: Vec<Id> = steps.into_iter().collect();
+        steps.sort_unstable();
+        steps.into_iter().for_each(|step| _ = ctx.kill_def(step));
+        Ok(())
+    }
+
+    /// The opaque values made from `chain`, and their consumers. Fails with a user that cannot be
+    /// repeated in each case.
+    fn trace(&self, ctx: &IrContext, chain: Inst) -> Result<(FxHashSet<Id>, Vec<Inst>), Inst> {
+        let mut pending = vec![ctx.result(chain)];
+        let mut steps: FxHashSet<Id> = pending.iter().copied().collect();
+        let mut consumers = Vec::new();
+        while let Some(step) = pending.pop() {
+            for user in ctx.strong_uses(step).map(|it| it.inst) {
+                let (op, is_step) = (ctx.op(user), self.opaque.contains(ctx.result_type(user)));
+                if op == Op::Phi
+                    || op.is_terminator()
+                    || ctx.block_of(user).is_none()
+                    || (is_step && !ctx.effects(user).is_removable())
+                {
+                    return Err(user);
+                } else if !is_step {
+                    consumers.push(user);
+                } else if steps.insert(ctx.result(user)) {
+                    pending.push(ctx.result(user));
+                }
+            }
+        }
+        consumers.sort_unstable();
+        consumers.dedup();
+        Ok((steps, consumers))
+    }
+
+    /// Replaces the last of `code`, the consumer, with a switch that has all of `code` in each case.
+    fn wrap_in_switch(&mut self, ctx: &mut IrContext, access: Access, code: &[Inst]) -> Result<()> {
+        let Some((&consumer, header)) = code.last().and_then(|it| Some((it, ctx.block_of(*it)?)))
+        else {
+            return Ok(());
+        };
+        let limit = ctx.options().max_id_bound;
+        if ctx.id_limit() as usize + (code.len() + 1) * access.length as usize > limit as usize {
+            let message = format!("the switches need an id bound over the maximum of {limit}");
+            return Err(Error::new(ErrorKind::Limit, message));
+        }
+        let index = ctx.id_at(access.chain, access.operand);
+        let index_width = ctx.scalar_width(ctx.type_of(index)).unwrap_or(32);
+        // Indices are signed, so a narrow one cannot reach every element of a long array.
+        let cases = access.length.min(1 << (index_width - 1).min(31));
+        let merge = split_block(ctx, header, consumer);
+        let before_merge = ctx.def(merge).map_or(At::End(header), At::Before);
+
+        let mut switch = words![index, merge].to_vec();
+        let mut incoming = Vec::new();
+        for element in 0..cases {
+            let case = ctx.emit(before_merge, Op::Label, Id::NONE, [Id::NONE; 0]);
+            incoming.extend([self.fill_case(ctx, case, access, element, code), case]);
+            ctx.insert(At::End(case), Op::Branch, [merge]);
+            switch.extend(&[element, 0][..index_width.div_ceil(32) as usize]);
+            switch.push(case.get());
+        }
+        ctx.insert(At::End(header), Op::SelectionMerge, words![merge, NO_CONTROL]);
+        ctx.insert(At::End(header), Op::Switch, switch);
+
+        let ty = ctx.result_type(consumer);
+        if ty == Id::NONE || ctx.ty(ty) == Type::Void {
+            ctx.kill_inst(consumer);
+        } else {
+            let has_null = !self.holds_pointer.contains(ty);
+            let out_of_range = if has_null { ctx.null_constant(ty) } else { ctx.undef(ty) };
+            ctx.rewrite(consumer, Op::Phi, incoming.into_iter().chain([out_of_range, header]));
+        }
+        Ok(())
+    }
+
+    /// Copies `code` into `case` with the index fixed at `element`, and returns its last result.
+    fn fill_case(
+        &mut self,
+        ctx: &mut IrContext,
+        case: Id,
+        access: Access,
+        element: u32,
+        code: &[Inst],
+    ) -> Id {
+        let mut copies = FxHashMap::default();
+        let mut last = Id::NONE;
+        for &inst in code {
+            if let Some(result) = ctx.result(inst).some() {
+                last = ctx.fresh_id();
+                copies.insert(result, last);
+            }
+            let copy = ctx.copy_inst(inst, At::End(case), |id| *copies.get(&id).unwrap_or(&id));
+            ctx.clone_decorations(ctx.result(inst), last, |_| true);
+            if inst == access.chain {
+                let index_type = ctx.type_of(ctx.id_at(inst, access.operand));
+                let constant = ctx.scalar_constant(index_type, element.into());
+                ctx.set_operand(copy, access.operand, constant);
+                // A further dimension may have a variable index too.
+                self.chains.push(copy);
+            }
+        }
+        last
+    }
+}
+
+/// Those `steps` that `consumer` needs, each after its operands, and then `consumer`.
+fn steps_to(ctx: &IrContext, consumer: Inst, steps: &FxHashSet<Id>) -> Vec<Inst> {
+    let mut code = Vec::new();
+    let mut seen = FxHashSet::default();
+    let mut stack = vec![(consumer, false)];
+    while let Some((inst, has_operands)) = stack.pop() {
+        if has_operands {
+            code.push(inst);
+        } else if seen.insert(inst) {
+            stack.push((inst, true));
+            let operands = ctx.id_operands(inst).filter(|id| steps.contains(id));
+            stack.extend(operands.filter_map(|id| Some((ctx.def(id)?, false))));
+        }
+    }
+    code
+}
+
+/// Moves `first` and all that follows it from `block` to a new block, and returns that.
+fn split_block(ctx: &mut IrContext, block: Id, first: Inst) -> Id {
+    let after = ctx.def(block).map_or(At::End(block), At::After);
+    let tail = ctx.emit(after, Op::Label, Id::NONE, [Id::NONE; 0]);
+    let moved: Vec<Inst> = std::iter::successors(Some(first), |inst| ctx.next(*inst)).collect();
+    moved.into_iter().for_each(|inst| ctx.move_inst(inst, At::End(tail)));
+    let in_phis: Vec<_> = ctx.uses(block).filter(|it| ctx.op(it.inst) == Op::Phi).collect();
+    in_phis.into_iter().for_each(|place| ctx.set_use(place, tail));
+    tail
+}
+
+/// If `inst` is in a loop header, which cannot also head a switch, moves it to a block of its own.
+/// Returns false if the header's branch would then need a merge block that it does not have.
+fn leave_loop_header(ctx: &mut IrContext, inst: Inst) -> bool {
+    const CONTINUE_TARGET: usize = 1;
+    let Some(header) = ctx.block_of(inst) else { return true };
+    let Some(merge) = ctx.merge(header).filter(|it| it.continue_target.is_some()) else {
+        return true;
+    };
+    let is_exit = |target: &Id| *target == merge.block || Some(*target) == merge.continue_target;
+    if ctx.successors(header).filter(|target| !is_exit(target)).count() > 1 {
+        return false;
+    }
+    let body = split_block(ctx, header, inst);
+    ctx.move_inst(merge.inst, At::End(header));
+    ctx.insert(At::End(header), Op::Branch, [body]);
+    if merge.continue_target == Some(header) {
+        ctx.set_operand(merge.inst, CONTINUE_TARGET, body);
+    }
+    true
+}
+
+/// Repeats each `OpSampledImage` before those users that a split has put in another block.
+fn localize_sampled_images(ctx: &mut IrContext) {
+    let combines = ctx.instructions().filter(|inst| ctx.op(*inst) == Op::SampledImage);
+    for combine in combines.collect::<Vec<_>>() {
+        let value = ctx.result(combine);
+        let parted =
+            ctx.strong_uses(value).filter(|it| ctx.block_of(it.inst) != ctx.block_of(combine));
+        for place in parted.collect::<Vec<_>>() {
+            let operands = ctx.ids::<2>(combine);
+            let copy =
+                ctx.emit(At::Before(place.inst), Op::SampledImage, ctx.type_of(value), operands);
+            ctx.clone_decorations(value, copy, |_| true);
+            ctx.set_use(place, copy);
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! Sets the values of specialization constants, and makes them ordinary constants.
+
+use spirv_opt_core::print::{NumberError, NumberType};
+use spirv_opt_core::{Decoration, Error, ErrorKind, Id, Inst, IrContext, Op, Result, Section};
+use std::collections::{BTreeMap, BTreeSet};
+use std::str::FromStr;
+
+/// Values by `SpecId`. They stay text until the type of each constant says how to read them.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct SpecValues(BTreeMap<u32, String>);
+
+impl FromStr for SpecValues {
+    type Err = Error;
+
+    /// Reads `ID:VALUE` pairs that white space separates.
+    fn from_str(text: &str) -> Result<Self> {
+        let usage = |cause: String| Error::new(ErrorKind::Usage, cause);
+        let mut values = BTreeMap::new();
+        for pair in text.split_whitespace() {
+            let (spec_id, value) = parse_pair(pair)
+                .ok_or_else(|| usage(format!("expected ID:VALUE, found {pair:?}")))?;
+            if values.insert(spec_id, value.to_owned()).is_some() {
+                return Err(usage(format!("id {spec_id} is given twice")));
+            }
+        }
+        if values.is_empty() {
+            return Err(usage("expected ID:VALUE, found nothing".to_owned()));
+        }
+        Ok(Self(values))
+    }
+}
+
+fn parse_pair(pair: &str) -> Option<(u32, &str)> {
+    let (spec_id, value) = pair.split_once(':')?;
+    let is_number = |ty: NumberType| ty.parse(value).err() != Some(NumberError::Syntax);
+    let is_value =
+        parse_bool(value).is_some() || is_number(NumberType::U32) || is_number(NumberType::F32);
+    is_value.then_some((NumberType::U32.parse(spec_id).ok()?.next()?, value))
+}
+
+fn parse_bool(text: &str) -> Option<bool> {
+    match text {
+        "true" | "1" => Some(true),
+        "false" | "0" => Some(false),
+        _ => None,
+    }
+}
+
+/// The scalar specialization constants, each with its `SpecId` if it has one.
+fn scalar_spec_constants(ctx: &IrContext) -> Vec<(Inst, Option<u32>)> {
+    let scalars = ctx.section(Section::Globals).filter(|inst| frozen(ctx.op(*inst)).is_some());
+    scalars.map(|inst| (inst, ctx.decoration_value(ctx.result(inst), Decoration::SpecId))).collect()
+}
+
+fn frozen(op: Op) -> Option<Op> {
+    match op {
+        Op::SpecConstant => Some(Op::Constant),
+        Op::SpecConstantTrue => Some(Op::ConstantTrue),
+        Op::SpecConstantFalse => Some(Op::ConstantFalse),
+        _ => None,
+    }
+}
+
+/// Makes `values` the defaults. Returns a sentence for each value that suits no constant; the
+/// others are applied all the same.
+#[must_use]
+pub(crate) fn set_defaults(ctx: &mut IrContext, values: &SpecValues) -> Vec<String> {
+    let mut complaints = Vec::new();
+    let mut unmatched: BTreeSet<u32> = values.0.keys().copied().collect();
+    for (inst, spec_id) in scalar_spec_constants(ctx) {
+        let Some((spec_id, text)) = spec_id.and_then(|id| values.0.get_key_value(&id)) else {
+            continue;
+        };
+        unmatched.remove(spec_id);
+        if let Err(ty) = set_default(ctx, inst, text) {
+            complaints.push(format!("specialization constant {spec_id} ({ty}) cannot be {text}"));
+        }
+    }
+    complaints
+        .extend(unmatched.iter().map(|id| format!("there is no specialization constant {id}")));
+    complaints
+}
+
+/// Fails with the name of the type that `text` is not a value of.
+fn set_default(ctx: &mut IrContext, inst: Inst, text: &str) -> Result<(), String> {
+    if ctx.op(inst) == Op::SpecConstant {
+        let ty = ctx.number_type(ctx.result_type(inst)).ok_or("a type that has no literals")?;
+        ctx.rewrite(inst, Op::SpecConstant, ty.parse(text).map_err(|_| ty.to_string())?);
+    } else {
+        let value = parse_bool(text).ok_or("boolean")?;
+        let op = if value { Op::SpecConstantTrue } else { Op::SpecConstantFalse };
+        ctx.rewrite(inst, op, [Id::NONE; 0]);
+    }
+    Ok(())
+}
+
+/// Turns into ordinary constants the scalar specialization constants whose `SpecId`, or lack of
+/// one, `wanted` accepts. Those computed from them are left for constant folding.
+pub(crate) fn freeze(ctx: &mut IrContext, wanted: impl Fn(Option<u32>) -> bool) {
+    for (inst, spec_id) in scalar_spec_constants(ctx) {
+        if let Some(op) = frozen(ctx.op(inst)).filter(|_| wanted(spec_id)) {
+            ctx.rewrite(inst, op, ctx.operands(inst).to_vec());
+            ctx.remove_decorations(ctx.result(inst), |it| it.kind == Decoration::SpecId);
+        }
+    }
+}

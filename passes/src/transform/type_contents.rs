@@ -1,0 +1,39 @@
+//! Questions about what types are made of.
+
+use spirv_opt_core::{Id, IdSet, IrContext, Op, Section, Type};
+
+/// The types that `wanted` accepts, and the composites that hold one at any depth.
+pub(crate) fn types_containing(ctx: &IrContext, wanted: impl Fn(Id) -> bool) -> IdSet {
+    let mut found = IdSet::new();
+    for inst in ctx.section(Section::Globals).filter(|inst| ctx.op(*inst).is_type()) {
+        let ty = ctx.result(inst);
+        let holds_one = match ctx.op(inst) {
+            Op::TypeStruct => ctx.id_operands(inst).any(|member| found.contains(member)),
+            _ => found.contains(ctx.part_type(ty, 0)),
+        };
+        if ty != Id::NONE && (holds_one || wanted(ty)) {
+            found.insert(ty);
+        }
+    }
+    found
+}
+
+/// The array types that `ty` starts with, outermost first, and the element type inside them all.
+pub(crate) fn peel_arrays(ctx: &IrContext, mut ty: Id) -> (Vec<Id>, Id) {
+    let mut arrays = Vec::new();
+    // An element is declared before its array, except in an invalid module that has a cycle.
+    while let Type::Array { element, .. } | Type::RuntimeArray { element } = ctx.ty(ty)
+        && arrays.len() < ctx.inst_limit()
+    {
+        arrays.push(std::mem::replace(&mut ty, element));
+    }
+    (arrays, ty)
+}
+
+/// The type with the array dimensions of `ty` around another `element`.
+pub(crate) fn with_element(ctx: &mut IrContext, ty: Id, element: Id) -> Id {
+    peel_arrays(ctx, ty).0.into_iter().rev().fold(element, |element, array| {
+        let operands = [&[element.get()], &ctx.def_operands(array)[1..]].concat();
+        ctx.intern(ctx.def_op(array), Id::NONE, &operands)
+    })
+}
