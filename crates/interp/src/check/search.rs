@@ -1,0 +1,283 @@
+//! Chooses the inputs of each trial: some afresh, some by changing inputs that reached new blocks.
+
+use crate::inputs::Integers::{AnyBits, Between, Boundaries, FloatBits, Mixed, Powers};
+use crate::inputs::{Floats, Inputs, Integers, Style};
+use crate::lower::Specialization;
+use crate::scalar::{mix, pick};
+use spirv_opt_core::{BuiltIn, Decoration, ExecutionMode, Id, IdSet, IrContext, Op, Section, Type};
+use std::collections::BTreeMap;
+
+/// Sizes, strides and counts. Real kernels do work only when these are small and mostly not zero.
+const PARAMETERS: &[Integers] = &[
+    Between(1, 4),
+    Powers(5, 5),
+    Between(0, 2),
+    Powers(8, 8),
+    Between(1, 1),
+    Powers(0, 3),
+    Boundaries,
+    Between(2, 2),
+    Powers(5, 8),
+    Between(0, 1),
+    Between(1, 9),
+    Between(4, 4),
+    Between(0, 40),
+];
+const TWEAKS: &[Integers] = &[
+    Between(0, 0),
+    Between(0, 0),
+    Between(1, 1),
+    Between(1, 1),
+    Between(0, 7),
+    Between(0, 40),
+    Powers(0, 8),
+    Powers(5, 9),
+    Mixed,
+];
+const DATA: &[Integers] = &[
+    AnyBits,
+    Between(0, 3),
+    Boundaries,
+    Between(0, 15),
+    Mixed,
+    FloatBits,
+    Between(0, 1),
+    Between(0, 255),
+    Between(1, 2),
+];
+const FLOATS: &[Floats] = &[
+    Floats::Between(0.05, 1.0),
+    Floats::Between(-1.0, 1.0),
+    Floats::Switches,
+    Floats::Wide,
+    Floats::Between(0.5, 8.0),
+];
+
+/// The most specializations to try, since each means lowering both modules again.
+const MAX_SPECIALIZATIONS: usize = 24;
+
+/// The inputs of one trial.
+#[derive(Clone, Debug)]
+pub(super) struct Candidate {
+    /// An index into [`Search::specializations`].
+    pub specialization: usize,
+    pub inputs: Inputs,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct SpecConstant {
+    /// Constants that share a `SpecId` may differ in their defaults. This is the greatest.
+    default: u64,
+    kind: SpecKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum SpecKind {
+    Bool,
+    Integer,
+    Float {
+        width: u32,
+    },
+    /// A dimension of the workgroup.
+    Size {
+        axis: usize,
+    },
+}
+
+pub(super) struct Search {
+    state: u64,
+    trial: usize,
+    spec_constants: BTreeMap<u32, SpecConstant>,
+    pub specializations: Vec<Specialization>,
+    /// The candidates that made progress, oldest first.
+    fruitful: Vec<Candidate>,
+}
+
+impl Search {
+    pub fn new(ctx: &IrContext, seed: u64, vary_spec_constants: bool) -> Self {
+        let spec_constants =
+            if vary_spec_constants { spec_constants(ctx) } else { BTreeMap::new() };
+        Self {
+            state: seed,
+            trial: 0,
+            spec_constants,
+            specializations: vec![Specialization::new()],
+            fruitful: Vec::new(),
+        }
+    }
+
+    pub fn reward(&mut self, candidate: &Candidate) {
+        self.fruitful.push(candidate.clone());
+    }
+
+    pub fn next(&mut self) -> Candidate {
+        const FRESH_AT_FIRST: usize = 4;
+        self.trial += 1;
+        if self.fruitful.is_empty() || self.trial <= FRESH_AT_FIRST || self.one_in(3) {
+            return self.fresh();
+        }
+        // Later candidates got further.
+        let index = self.below(self.fruitful.len()).max(self.below(self.fruitful.len()));
+        self.vary(self.fruitful[index].clone())
+    }
+
+    fn random(&mut self) -> u64 {
+        self.state = mix(self.state, 1);
+        self.state
+    }
+
+    fn below(&mut self, limit: usize) -> usize {
+        (self.random() % limit as u64) as usize
+    }
+
+    fn one_in(&mut self, odds: usize) -> bool {
+        self.below(odds) == 0
+    }
+
+    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        pick(self.random(), choices)
+    }
+
+    fn style(&mut self, integers: &[Integers]) -> Style {
+        Style { seed: self.random(), integers: self.pick(integers), floats: self.pick(FLOATS) }
+    }
+
+    /// The lists have coprime lengths, so going round all of them at once meets every combination.
+    fn fresh(&mut self) -> Candidate {
+        let turn = self.trial as u64 - 1;
+        let mut style = |integers| Style {
+            seed: self.random(),
+            integers: pick(turn, integers),
+            floats: pick(turn, FLOATS),
+        };
+        let (parameters, data) = (style(PARAMETERS), style(DATA));
+        let tweaks =
+            if self.trial > PARAMETERS.len() { vec![self.style(TWEAKS)] } else { Vec::new() };
+        let inputs = Inputs {
+            parameters,
+            tweaks,
+            data,
+            workgroup: [0; 3],
+            kernel_size: self.pick(&[1, 4, 32, 64]),
+            buffer_size: 1 << 16,
+            given: None,
+        };
+        Candidate { specialization: if turn == 0 { 0 } else { self.specialization(None) }, inputs }
+    }
+
+    fn vary(&mut self, mut candidate: Candidate) -> Candidate {
+        let inputs = &mut candidate.inputs;
+        inputs.data.seed = self.random();
+        match self.below(10) {
+            0 => inputs.data = self.style(DATA),
+            1 => inputs.parameters.seed = self.random(),
+            2 => inputs.parameters = self.style(PARAMETERS),
+            3 => {
+                inputs.workgroup = [(); 3].map(|()| self.pick(&[0, 0, 1, 2]));
+                inputs.buffer_size = self.pick(&[64, 1 << 10, 1 << 16]);
+            }
+            4..=6 if !self.spec_constants.is_empty() => {
+                candidate.specialization = self.specialization(Some(candidate.specialization));
+            }
+            4 | 5 => (inputs.data, inputs.parameters.seed) = (self.style(DATA), self.random()),
+            _ => inputs.tweaks.push(self.style(TWEAKS)),
+        }
+        candidate
+    }
+
+    /// A specialization like `parent`, or else one near the defaults with a useful workgroup size.
+    fn specialization(&mut self, parent: Option<usize>) -> usize {
+        if self.spec_constants.is_empty() || self.specializations.len() == MAX_SPECIALIZATIONS {
+            return self.below(self.specializations.len());
+        }
+        let mut values =
+            parent.map_or_else(Specialization::new, |parent| self.specializations[parent].clone());
+        let is_plain = self.specializations.len() == 1 && self.trial == 2;
+        let odds = self.spec_constants.len().div_ceil(2).max(2);
+        for (id, constant) in self.spec_constants.clone() {
+            let value = if !is_plain && self.one_in(odds) {
+                self.spec_value(constant)
+            } else if constant.kind == (SpecKind::Size { axis: 0 }) && constant.default == 1 {
+                // A default of 1 is a placeholder for the host to fill in.
+                values
+                    .get(&id)
+                    .copied()
+                    .unwrap_or_else(|| if is_plain { 32 } else { self.spec_value(constant) })
+            } else {
+                values.get(&id).copied().unwrap_or(constant.default)
+            };
+            values.insert(id, value);
+        }
+        self.specializations.iter().position(|known| *known == values).unwrap_or_else(|| {
+            self.specializations.push(values);
+            self.specializations.len() - 1
+        })
+    }
+
+    fn spec_value(&mut self, SpecConstant { default, kind }: SpecConstant) -> u64 {
+        match kind {
+            SpecKind::Bool => self.random() & 1,
+            SpecKind::Size { axis: 0 } => self.pick(&[2, 4, 8, 32, 32, 64, 128]),
+            SpecKind::Size { .. } => self.pick(&[1, 1, 2, 4]),
+            SpecKind::Integer if default < 4 => self.pick(&[0, 1, 1, 2, 3, 4, 8]),
+            SpecKind::Integer => self.pick(&[
+                0,
+                1,
+                2,
+                4,
+                default / 4,
+                default / 2,
+                default / 2,
+                default.wrapping_mul(2),
+                default.wrapping_add(1),
+            ]),
+            SpecKind::Float { width } => {
+                use crate::scalar::Scalar::{Double, Half, Single};
+                let scalar =
+                    [Half, Single].into_iter().find(|it| it.width() == width).unwrap_or(Double);
+                self.style(DATA).value(0, scalar)
+            }
+        }
+    }
+}
+
+fn spec_constants(ctx: &IrContext) -> BTreeMap<u32, SpecConstant> {
+    let mut axes: [IdSet; 3] = Default::default();
+    let mut note_size =
+        |ids: &[u32]| axes.iter_mut().zip(ids).for_each(|(axis, id)| _ = axis.insert(Id::new(*id)));
+    for inst in ctx.section(Section::ExecutionModes) {
+        if let [_, mode, ids @ ..] = ctx.operands(inst)
+            && *mode == ExecutionMode::LocalSizeId.0
+        {
+            note_size(ids);
+        }
+    }
+    let declared = || ctx.section(Section::Globals).filter(|inst| ctx.op(*inst).is_spec_constant());
+    for inst in declared().filter(|inst| {
+        ctx.decoration_value(ctx.result(*inst), Decoration::BuiltIn)
+            == Some(BuiltIn::WorkgroupSize.0)
+    }) {
+        note_size(ctx.operands(inst));
+    }
+
+    let mut found = BTreeMap::new();
+    for inst in declared() {
+        let id = ctx.result(inst);
+        let Some(spec_id) = ctx.decoration_value(id, Decoration::SpecId) else { continue };
+        let literal =
+            ctx.operands(inst).iter().take(2).rfold(0, |high, low| high << 32 | u64::from(*low));
+        let (kind, default) = match ctx.ty(ctx.result_type(inst)) {
+            Type::Bool => (SpecKind::Bool, (ctx.op(inst) == Op::SpecConstantTrue).into()),
+            Type::Float { width } => (SpecKind::Float { width }, literal),
+            _ => (
+                axes.iter()
+                    .position(|axis| axis.contains(id))
+                    .map_or(SpecKind::Integer, |axis| SpecKind::Size { axis }),
+                literal,
+            ),
+        };
+        let known = found.entry(spec_id).or_insert(SpecConstant { default, kind });
+        *known = SpecConstant { default: known.default.max(default), kind: known.kind.max(kind) };
+    }
+    found
+}

@@ -1,0 +1,30 @@
+//! How hard, and how strictly, to compare.
+
+/// How [`compare`](crate::compare) chooses inputs and judges results.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Settings {
+    /// Selects the inputs. Trial `n` of an entry point is reported as seed `seed + n`.
+    pub seed: u64,
+    /// The most trials for each entry point. Fewer are run once they stop reaching new blocks.
+    pub trials: u32,
+    /// No new trial starts after about this many steps, unless most blocks are still unreached.
+    /// One trial may take as many again.
+    pub steps: u64,
+    /// Floats must agree bit for bit, except that all NaNs are alike.
+    pub strict_float: bool,
+    /// Also try other values than the defaults for specialization constants.
+    pub vary_spec_constants: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            seed: 0,
+            trials: 400,
+            steps: 8_000_000,
+            strict_float: false,
+            vary_spec_constants: true,
+        }
+    }
+}

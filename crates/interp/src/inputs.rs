@@ -1,0 +1,209 @@
+//! The world outside a module. Each value is a function of its place in the interface and its
+//! type, so it does not matter which loads a module makes, or in what order.
+
+use crate::address::{Address, Space};
+use crate::interface::{Channel, Slot};
+use crate::layout::{Leaf, SUBGROUP_SIZE};
+use crate::scalar::{Scalar, fraction, mix, pick};
+use spirv_opt_core::BuiltIn;
+
+/// How integers are drawn.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Integers {
+    Between(u16, u16),
+    /// Powers of two with exponents in this range.
+    Powers(u8, u8),
+    /// 0, -1, the least and greatest values, and small numbers.
+    Boundaries,
+    AnyBits,
+    /// The bits of floats, for buffers that are declared as words.
+    FloatBits,
+    /// One of the others for each value.
+    Mixed,
+}
+
+/// How floats are drawn.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Floats {
+    Between(f32, f32),
+    /// Often exactly 0 or 1, as weights and switches are.
+    Switches,
+    /// Both signs, many magnitudes, and small whole numbers.
+    Wide,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Style {
+    pub seed: u64,
+    pub integers: Integers,
+    pub floats: Floats,
+}
+
+impl Style {
+    /// The value of type `scalar` for the place that `key` names.
+    pub fn value(&self, key: u64, scalar: Scalar) -> u64 {
+        let random = mix(self.seed, key);
+        match scalar {
+            Scalar::Bool => random & 1,
+            Scalar::Int(_) => self.integer(self.integers, random, scalar) & scalar.mask(),
+            Scalar::Pointer => Address::new(Space::Physical, mix(key, 0)).0,
+            Scalar::Handle => mix(key, 0),
+            _ => scalar.round(self.float(random)),
+        }
+    }
+
+    fn integer(&self, integers: Integers, random: u64, scalar: Scalar) -> u64 {
+        let between = |low: u64, high: u64| low + random % (high - low + 1);
+        let least = 1 << (scalar.width() - 1);
+        match integers {
+            Integers::Between(low, high) => between(low.into(), high.into()),
+            Integers::Powers(low, high) => 1 << between(low.into(), high.into()),
+            Integers::Boundaries => {
+                pick(random, &[0, 1, 2, 3, 6, u64::MAX, u64::MAX - 1, least, least, least - 1])
+            }
+            Integers::AnyBits => random,
+            Integers::FloatBits => match scalar.width() {
+                16 => Scalar::Half.round(self.float(random)),
+                32 => Scalar::Single.round(self.float(random)),
+                _ => random,
+            },
+            Integers::Mixed => {
+                use Integers::{AnyBits, Between, Boundaries, FloatBits};
+                let choice =
+                    pick(random, &[Between(0, 3), Between(0, 40), Boundaries, AnyBits, FloatBits]);
+                self.integer(choice, mix(random, 0), scalar)
+            }
+        }
+    }
+
+    fn float(&self, random: u64) -> f64 {
+        let unit = fraction(random);
+        match self.floats {
+            Floats::Between(low, high) => f64::from(low) + unit * f64::from(high - low),
+            Floats::Switches => pick(random, &[0.0, 1.0, unit, unit]),
+            Floats::Wide => {
+                let whole = (unit * 8.0) as u8 as f64;
+                pick(
+                    random,
+                    &[
+                        unit,
+                        -unit,
+                        unit * 4.0,
+                        unit * -4.0,
+                        unit * 100.0,
+                        unit / 100.0,
+                        whole,
+                        -1.0,
+                    ],
+                )
+            }
+        }
+    }
+}
+
+/// All that one run reads.
+#[derive(Clone, Debug)]
+pub(crate) struct Inputs {
+    /// Uniforms, push constants and arguments: mostly sizes, strides and options.
+    pub parameters: Style,
+    /// Each replaces a few of the parameters.
+    pub tweaks: Vec<Style>,
+    /// Storage buffers, images and stage inputs.
+    pub data: Style,
+    pub workgroup: [u32; 3],
+    /// The size of a kernel's workgroup, if the module leaves it to the host.
+    pub kernel_size: u32,
+    pub buffer_size: u64,
+    /// If given, binding 0 of set 0 starts with these bytes, and all other memory is zero.
+    pub given: Option<Vec<u8>>,
+}
+
+/// Which invocation of a workgroup this is.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Position {
+    pub index: u32,
+    pub size: [u32; 3],
+}
+
+impl Inputs {
+    pub fn parameter(&self, key: u64, scalar: Scalar) -> u64 {
+        const TWEAKED_ONE_IN: u64 = 5;
+        let tweak = self.tweaks.iter().rfind(|tweak| mix(key, tweak.seed) % TWEAKED_ONE_IN == 0);
+        tweak.unwrap_or(&self.parameters).value(key, scalar)
+    }
+
+    /// What memory holds before the run.
+    pub fn memory(&self, address: Address, leaf: &Leaf) -> u64 {
+        if let Some(given) = &self.given {
+            let start = address.0.wrapping_sub(Address::of_descriptor(Space::Storage, 0, 0).0);
+            let bytes = usize::try_from(start)
+                .ok()
+                .and_then(|start| given.get(start..))
+                .unwrap_or_default();
+            return bytes.iter().take(8).rfold(0, |high, low| high << 8 | u64::from(*low))
+                & leaf.byte_mask;
+        }
+        match address.space() {
+            Space::Uniform | Space::Class => self.parameter(address.0, leaf.scalar),
+            _ => self.data.value(address.0, leaf.scalar),
+        }
+    }
+
+    pub fn stage_input(&self, slot: Slot, scalar: Scalar, position: Position) -> u64 {
+        let known = match slot.channel {
+            Channel::BuiltIn(built_in) => self.built_in(built_in, slot, scalar, position),
+            Channel::Location { .. } => None,
+        };
+        known.unwrap_or_else(|| self.data.value(slot.key(), scalar)) & scalar.mask()
+    }
+
+    /// The built-ins whose values must agree with each other or lie in a range.
+    fn built_in(
+        &self,
+        built_in: BuiltIn,
+        slot: Slot,
+        scalar: Scalar,
+        position: Position,
+    ) -> Option<u64> {
+        let Position { index, size } = position;
+        let axis = slot.component as usize % 3;
+        let local = [index % size[0], index / size[0] % size[1], index / size[0] / size[1]][axis];
+        let random = || mix(self.data.seed, slot.key());
+        let groups = self.workgroup[axis] + 1;
+        let lane = index % SUBGROUP_SIZE;
+        let lanes = |mask: u64| if slot.component == 0 { mask as u32 } else { 0 };
+        let value = match built_in {
+            BuiltIn::LocalInvocationId => local,
+            BuiltIn::LocalInvocationIndex | BuiltIn::GlobalLinearId => index,
+            BuiltIn::InvocationId if size[0] > 1 => index,
+            BuiltIn::GlobalInvocationId => self.workgroup[axis] * size[axis] + local,
+            BuiltIn::WorkgroupId => self.workgroup[axis],
+            BuiltIn::NumWorkgroups => groups,
+            BuiltIn::WorkgroupSize | BuiltIn::EnqueuedWorkgroupSize => size[axis],
+            BuiltIn::GlobalSize => groups * size[axis],
+            BuiltIn::GlobalOffset | BuiltIn::HelperInvocation => 0,
+            BuiltIn::WorkDim | BuiltIn::PatchVertices => 3,
+            BuiltIn::SubgroupSize | BuiltIn::SubgroupMaxSize => SUBGROUP_SIZE,
+            BuiltIn::SubgroupId => index / SUBGROUP_SIZE,
+            BuiltIn::SubgroupLocalInvocationId => lane,
+            BuiltIn::NumSubgroups | BuiltIn::NumEnqueuedSubgroups => {
+                size.iter().product::<u32>().div_ceil(SUBGROUP_SIZE)
+            }
+            BuiltIn::SubgroupEqMask => lanes(1 << lane),
+            BuiltIn::SubgroupGeMask => lanes(u64::MAX << lane),
+            BuiltIn::SubgroupGtMask => lanes(u64::MAX << (lane + 1)),
+            BuiltIn::SubgroupLeMask => lanes(!(u64::MAX << (lane + 1))),
+            BuiltIn::SubgroupLtMask => lanes(!(u64::MAX << lane)),
+            BuiltIn::FragCoord if slot.component < 2 => {
+                return Some(
+                    scalar.round((random() % pick(self.data.seed, &[2, 8, 64])) as f64 + 0.5),
+                );
+            }
+            _ if matches!(scalar, Scalar::Int(_)) => {
+                (random() % pick(self.data.seed, &[3, 6, 24])) as u32
+            }
+            _ => return None,
+        };
+        Some(value.into())
+    }
+}

@@ -1,0 +1,208 @@
+//! Functions, blocks, phis and branches.
+
+use super::{ILL_FORMED, Lowered, Lowering, Value};
+use crate::program::{Block, BlockIndex, Compute, Program, Step};
+use crate::scalar::Cell;
+use rustc_hash::FxHashMap;
+use spirv_opt_core::{Decoration, Id, Inst, Op, View};
+
+/// For each block, the phis of its successors and the value that it hands to each.
+type Handovers = FxHashMap<Id, Vec<(Id, Id)>>;
+
+impl Lowering<'_> {
+    /// Lowers the reachable blocks of `function`, whose callees are lowered.
+    pub(super) fn function(&mut self, function: Id) -> Lowered {
+        let ctx = self.ctx;
+        let cfg = ctx.cfg(function);
+        if cfg.is_empty() {
+            return Ok(());
+        }
+        for id in ctx.parameters(function).chain([function]) {
+            self.define(id)?;
+        }
+        let labels: Vec<Id> =
+            cfg.reverse_postorder().into_iter().map(|block| cfg.label(block)).collect();
+        let mut handovers = Handovers::default();
+        for &label in &labels {
+            self.blocks[label] = Some(self.program.blocks.len() as BlockIndex);
+            self.program.blocks.push(Block { label, ..Block::default() });
+            for phi in ctx.phis(label) {
+                let result = ctx.result(phi);
+                self.incoming[result] = Some(self.allocate(self.layout_of(result))?);
+                for (value, predecessor) in ctx.phi_entries(phi) {
+                    handovers.entry(predecessor).or_default().push((result, value));
+                }
+            }
+        }
+        for &label in &labels {
+            self.block(function, label, handovers.get(&label).map_or(&[], Vec::as_slice))?;
+        }
+        self.blocks[function] = labels.first().and_then(|first| self.blocks[*first]);
+        Ok(())
+    }
+
+    pub(super) fn finish(mut self) -> Lowered<Program> {
+        let (ctx, function) = (self.ctx, self.entry.function);
+        self.program.start = self.blocks[function].ok_or("its function has no body")?;
+        self.program.parameters =
+            ctx.parameters(function).map(|id| self.aggregate(id)).collect::<Lowered<_>>()?;
+        self.program.returned = Some(self.aggregate(function)?);
+        Ok(self.program)
+    }
+
+    fn block(&mut self, function: Id, label: Id, handovers: &[(Id, Id)]) -> Lowered {
+        let ctx = self.ctx;
+        let first_step = self.program.steps.len();
+        let terminator = ctx.terminator(label).ok_or("a block has no terminator")?;
+        let mut instructions = 1;
+        for inst in ctx.insts(label).filter(|inst| *inst != terminator) {
+            let op = ctx.op(inst);
+            let is_silent = op.is_merge()
+                || matches!(op, Op::Nop | Op::Line | Op::NoLine)
+                || ctx
+                    .ext_inst(inst)
+                    .is_some_and(|it| it.set.is_debug_info() || it.set.is_non_semantic());
+            if !is_silent {
+                instructions += u32::from(!op.is_variable());
+                self.instruction(inst)?;
+            }
+        }
+        // A phi reads these only on entry, so it does no harm to serve every successor.
+        for &(phi, value) in handovers {
+            self.copy(self.incoming[phi].ok_or(ILL_FORMED)?, self.value(value)?)?;
+        }
+        self.terminator(function, terminator)?;
+
+        let work = self.program.steps[first_step..].iter().map(work).fold(0, u32::saturating_add);
+        let index = self.target(label)? as usize;
+        self.program.blocks[index] =
+            Block { label, first_step: first_step as u32, instructions, work };
+        Ok(())
+    }
+
+    fn instruction(&mut self, inst: Inst) -> Lowered {
+        let ctx = self.ctx;
+        let (op, result, operands) = (ctx.op(inst), ctx.result(inst), ctx.operands(inst));
+        self.is_precise = ctx.has_decoration(result, Decoration::NoContraction);
+        match op {
+            _ if op.is_terminator() => return Err("a block goes on after its terminator"),
+            Op::Phi => {
+                let to = self.define(result)?;
+                self.copy(to, self.incoming[result].ok_or(ILL_FORMED)?)?;
+            }
+            Op::Undef | Op::PoisonKHR => {
+                let to = self.define(result)?;
+                self.fill(to, Cell::UNDEFINED);
+            }
+            Op::FunctionCall => self.call(inst)?,
+            Op::ControlBarrier => {
+                self.program.has_barrier = true;
+                self.emit(Step::Barrier);
+            }
+            // Invocations take turns, so memory is always coherent.
+            Op::MemoryBarrier | Op::LifetimeStart | Op::LifetimeStop | Op::AssumeTrueKHR => {}
+            Op::DemoteToHelperInvocation => self.emit(Step::Demote),
+            Op::IsHelperInvocationEXT => {
+                let to = self.define(result)?.single()?;
+                self.emit(Step::IsHelper { to });
+            }
+            Op::EmitVertex | Op::EmitStreamVertex => {
+                self.emit(Step::EmitVertex);
+                self.uninterpreted(inst)?;
+            }
+            _ => {
+                if !(self.access(inst)?
+                    || self.pure(op, result, operands)?
+                    || self.extended(inst)?)
+                {
+                    self.uninterpreted(inst)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn call(&mut self, inst: Inst) -> Lowered {
+        let ctx = self.ctx;
+        let View::Call { callee, arguments } = ctx.view(inst) else { return Err(ILL_FORMED) };
+        if ctx.entry_block(callee).is_none() {
+            return self.uninterpreted(inst);
+        }
+        let target = self.blocks[callee].ok_or("it is recursive")?;
+        for (parameter, argument) in ctx.parameters(callee).zip(arguments) {
+            self.copy(self.value(parameter)?, self.value(Id::new(*argument))?)?;
+        }
+        self.emit(Step::Call(target));
+        let to = self.define(ctx.result(inst))?;
+        self.copy(to, self.value(callee)?)
+    }
+
+    fn target(&self, label: Id) -> Lowered<BlockIndex> {
+        self.blocks[label]
+            .filter(|_| self.ctx.def_op(label) == Op::Label)
+            .ok_or("a branch has no target")
+    }
+
+    fn terminator(&mut self, function: Id, inst: Inst) -> Lowered {
+        let ctx = self.ctx;
+        let step = match (ctx.op(inst), ctx.view(inst)) {
+            (_, View::Branch { target }) => Step::Jump(self.target(target)?),
+            (_, View::BranchConditional { condition, if_true, if_false }) => Step::Branch {
+                condition: self.value(condition)?.single()?,
+                if_true: self.target(if_true)?,
+                if_false: self.target(if_false)?,
+            },
+            (_, View::Switch { selector, default }) => {
+                self.switch(inst, self.value(selector)?, default)?
+            }
+            (Op::Return, _) => Step::Return,
+            (Op::ReturnValue, _) => {
+                self.copy(self.value(function)?, self.value(ctx.id_at(inst, 0))?)?;
+                Step::Return
+            }
+            (Op::Unreachable, _) => Step::Unreachable,
+            (Op::Kill | Op::TerminateInvocation, _) => {
+                self.emit(Step::Demote);
+                Step::Exit
+            }
+            _ => {
+                self.uninterpreted(inst)?;
+                Step::Exit
+            }
+        };
+        self.emit(step);
+        Ok(())
+    }
+
+    fn switch(&self, inst: Inst, selector: Value, default: Id) -> Lowered<Step> {
+        let case = |(literal, label): (u64, Id)| {
+            Ok((literal & selector.scalar.mask(), self.target(label)?))
+        };
+        let mut cases: Box<[_]> = self.ctx.switch_cases(inst).map(case).collect::<Lowered<_>>()?;
+        cases.sort_unstable();
+        Ok(Step::Switch { selector: selector.single()?, default: self.target(default)?, cases })
+    }
+}
+
+/// What a step costs, in units of about one scalar instruction.
+fn work(step: &Step) -> u32 {
+    let scalars = match step {
+        Step::Compute(
+            Compute::Map { count, .. }
+            | Compute::Dot { count, .. }
+            | Compute::Select { count, .. }
+            | Compute::Repack { count, .. },
+        ) => *count as usize,
+        Step::Compute(Compute::Copy { count, .. } | Compute::Fill { count, .. }) => {
+            *count as usize / 4
+        }
+        Step::Load { leaves, .. } | Step::Store { leaves, .. } => leaves.len(),
+        Step::Forget(bytes) => bytes.len() / 64,
+        Step::Uninterpreted(call) => {
+            let all = call.operands.iter().chain(&call.pointees).chain([&call.result]);
+            all.map(|it| 4 * it.leaves.len()).sum()
+        }
+        _ => 0,
+    };
+    u32::try_from(1 + scalars / 2).unwrap_or(u32::MAX)
+}

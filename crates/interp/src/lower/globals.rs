@@ -1,0 +1,294 @@
+//! Types, constants, variables and execution modes.
+
+use super::{ILL_FORMED, Lowered, Lowering, TOO_LARGE};
+use crate::address::{Address, MAX_OBJECTS, Space};
+use crate::entry::linkage_name;
+use crate::interface::ports;
+use crate::layout::LayoutId;
+use crate::program::{Step, Variables};
+use crate::run::Alu;
+use crate::scalar::{Cell, hash_text};
+use spirv_opt_core::{
+    BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, Id, Inst, Op, Section,
+    StorageClass, Type,
+};
+use std::collections::BTreeMap;
+
+/// Values for specialization constants, by `SpecId`. The others keep their defaults.
+pub(crate) type Specialization = BTreeMap<u32, u64>;
+
+/// The most bytes that the variables of one local space may take.
+const MAX_VARIABLE_BYTES: u64 = 1 << 24;
+const MAX_WORKGROUP_INVOCATIONS: u64 = 1024;
+
+impl Lowering<'_> {
+    /// Lowers all that is known before the program runs, which includes every variable's address.
+    pub(super) fn globals(&mut self, specialization: &Specialization, functions: &[Id]) -> Lowered {
+        let ctx = self.ctx;
+        self.rules.keeps_special_values |= ctx.has_capability(Capability::Kernel)
+            || self.mode(ExecutionMode::SignedZeroInfNanPreserve).is_some();
+        for inst in ctx.section(Section::Globals) {
+            match ctx.op(inst) {
+                Op::TypeForwardPointer => self.declare_type(ctx.id_at(inst, 0))?,
+                op if op.is_type() => self.declare_type(ctx.result(inst))?,
+                op if op.is_variable() => self.global_variable(inst)?,
+                op if op.is_ext_inst() || ctx.result_type(inst) == Id::NONE => {}
+                _ => self.constant(inst, specialization)?,
+            }
+            self.evaluate()?;
+        }
+        let entry_blocks = functions.iter().filter_map(|function| ctx.entry_block(*function));
+        for inst in entry_blocks
+            .flat_map(|block| ctx.insts(block))
+            .filter(|inst| ctx.op(*inst).is_variable())
+        {
+            let (layout, _) = self.variable_contents(inst);
+            let address = self.place(Space::Private, layout)?;
+            self.define_address(ctx.result(inst), address)?;
+        }
+        self.program.workgroup_size = self.workgroup_size()?;
+        self.evaluate()
+    }
+
+    fn declare_type(&mut self, ty: Id) -> Lowered {
+        let (values, constants) = (&self.values, &self.program.constants);
+        let number = |id: Id| constants.get(values[id]?.first as usize)?.get()?.try_into().ok();
+        self.layouts.declare(self.ctx, ty, number).ok_or("an array has no valid length")
+    }
+
+    /// Runs the steps so far, whose results become constants.
+    fn evaluate(&mut self) -> Lowered {
+        let (constants, known) = (&mut self.program.constants, self.program.register_count);
+        constants.resize(known as usize, Cell::UNDEFINED);
+        for step in self.program.steps.drain(..) {
+            let Step::Compute(step) = step else {
+                return Err("a specialization constant uses an operation that is not modelled");
+            };
+            // Dividing by zero here is harmless unless the result is used, so it stays undefined.
+            _ = Alu::default().compute(&step, constants);
+        }
+        Ok(())
+    }
+
+    fn constant(&mut self, inst: Inst, specialization: &Specialization) -> Lowered {
+        let ctx = self.ctx;
+        let (op, id, operands) = (ctx.op(inst), ctx.result(inst), ctx.operands(inst));
+        let literal = || operands.iter().take(2).rfold(0, |high, low| high << 32 | u64::from(*low));
+        let default = match op {
+            Op::ConstantComposite
+            | Op::SpecConstantComposite
+            | Op::ConstantCompositeReplicateEXT
+            | Op::SpecConstantCompositeReplicateEXT => {
+                return self.construct(id, operands);
+            }
+            Op::SpecConstantOp => {
+                let (op, operands) = operands.split_first().ok_or(ILL_FORMED)?;
+                let is_modelled = self.pure(Op(*op as u16), id, operands)?;
+                return if is_modelled { Ok(()) } else { self.define(id).map(drop) };
+            }
+            Op::Undef | Op::PoisonKHR => return self.define(id).map(drop),
+            Op::ConstantTrue | Op::SpecConstantTrue => 1,
+            Op::ConstantFalse | Op::SpecConstantFalse | Op::ConstantNull => 0,
+            Op::Constant | Op::SpecConstant | Op::ConstantSampler => literal(),
+            _ => op.0.into(),
+        };
+        let spec_id =
+            op.is_spec_constant().then(|| ctx.decoration_value(id, Decoration::SpecId)).flatten();
+        let bits = spec_id.and_then(|it| specialization.get(&it)).copied().unwrap_or(default);
+        let value = self.define(id)?;
+        self.fill(value, Cell::new(bits & value.scalar.mask()));
+        Ok(())
+    }
+
+    /// What the variable `inst` holds, and its initializer.
+    pub(super) fn variable_contents(&self, inst: Inst) -> (LayoutId, Option<Id>) {
+        let ctx = self.ctx;
+        let (ty, initializer) = match (ctx.op(inst), ctx.ids(inst)) {
+            (Op::Variable, [_class, initializer, _]) => {
+                (ctx.pointee_of(ctx.result(inst)), initializer)
+            }
+            (_, [_class, ty, initializer]) => (ty, initializer),
+        };
+        (self.layouts.of(ty), initializer.some())
+    }
+
+    fn global_variable(&mut self, inst: Inst) -> Lowered {
+        let (ctx, id) = (self.ctx, self.ctx.result(inst));
+        let (layout, initializer) = self.variable_contents(inst);
+        let class = ctx.storage_class_of(id).ok_or(ILL_FORMED)?;
+        let address = match class {
+            StorageClass::Output if self.entry.shares_outputs() => {
+                self.place(Space::Shared, layout)?
+            }
+            StorageClass::Input | StorageClass::Output => self.place(Space::Private, layout)?,
+            _ if initializer.is_none() && ctx.has_decoration(id, Decoration::LinkageAttributes) => {
+                Address::new(Space::Linked, hash_text(&linkage_name(ctx, id).unwrap_or_default()))
+            }
+            StorageClass::Private
+            | StorageClass::RayPayloadKHR
+            | StorageClass::CallableDataKHR
+            | StorageClass::HitObjectAttributeNV
+            | StorageClass::HitObjectAttributeEXT => self.place(Space::Private, layout)?,
+            StorageClass::Workgroup
+                if ctx.has_decoration(ctx.pointee_of(id), Decoration::Block) =>
+            {
+                self.place_explicit_workgroup()?
+            }
+            StorageClass::Workgroup | StorageClass::CrossWorkgroup => {
+                self.place(Space::Shared, layout)?
+            }
+            _ if initializer.is_some() => self.place(Space::Shared, layout)?,
+            _ => self.resource_address(id, class),
+        };
+        self.define_address(id, address)?;
+
+        if address.is_local() {
+            let size = self.variables(address.space()).size;
+            self.variables(address.space()).initial.grow(size);
+            initializer
+                .map_or(Ok(()), |initializer| self.initialize(address, layout, initializer))?;
+        }
+        if matches!(class, StorageClass::Input | StorageClass::Output) && self.is_in_interface(id) {
+            let program = &mut self.program;
+            let list = if class == StorageClass::Input {
+                &mut program.inputs
+            } else {
+                &mut program.outputs
+            };
+            list.extend(ports(ctx, &self.layouts, self.entry.model, id, address));
+        }
+        Ok(())
+    }
+
+    /// Whether the stage input or output `variable` belongs to this entry point.
+    fn is_in_interface(&self, variable: Id) -> bool {
+        let lists_it = |inst: Inst| {
+            self.ctx.op(inst) == Op::EntryPoint && self.ctx.id_at(inst, 1) == self.entry.function
+        };
+        // Kernels and libraries need not list the built-ins that they read.
+        self.ctx.storage_class_of(variable) == Some(StorageClass::Input)
+            || self.entry.model.is_none()
+            || self.ctx.uses(variable).any(|it| lists_it(it.inst))
+    }
+
+    fn resource_address(&self, variable: Id, class: StorageClass) -> Address {
+        let ctx = self.ctx;
+        let Some(binding) = ctx.decoration_value(variable, Decoration::Binding) else {
+            let key = [Decoration::Location, Decoration::BuiltIn]
+                .iter()
+                .find_map(|kind| ctx.decoration_value(variable, *kind));
+            return Address::new(Space::Class, class.0.into())
+                .plus(u64::from(key.unwrap_or(0)) << 24);
+        };
+        let pointee = ctx.pointee_of(variable);
+        let block = if matches!(ctx.ty(pointee), Type::Struct { .. }) {
+            pointee
+        } else {
+            ctx.part_type(pointee, 0)
+        };
+        let is_storage = class == StorageClass::StorageBuffer
+            || ctx.has_decoration(block, Decoration::BufferBlock);
+        let set = ctx.decoration_value(variable, Decoration::DescriptorSet).unwrap_or(0);
+        Address::of_descriptor(
+            if is_storage { Space::Storage } else { Space::Uniform },
+            set,
+            binding,
+        )
+    }
+
+    fn variables(&mut self, space: Space) -> &mut Variables {
+        if space == Space::Shared { &mut self.program.shared } else { &mut self.program.private }
+    }
+
+    fn place(&mut self, space: Space, layout: LayoutId) -> Lowered<Address> {
+        let layout = &self.layouts[layout];
+        self.reserve(space, layout.size.max(layout.cells.into()))
+    }
+
+    fn reserve(&mut self, space: Space, size: u64) -> Lowered<Address> {
+        let variables = self.variables(space);
+        let (object, start) = (variables.extents.len(), variables.size);
+        if size > MAX_VARIABLE_BYTES - start as u64 || object == MAX_OBJECTS {
+            return Err(TOO_LARGE);
+        }
+        variables.size += size as usize;
+        variables.extents.push(start..variables.size);
+        Ok(Address::new(space, object as u64))
+    }
+
+    /// Workgroup variables that are blocks all start at the same byte.
+    fn place_explicit_workgroup(&mut self) -> Lowered<Address> {
+        const SIZE: u64 = 1 << 16;
+        let address =
+            self.explicit_workgroup.map_or_else(|| self.reserve(Space::Shared, SIZE), Ok)?;
+        Ok(*self.explicit_workgroup.insert(address))
+    }
+
+    fn define_address(&mut self, variable: Id, address: Address) -> Lowered {
+        let value = self.define(variable)?;
+        self.fill(value, Cell::new(address.0));
+        Ok(())
+    }
+
+    fn initialize(&mut self, address: Address, layout: LayoutId, initializer: Id) -> Lowered {
+        let value = self.value(initializer)?.slice(0, self.layouts[layout].cells)?;
+        let cells = self.program.constants.get(value.first as usize..).ok_or(ILL_FORMED)?;
+        let cells = cells[..value.cells.min(cells.len() as u32) as usize].to_vec();
+        let leaves = self.layouts.leaves(layout);
+        let variables = self.variables(address.space());
+        let extent = variables.extents[address.object()].clone();
+        for (leaf, cell) in
+            leaves.iter().zip(cells).filter(|(leaf, _)| leaf.offset < extent.len() as u64)
+        {
+            variables.initial.write(extent.start, leaf, cell);
+        }
+        Ok(())
+    }
+
+    /// The operands of an execution mode of the entry point.
+    fn mode(&self, wanted: ExecutionMode) -> Option<&[u32]> {
+        self.ctx.section(Section::ExecutionModes).find_map(|inst| match self.ctx.operands(inst) {
+            [function, mode, rest @ ..]
+                if *function == self.entry.function.get() && *mode == wanted.0 =>
+            {
+                Some(rest)
+            }
+            _ => None,
+        })
+    }
+
+    fn workgroup_size(&self) -> Lowered<Option<[u32; 3]>> {
+        let ctx = self.ctx;
+        let is_size = |id: &Id| {
+            !ctx.def_op(*id).is_variable()
+                && ctx.decoration_value(*id, Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize.0)
+        };
+        let decorated = ctx.section(Section::Annotations).filter(|inst| {
+            ctx.as_decoration(*inst).is_some_and(|it| it.kind == Decoration::BuiltIn)
+        });
+        let size: Vec<u64> = if !self.entry.has_workgroup() {
+            vec![1; 3]
+        } else if self.entry.model == Some(ExecutionModel::TessellationControl) {
+            let vertices = self.mode(ExecutionMode::OutputVertices).and_then(|it| it.first());
+            vec![vertices.map_or(1, |it| (*it).into()), 1, 1]
+        } else if let Some(constant) = decorated.map(|inst| ctx.id_at(inst, 0)).find(is_size) {
+            let value = self.value(constant)?;
+            let cells =
+                self.program.constants.iter().skip(value.first as usize).take(value.cells as usize);
+            cells.filter_map(|cell| cell.get()).collect()
+        } else if let Some(ids) = self.mode(ExecutionMode::LocalSizeId) {
+            ids.iter().filter_map(|id| self.known(Id::new(*id))).collect()
+        } else if let Some(literals) = self.mode(ExecutionMode::LocalSize) {
+            literals.iter().map(|it| (*it).into()).collect()
+        } else {
+            return Ok(None);
+        };
+        let invocations = size.iter().fold(1u64, |product, length| product.saturating_mul(*length));
+        match size[..] {
+            [x, y, z] if (1..=MAX_WORKGROUP_INVOCATIONS).contains(&invocations) => {
+                Ok(Some([x, y, z].map(|it| it as u32)))
+            }
+            _ => Err("its workgroup does not have 1 to 1,024 invocations"),
+        }
+    }
+}
