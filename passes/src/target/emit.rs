@@ -1,0 +1,56 @@
+//! What the passes of this family share to find instructions and to build expressions.
+
+use spirv_opt_core::{At, GlslOp, Id, Inst, IrContext, Op, Version, words};
+
+/// The instructions in functions that `wanted` accepts, definitions before their uses.
+pub(super) fn find_code(ctx: &IrContext, wanted: impl Fn(Inst) -> bool) -> Vec<Inst> {
+    ctx.functions().flat_map(|function| ctx.body(function)).filter(|inst| wanted(*inst)).collect()
+}
+
+/// Adds instructions just before one instruction.
+pub(super) struct Emitter<'a> {
+    pub(super) ctx: &'a mut IrContext,
+    at: At,
+}
+
+impl<'a> Emitter<'a> {
+    pub(super) fn before(ctx: &'a mut IrContext, inst: Inst) -> Self {
+        Self { ctx, at: At::Before(inst) }
+    }
+
+    pub(super) fn op(
+        &mut self,
+        op: Op,
+        ty: Id,
+        operands: impl IntoIterator<Item: Into<u32>>,
+    ) -> Id {
+        self.ctx.emit(self.at, op, ty, operands)
+    }
+
+    pub(super) fn glsl<const N: usize>(&mut self, op: GlslOp, ty: Id, arguments: [Id; N]) -> Id {
+        let set = self.ctx.import("GLSL.std.450");
+        self.op(Op::ExtInst, ty, words![set, op].into_iter().chain(arguments.map(Id::get)))
+    }
+
+    pub(super) fn extract(&mut self, composite: Id, index: u32) -> Id {
+        let ty = self.ctx.part_type(self.ctx.type_of(composite), index);
+        self.op(Op::CompositeExtract, ty, words![composite, index])
+    }
+
+    /// A comparison of two scalars.
+    pub(super) fn compare(&mut self, op: Op, left: Id, right: Id) -> Id {
+        let ty = self.ctx.bool_type();
+        self.op(op, ty, [left, right])
+    }
+
+    /// A choice between two scalars or vectors by a scalar condition.
+    pub(super) fn select(&mut self, mut condition: Id, if_true: Id, if_false: Id) -> Id {
+        let ty = self.ctx.type_of(if_true);
+        let (_, count) = self.ctx.lanes(ty);
+        if count > 1 && self.ctx.version() < Version::new(1, 4) {
+            let conditions = self.ctx.vector_type(self.ctx.type_of(condition), count);
+            condition = self.op(Op::CompositeConstruct, conditions, (0..count).map(|_| condition));
+        }
+        self.op(Op::Select, ty, [condition, if_true, if_false])
+    }
+}

@@ -1,0 +1,170 @@
+//! Moves a module from the GLSL450 memory model to the Vulkan memory model.
+//!
+//! The old model says `Coherent` and `Volatile` once, on the memory. The new one says so on each
+//! access, and calls the old `Device` scope `QueueFamily`.
+
+mod qualifiers;
+mod synchronization;
+
+use super::emit::find_code;
+use crate::transform::memory_access::{
+    MemoryAccess, edit_access, edit_copy_access, output_pointer, split_output,
+};
+use crate::transform::sweep::kill_in_section;
+use qualifiers::{Flow, Qualifiers};
+use spirv_opt_core::grammar::MemoryModel;
+use spirv_opt_core::{
+    Capability, Error, Id, Inst, IrContext, Op, Result, Section, StorageClass, Version,
+};
+
+const SCOPE_WORKGROUP: u32 = 2;
+const SCOPE_QUEUE_FAMILY: u32 = 5;
+
+#[derive(Clone, Copy)]
+enum Direction {
+    Read,
+    Write,
+}
+
+pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
+    const MODEL: usize = 1;
+    let is_old = |inst: &Inst| ctx.operands(*inst).get(MODEL) == Some(&MemoryModel::GLSL450.0);
+    let Some(declaration) = ctx.section(Section::MemoryModel).find(is_old) else { return Ok(()) };
+    if ctx.version() < Version::new(1, 3) {
+        return Err(Error::refused(format!(
+            "the Vulkan memory model needs SPIR-V 1.3, and the module is {}: compile it for Vulkan 1.1 or later",
+            ctx.version()
+        )));
+    }
+    ctx.set_operand(declaration, MODEL, MemoryModel::Vulkan);
+    ctx.add_capability(Capability::VulkanMemoryModel);
+    if ctx.version() < Version::new(1, 5) {
+        ctx.add_extension("SPV_KHR_vulkan_memory_model");
+    }
+
+    let flow = Flow::new(ctx);
+    synchronization::order_tessellation_outputs(ctx);
+    for inst in find_code(ctx, |inst| !ctx.effects(inst).is_pure()) {
+        upgrade(ctx, &flow, inst)?;
+    }
+    kill_in_section(ctx, Section::Annotations, |ctx, inst| {
+        ctx.as_decoration(inst).is_some_and(|it| Qualifiers::of_decoration(it.kind).any())
+    });
+    Ok(())
+}
+
+fn upgrade(ctx: &mut IrContext, flow: &Flow, inst: Inst) -> Result<()> {
+    use Direction::{Read, Write};
+    let [first, second, third] = ctx.ids(inst);
+    // Where the memory operands start, and the type that is moved.
+    let (start, direction, moved) = match ctx.op(inst) {
+        Op::Load => (1, Read, ctx.result_type(inst)),
+        Op::Store => (2, Write, ctx.type_of(second)),
+        Op::CooperativeVectorLoadNV => (2, Read, Id::NONE),
+        Op::CooperativeVectorStoreNV => (3, Write, ctx.type_of(third)),
+        Op::CooperativeMatrixLoadKHR | Op::CooperativeMatrixLoadNV => (3, Read, Id::NONE),
+        Op::CooperativeMatrixStoreKHR | Op::CooperativeMatrixStoreNV => (4, Write, Id::NONE),
+        _ => return upgrade_other(ctx, flow, inst),
+    };
+    let needs = Needs::of(ctx, flow, first, moved);
+    if start <= ctx.operands(inst).len() {
+        edit_access(ctx, inst, start, |access| needs.apply(access, direction));
+    } else if needs.any() {
+        let op = ctx.op(inst);
+        return Err(Error::refused(format!(
+            "the {op} of {first} has no stride, so it cannot be marked"
+        )));
+    }
+    Ok(())
+}
+
+fn upgrade_other(ctx: &mut IrContext, flow: &Flow, inst: Inst) -> Result<()> {
+    let [first, second] = ctx.ids(inst);
+    match ctx.op(inst) {
+        Op::CopyMemory | Op::CopyMemorySized => {
+            let moved = ctx.pointee_of(first).some().unwrap_or(ctx.pointee_of(second));
+            let [target, source] = [first, second].map(|it| Needs::of(ctx, flow, it, moved));
+            edit_copy_access(ctx, inst, |write, read| {
+                (target.apply(write, Direction::Write), source.apply(read, Direction::Read))
+            });
+        }
+        Op::ImageRead | Op::ImageSparseRead => {
+            upgrade_texel(ctx, inst, flow.of(first), Direction::Read);
+        }
+        Op::ImageWrite => upgrade_texel(ctx, inst, flow.of(first), Direction::Write),
+        _ => match output_pointer(ctx, inst) {
+            Some(pointer) if Needs::of(ctx, flow, pointer, Id::NONE).any() => {
+                let store = split_output(ctx, inst);
+                return upgrade(ctx, flow, store);
+            }
+            _ => synchronization::upgrade(ctx, inst, flow.of(first).volatile),
+        },
+    }
+    Ok(())
+}
+
+/// What one access has to say about itself.
+#[derive(Clone, Copy)]
+struct Needs {
+    /// The scope in which it is coherent.
+    scope: Option<Id>,
+    volatile: bool,
+}
+
+impl Needs {
+    fn of(ctx: &mut IrContext, flow: &Flow, pointer: Id, moved: Id) -> Self {
+        let qualifiers = flow.of(pointer) | flow.of(moved);
+        let (scope, is_shared) = match ctx.storage_class_of(pointer) {
+            Some(StorageClass::Workgroup) => (Some(SCOPE_WORKGROUP), true),
+            Some(
+                StorageClass::Uniform
+                | StorageClass::StorageBuffer
+                | StorageClass::PhysicalStorageBuffer
+                | StorageClass::Image,
+            ) => (qualifiers.coherent.then_some(SCOPE_QUEUE_FAMILY), true),
+            _ => (None, false),
+        };
+        // The qualifiers of a variable that holds an image or a pointer are about what that leads to.
+        let volatile = qualifiers.volatile && (is_shared || !flow.is_handle(moved));
+        Self { scope: scope.map(|scope| ctx.u32_constant(scope)), volatile }
+    }
+
+    fn any(self) -> bool {
+        self.scope.is_some() || self.volatile
+    }
+
+    fn apply(self, mut access: MemoryAccess, direction: Direction) -> MemoryAccess {
+        if let Some(scope) = self.scope {
+            let bit = match direction {
+                Direction::Read => MemoryAccess::MAKE_VISIBLE,
+                Direction::Write => MemoryAccess::MAKE_AVAILABLE,
+            };
+            access = access.with_parameter(bit, scope).with(MemoryAccess::NON_PRIVATE);
+        }
+        if self.volatile { access.with(MemoryAccess::VOLATILE) } else { access }
+    }
+}
+
+fn upgrade_texel(ctx: &mut IrContext, inst: Inst, qualifiers: Qualifiers, direction: Direction) {
+    const MAKE_TEXEL_AVAILABLE: u32 = 0x100;
+    const MAKE_TEXEL_VISIBLE: u32 = 0x200;
+    const NON_PRIVATE_TEXEL: u32 = 0x400;
+    const VOLATILE_TEXEL: u32 = 0x800;
+    if !qualifiers.any() {
+        return;
+    }
+    let (mask, coherence) = match direction {
+        Direction::Read => (2, MAKE_TEXEL_VISIBLE),
+        Direction::Write => (3, MAKE_TEXEL_AVAILABLE),
+    };
+    let scope = qualifiers.coherent.then(|| ctx.u32_constant(SCOPE_QUEUE_FAMILY));
+    ctx.edit_operands(inst, |words| {
+        words.resize(words.len().max(mask + 1), 0);
+        // No image operand of a read or write has a parameter that comes after the scope.
+        if let Some(scope) = scope.filter(|_| words[mask] & coherence == 0) {
+            words[mask] |= coherence | NON_PRIVATE_TEXEL;
+            words.push(scope.get());
+        }
+        words[mask] |= if qualifiers.volatile { VOLATILE_TEXEL } else { 0 };
+    });
+}

@@ -1,0 +1,76 @@
+//! The scopes and semantics of atomics and barriers.
+
+use super::{SCOPE_QUEUE_FAMILY, SCOPE_WORKGROUP};
+use spirv_opt_core::grammar::{Class, OperandKind};
+use spirv_opt_core::{ExecutionModel, Inst, IrContext, Op, StorageClass};
+
+const SCOPE_DEVICE: u32 = 1;
+const SCOPE_SUBGROUP: u32 = 3;
+const SCOPE_INVOCATION: u32 = 4;
+
+const ACQUIRE: u32 = 0x2;
+const RELEASE: u32 = 0x4;
+const ACQUIRE_RELEASE: u32 = 0x8;
+const SEQUENTIALLY_CONSISTENT: u32 = 0x10;
+const ORDERING: u32 = ACQUIRE | RELEASE | ACQUIRE_RELEASE | SEQUENTIALLY_CONSISTENT;
+const OUTPUT_MEMORY: u32 = 0x1000;
+const VOLATILE: u32 = 0x8000;
+
+/// Restates the memory scope and semantics of `inst`, if it has any. `on_volatile` is whether its
+/// first operand points to volatile memory.
+pub(super) fn upgrade(ctx: &mut IrContext, inst: Inst, on_volatile: bool) {
+    let op = ctx.op(inst);
+    let operands = op.info().map_or(&[][..], |info| info.operands());
+    let is_semantics = |index: &usize| operands[*index].kind == OperandKind::IdMemorySemantics;
+    let volatile = if on_volatile && op.class() == Class::Atomic { VOLATILE } else { 0 };
+    for index in (1..operands.len()).filter(is_semantics) {
+        let follows_scope = operands[index - 1].kind == OperandKind::IdScope;
+        if follows_scope {
+            edit_constant(ctx, inst, index - 1, |scope| match scope {
+                SCOPE_DEVICE => SCOPE_QUEUE_FAMILY,
+                other => other,
+            });
+        }
+        let strongest = match op {
+            Op::AtomicStore => RELEASE,
+            // The second semantics of a compare-exchange are those of a load.
+            _ if op == Op::AtomicLoad || !follows_scope => ACQUIRE,
+            _ => ACQUIRE_RELEASE,
+        };
+        edit_constant(ctx, inst, index, |semantics| match semantics & SEQUENTIALLY_CONSISTENT {
+            0 => semantics | volatile,
+            _ => semantics & !ORDERING | strongest | volatile,
+        });
+    }
+}
+
+/// In the old model a control barrier in a tessellation control shader also orders the outputs.
+pub(super) fn order_tessellation_outputs(ctx: &mut IrContext) {
+    const MEMORY_SCOPE: usize = 1;
+    const SEMANTICS: usize = 2;
+    let entries = ctx.entry_points().into_iter();
+    let roots = entries.filter(|it| it.model == ExecutionModel::TessellationControl);
+    let functions = ctx.call_graph().bottom_up(roots.map(|it| it.function));
+    let code = || functions.iter().flat_map(|function| ctx.body(*function));
+    let is_output = |id| ctx.storage_class_of(id) == Some(StorageClass::Output);
+    if !code().flat_map(|inst| ctx.id_operands(inst)).any(is_output) {
+        return;
+    }
+    for barrier in code().filter(|it| ctx.op(*it) == Op::ControlBarrier).collect::<Vec<_>>() {
+        edit_constant(ctx, barrier, MEMORY_SCOPE, |scope| match scope {
+            SCOPE_INVOCATION | SCOPE_SUBGROUP => SCOPE_WORKGROUP,
+            wider => wider,
+        });
+        edit_constant(ctx, barrier, SEMANTICS, |semantics| {
+            semantics & !ORDERING | ACQUIRE_RELEASE | OUTPUT_MEMORY
+        });
+    }
+}
+
+fn edit_constant(ctx: &mut IrContext, inst: Inst, operand: usize, edit: impl Fn(u32) -> u32) {
+    let constant = ctx.id_at(inst, operand);
+    if let Some(value) = ctx.constant_u32(constant).filter(|value| edit(*value) != *value) {
+        let edited = ctx.scalar_constant(ctx.type_of(constant), edit(value).into());
+        ctx.set_operand(inst, operand, edited);
+    }
+}

@@ -1,0 +1,85 @@
+//! Adds or removes the `MaximallyReconvergesKHR` execution mode.
+
+use crate::registry::Transform;
+use crate::transform::sweep::kill_in_section;
+use spirv_opt_core::{
+    At, Capability, ConstructKind, Error, ErrorKind, ExecutionMode, Id, IdSet, Inst, IrContext, Op,
+    Result, Section, View, words,
+};
+
+const EXTENSION: &str = "SPV_KHR_maximal_reconvergence";
+const MODE: ExecutionMode = ExecutionMode::MaximallyReconvergesKHR;
+
+pub(super) fn parse(argument: Option<&str>) -> Result<Transform> {
+    match argument {
+        Some("add") => Ok(Box::new(add)),
+        Some("remove") => Ok(Box::new(remove)),
+        _ => Err(Error::new(ErrorKind::Usage, "it needs `add` or `remove`")),
+    }
+}
+
+fn declares_mode(ctx: &IrContext, inst: Inst) -> bool {
+    ctx.operands(inst)[1..] == words![MODE]
+}
+
+fn add(ctx: &mut IrContext) -> Result<()> {
+    let declarations =
+        ctx.section(Section::ExecutionModes).filter(|inst| declares_mode(ctx, *inst));
+    let mut has_mode: IdSet = declarations.map(|inst| ctx.id_at(inst, 0)).collect();
+    let entries = ctx.entry_points().into_iter().map(|it| it.function);
+    let lacking: Vec<Id> = entries.filter(|function| has_mode.insert(*function)).collect();
+    if lacking.is_empty() {
+        return Ok(());
+    }
+    if !ctx.has_capability(Capability::Shader) {
+        ctx.add_capability(Capability::Shader);
+        ctx.validate().map_err(|error| {
+            Error::refused(format!(
+                "{MODE} needs the rules of shaders, which the module breaks: {error}"
+            ))
+        })?;
+    }
+    for function in ctx.call_graph().bottom_up(lacking.iter().copied()) {
+        check_control_flow(ctx, function)?;
+    }
+    ctx.add_extension(EXTENSION);
+    for function in lacking {
+        ctx.insert(At::Section(Section::ExecutionModes), Op::ExecutionMode, words![function, MODE]);
+    }
+    Ok(())
+}
+
+/// The mode lets paths meet only where a construct says so, and forbids a branch with equal targets.
+fn check_control_flow(ctx: &IrContext, function: Id) -> Result<()> {
+    let cfg = ctx.cfg(function);
+    let mut may_join = vec![false; cfg.len()];
+    for construct in cfg.blocks().filter_map(|block| cfg.construct(block)) {
+        let others = match construct.kind {
+            ConstructKind::If => &[],
+            ConstructKind::Switch => cfg.successors(construct.header),
+            ConstructKind::Loop { continue_target } => &[construct.header, continue_target][..],
+        };
+        others.iter().chain([&construct.merge]).for_each(|block| may_join[block.index()] = true);
+    }
+    for block in cfg.blocks() {
+        let label = cfg.label(block);
+        if cfg.predecessors(block).len() > 1 && !may_join[block.index()] {
+            let cause = "several blocks branch to it, and no construct names it";
+            return Err(Error::refused(format!("{MODE} does not allow block {label}: {cause}")));
+        }
+        if let Some(branch) = ctx.terminator(label)
+            && let View::BranchConditional { if_true, if_false, .. } = ctx.view(branch)
+            && if_true == if_false
+        {
+            let cause = "both targets of its conditional branch are the same";
+            return Err(Error::refused(format!("{MODE} does not allow block {label}: {cause}")));
+        }
+    }
+    Ok(())
+}
+
+fn remove(ctx: &mut IrContext) -> Result<()> {
+    kill_in_section(ctx, Section::ExecutionModes, declares_mode);
+    kill_in_section(ctx, Section::Extensions, |ctx, inst| ctx.string_at(inst, 0) == EXTENSION);
+    Ok(())
+}

@@ -1,0 +1,113 @@
+//! Makes the pointers into explicitly laid out memory untyped, as in `SPV_KHR_untyped_pointers`.
+//!
+//! Each instruction that learned a type from its pointer names that type instead.
+
+use super::emit::find_code;
+use crate::transform::duplicates::{Merging, merge_declarations};
+use crate::transform::memory_access::{output_pointer, split_copy, split_output};
+use spirv_opt_core::{
+    At, Capability, Error, Id, IdSet, Inst, IrContext, Op, Result, Section, StorageClass, Type,
+};
+
+pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
+    let lays_out_workgroup = ctx.has_capability(Capability::WorkgroupMemoryExplicitLayoutKHR);
+    let is_converted = |ty: &Id| match ctx.ty(*ty) {
+        Type::Pointer { class, pointee } if pointee != Id::NONE => match class {
+            StorageClass::StorageBuffer
+            | StorageClass::Uniform
+            | StorageClass::PushConstant
+            | StorageClass::PhysicalStorageBuffer => true,
+            StorageClass::Workgroup => lays_out_workgroup,
+            _ => false,
+        },
+        _ => false,
+    };
+    let globals = ctx.section(Section::Globals).map(|inst| ctx.result(inst));
+    let types: Vec<Id> = globals.filter(is_converted).collect();
+    if types.is_empty() {
+        return Ok(());
+    }
+    ctx.add_capability(Capability::UntypedPointersKHR);
+    ctx.add_extension("SPV_KHR_untyped_pointers");
+
+    // The instructions read the old types, so those change last.
+    let converted: IdSet = types.iter().copied().collect();
+    let uses_converted = |inst| ctx.id_operands(inst).any(|id| converted.contains(ctx.type_of(id)));
+    for inst in find_code(ctx, uses_converted) {
+        convert_instruction(ctx, inst)?;
+    }
+    for inst in ctx.section(Section::Globals).collect::<Vec<_>>() {
+        if ctx.op(inst) == Op::Variable && converted.contains(ctx.result_type(inst)) {
+            insert_type(ctx, inst, Op::UntypedVariableKHR, 1, ctx.pointee_of(ctx.result(inst)));
+        } else if ctx.op(inst) == Op::TypeForwardPointer && converted.contains(ctx.id_at(inst, 0)) {
+            ctx.kill_inst(inst);
+        }
+    }
+    convert_types(ctx, types);
+    // Function types that differed only in their pointees are now declared twice.
+    merge_declarations(ctx, Merging::default());
+    Ok(())
+}
+
+/// Turns `inst` into an `op`, which has `ty` as an extra operand at `position`.
+fn insert_type(ctx: &mut IrContext, inst: Inst, op: Op, position: usize, ty: Id) {
+    let mut operands = ctx.operands(inst).to_vec();
+    operands.insert(position, ty.get());
+    ctx.rewrite(inst, op, operands);
+}
+
+fn convert_instruction(ctx: &mut IrContext, inst: Inst) -> Result<()> {
+    let [first, second] = ctx.ids(inst);
+    let pointee = ctx.pointee_of(first);
+    let untyped = match ctx.op(inst) {
+        Op::AccessChain => Op::UntypedAccessChainKHR,
+        Op::InBoundsAccessChain => Op::UntypedInBoundsAccessChainKHR,
+        Op::PtrAccessChain => Op::UntypedPtrAccessChainKHR,
+        Op::InBoundsPtrAccessChain => Op::UntypedInBoundsPtrAccessChainKHR,
+        Op::ArrayLength => Op::UntypedArrayLengthKHR,
+        Op::CopyMemory => {
+            split_copy(ctx, inst, pointee.some().unwrap_or(ctx.pointee_of(second)));
+            return Ok(());
+        }
+        op if counts_in_pointees(op) => {
+            let cause = "counts in units of the type that its pointer would lose";
+            return Err(Error::refused(format!("the {op} of {first} {cause}")));
+        }
+        _ => {
+            if output_pointer(ctx, inst).is_some() {
+                split_output(ctx, inst);
+            }
+            return Ok(());
+        }
+    };
+    insert_type(ctx, inst, untyped, 0, pointee);
+    Ok(())
+}
+
+fn counts_in_pointees(op: Op) -> bool {
+    matches!(
+        op,
+        Op::PtrDiff
+            | Op::CooperativeMatrixLoadKHR
+            | Op::CooperativeMatrixStoreKHR
+            | Op::CooperativeMatrixLoadNV
+            | Op::CooperativeMatrixStoreNV
+            | Op::CooperativeVectorLoadNV
+            | Op::CooperativeVectorStoreNV
+    )
+}
+
+/// Leaves one untyped pointer type for each storage class and set of decorations.
+fn convert_types(ctx: &mut IrContext, types: Vec<Id>) {
+    for ty in types {
+        let class = [ctx.def_operands(ty)[0]];
+        let untyped = ctx.intern_decorated_like(ty, Op::TypeUntypedPointerKHR, Id::NONE, &class);
+        // It depends on nothing, so at the top it comes before every use, forward or not.
+        if let (Some(inst), Some(top)) =
+            (ctx.def(untyped), { ctx.section(Section::Globals).next() })
+        {
+            ctx.move_inst(inst, At::Before(top));
+        }
+        ctx.replace_def(ty, untyped);
+    }
+}

@@ -1,0 +1,62 @@
+//! Converts a value between aggregate types that differ only in their decorations.
+
+use spirv_opt_core::{At, Id, IrContext, Op, Type, Version, words};
+
+/// The deepest nesting that is converted: the specification's limit for structs.
+const MAX_DEPTH: u32 = 255;
+/// The most parts that one conversion takes apart. So many still fit in one instruction.
+const MAX_PARTS: u32 = 65_000;
+
+/// Whether [`copy_logically`] can turn a `from` into a `to`.
+pub(crate) fn can_copy_logically(ctx: &IrContext, from: Id, to: Id) -> bool {
+    let mut pending = vec![(from, to, 0)];
+    let mut budget = MAX_PARTS;
+    while let Some((from, to, depth)) = pending.pop() {
+        if from == to {
+            continue;
+        }
+        let count = match (ctx.ty(from), ctx.ty(to)) {
+            (Type::Array { length, .. }, Type::Array { length: other, .. })
+                if has_copy_logical(ctx) =>
+            {
+                (length == other).then_some(1)
+            }
+            (Type::Array { .. }, Type::Array { .. })
+            | (Type::Struct { .. }, Type::Struct { .. }) => {
+                ctx.part_count(from).filter(|count| Some(*count) == ctx.part_count(to))
+            }
+            _ => None,
+        };
+        let Some(count) = count.filter(|count| *count <= budget && depth < MAX_DEPTH) else {
+            return false;
+        };
+        budget -= count;
+        let parts = |index| (ctx.part_type(from, index), ctx.part_type(to, index), depth + 1);
+        pending.extend((0..count).map(parts));
+    }
+    true
+}
+
+/// `value` as a `to`, computed just before `at`. [`can_copy_logically`] must allow it, which also
+/// bounds the recursion.
+pub(crate) fn copy_logically(ctx: &mut IrContext, at: At, value: Id, to: Id) -> Id {
+    let from = ctx.type_of(value);
+    if from == to {
+        return value;
+    }
+    if has_copy_logical(ctx) {
+        return ctx.emit(at, Op::CopyLogical, to, [value]);
+    }
+    let count = ctx.part_count(to).unwrap_or(0);
+    let convert_part = |index: u32| {
+        let (part_from, part_to) = (ctx.part_type(from, index), ctx.part_type(to, index));
+        let part = ctx.emit(at, Op::CompositeExtract, part_from, words![value, index]);
+        copy_logically(ctx, at, part, part_to)
+    };
+    let parts: Vec<Id> = (0..count).map(convert_part).collect();
+    ctx.emit(at, Op::CompositeConstruct, to, parts)
+}
+
+fn has_copy_logical(ctx: &IrContext) -> bool {
+    ctx.version() >= Version::new(1, 4)
+}

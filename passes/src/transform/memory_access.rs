@@ -1,0 +1,152 @@
+//! The memory operands of loads, stores and copies.
+
+use smallvec::SmallVec;
+use spirv_opt_core::{At, GlslOp, Id, Inst, IrContext, Op, Version, View, words};
+
+/// A memory-operands mask with its parameters.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct MemoryAccess {
+    mask: u32,
+    /// The parameter of each bit of [`Self::WITH_PARAMETER`] that is set.
+    parameters: [u32; Self::WITH_PARAMETER.len()],
+}
+
+impl MemoryAccess {
+    pub(crate) const VOLATILE: u32 = 0x1;
+    pub(crate) const ALIGNED: u32 = 0x2;
+    pub(crate) const MAKE_AVAILABLE: u32 = 0x8;
+    pub(crate) const MAKE_VISIBLE: u32 = 0x10;
+    pub(crate) const NON_PRIVATE: u32 = 0x20;
+    const ALIAS_SCOPE: u32 = 0x1_0000;
+    const NO_ALIAS: u32 = 0x2_0000;
+    const WITH_PARAMETER: [u32; 5] = [
+        Self::ALIGNED,
+        Self::MAKE_AVAILABLE,
+        Self::MAKE_VISIBLE,
+        Self::ALIAS_SCOPE,
+        Self::NO_ALIAS,
+    ];
+
+    /// The memory operands at the start of `words`, which may be empty, and the words after them.
+    pub(crate) fn parse(words: &[u32]) -> (Self, &[u32]) {
+        let mut words = words.iter();
+        let mut next = || words.next().copied().unwrap_or(0);
+        let mask = next();
+        let parameters = Self::WITH_PARAMETER.map(|bit| if mask & bit != 0 { next() } else { 0 });
+        (Self { mask, parameters }, words.as_slice())
+    }
+
+    /// What the memory operands of a copy say of its write, and of its read.
+    pub(crate) fn of_copy(words: &[u32]) -> (Self, Self) {
+        let (target, rest) = Self::parse(words);
+        let source = if rest.is_empty() { target } else { Self::parse(rest).0 };
+        (target.without(Self::MAKE_VISIBLE), source.without(Self::MAKE_AVAILABLE))
+    }
+
+    /// With bits set that take no parameter.
+    pub(crate) fn with(self, bits: u32) -> Self {
+        Self { mask: self.mask | bits, ..self }
+    }
+
+    /// With one bit set that takes a parameter.
+    pub(crate) fn with_parameter(mut self, bit: u32, parameter: impl Into<u32>) -> Self {
+        let slot = Self::WITH_PARAMETER.iter().position(|it| *it == bit);
+        self.parameters[slot.expect("the bit takes a parameter")] = parameter.into();
+        self.with(bit)
+    }
+
+    fn without(self, bits: u32) -> Self {
+        Self { mask: self.mask & !bits, ..self }
+    }
+
+    /// The memory operands of a copy that writes as `self` and reads as `source`. Before SPIR-V 1.4
+    /// one mask has to serve for both.
+    pub(crate) fn copy_words(self, source: Self, version: Version) -> SmallVec<[u32; 4]> {
+        if version >= Version::new(1, 4) && self.words() != source.words() {
+            return self.words().into_iter().chain(source.words()).collect();
+        }
+        let parameters = std::array::from_fn(|slot| {
+            if self.has(Self::WITH_PARAMETER[slot]) { self } else { source }.parameters[slot]
+        });
+        Self { mask: self.mask | source.mask, parameters }.optional_words()
+    }
+
+    /// Whether any of `bits` is set.
+    pub(crate) fn has(self, bits: u32) -> bool {
+        self.mask & bits != 0
+    }
+
+    /// The mask and its parameters.
+    pub(crate) fn words(self) -> SmallVec<[u32; 4]> {
+        let parameters = Self::WITH_PARAMETER.into_iter().zip(self.parameters);
+        let present = parameters.filter(|(bit, _)| self.has(*bit)).map(|(_, word)| word);
+        std::iter::once(self.mask).chain(present).collect()
+    }
+
+    /// Like [`Self::words`], but empty where no bit is set.
+    pub(crate) fn optional_words(self) -> SmallVec<[u32; 4]> {
+        if self.mask == 0 { SmallVec::new() } else { self.words() }
+    }
+}
+
+/// Turns the `OpCopyMemory` `copy` into the `OpStore` of a new load of a `ty`, and returns the load.
+pub(crate) fn split_copy(ctx: &mut IrContext, copy: Inst, ty: Id) -> Option<Id> {
+    let View::CopyMemory { target, source, access } = ctx.view(copy) else { return None };
+    let (write, read) = MemoryAccess::of_copy(access);
+    let load = words![source].into_iter().chain(read.optional_words());
+    let value = ctx.emit(At::Before(copy), Op::Load, ty, load);
+    ctx.rewrite(copy, Op::Store, words![target, value].into_iter().chain(write.optional_words()));
+    Some(value)
+}
+
+/// Changes the memory operands that start at operand word `start` of `inst` and end it.
+pub(crate) fn edit_access(
+    ctx: &mut IrContext,
+    inst: Inst,
+    start: usize,
+    edit: impl FnOnce(MemoryAccess) -> MemoryAccess,
+) {
+    let old = MemoryAccess::parse(&ctx.operands(inst)[start..]).0;
+    let new = edit(old);
+    if new != old {
+        ctx.edit_operands(inst, |words| _ = words.splice(start.., new.words()));
+    }
+}
+
+/// Changes the memory operands of the write and of the read of an `OpCopyMemory`, sized or not.
+pub(crate) fn edit_copy_access(
+    ctx: &mut IrContext,
+    copy: Inst,
+    edit: impl FnOnce(MemoryAccess, MemoryAccess) -> (MemoryAccess, MemoryAccess),
+) {
+    let start = if ctx.op(copy) == Op::CopyMemorySized { 3 } else { 2 };
+    let old = MemoryAccess::of_copy(&ctx.operands(copy)[start..]);
+    let (write, read) = edit(old.0, old.1);
+    if (write, read) != old {
+        let access = write.copy_words(read, ctx.version());
+        ctx.edit_operands(copy, |words| _ = words.splice(start.., access));
+    }
+}
+
+/// The pointer that `inst` writes a second result through, if it is `Modf` or `Frexp`.
+pub(crate) fn output_pointer(ctx: &IrContext, inst: Inst) -> Option<Id> {
+    let [_, _, _, pointer] = ctx.ids(inst);
+    matches!(ctx.glsl_op(inst)?, GlslOp::Modf | GlslOp::Frexp).then_some(pointer)
+}
+
+/// Makes `Modf` or `Frexp` return both results, and returns the new `OpStore` of the second.
+pub(crate) fn split_output(ctx: &mut IrContext, inst: Inst) -> Inst {
+    let ([set, _, argument, pointer], at) = (ctx.ids(inst), At::Before(inst));
+    let is_modf = ctx.glsl_op(inst) == Some(GlslOp::Modf);
+    let op = if is_modf { GlslOp::ModfStruct } else { GlslOp::FrexpStruct };
+    let first = ctx.result_type(inst);
+    let second = ctx.pointee_of(pointer).some().unwrap_or_else(|| {
+        let (int, count) = (ctx.int_type(32, true), ctx.lanes(first).1);
+        if is_modf { first } else { ctx.vector_type(int, count) }
+    });
+    let pair_type = ctx.intern(Op::TypeStruct, Id::NONE, &words![first, second]);
+    let pair = ctx.emit(at, Op::ExtInst, pair_type, words![set, op, argument]);
+    let output = ctx.emit(at, Op::CompositeExtract, second, words![pair, 1u32]);
+    ctx.rewrite(inst, Op::CompositeExtract, words![pair, 0u32]);
+    ctx.insert(at, Op::Store, [pointer, output])
+}
