@@ -1,9 +1,8 @@
 //! Capabilities, extensions, imports, entry points and module-scope declarations.
 
 use crate::grammar::{self, AddressingModel};
-use crate::{
-    At, Capability, Decoration, ExecutionModel, ExtSet, Id, IdSet, Inst, IrContext, Op, Section,
-};
+use crate::{At, Capability, Decoration, ExecutionModel, ExtSet, Id, Inst, IrContext, Op, Section};
+use rustc_hash::FxHashMap;
 
 /// An `OpEntryPoint`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -133,7 +132,11 @@ impl IrContext {
     /// Moves declarations up, as little as needed, so that each stands before its uses in
     /// [`Section::Globals`]. Forward pointers and forward references of debug info stay forward.
     pub fn order_globals(&mut self) {
-        let mut placed = IdSet::new();
+        let forward_pointers: FxHashMap<Id, Inst> = self
+            .declarations(Op::TypeForwardPointer)
+            .map(|inst| (self.id_at(inst, 0), inst))
+            .collect();
+        let mut placed = vec![false; self.inst_limit()];
         let mut stack = Vec::new();
         let mut next = self.section(Section::Globals).next();
         while let Some(anchor) = next {
@@ -141,18 +144,21 @@ impl IrContext {
             while let Some((inst, operands_are_placed)) = stack.pop() {
                 if operands_are_placed {
                     self.move_inst(inst, At::Before(anchor));
-                } else if self.op(inst) == Op::TypeForwardPointer {
-                    placed.insert(self.id_at(inst, 0));
-                } else if placed.insert(self.result(inst)) || inst == anchor {
+                } else if !std::mem::replace(&mut placed[inst.index()], true) {
                     stack.push((inst, true));
                     let is_forward_debug_reference = |def: Inst| {
                         self.op(def).is_ext_inst()
                             && (self.op(inst) == Op::ExtInstWithForwardRefsKHR
                                 || self.ext_inst(inst).is_some_and(|it| !it.set.is_non_semantic()))
                     };
+                    // A type needs only the forward declaration of a pointer that has one.
+                    let is_type =
+                        self.op(inst).is_type() || self.op(inst) == Op::TypeForwardPointer;
+                    let declaration = |id: Id| {
+                        forward_pointers.get(&id).copied().filter(|_| is_type).or(self.def(id))
+                    };
                     let needed = self.id_operands(inst).rev().chain([self.result_type(inst)]);
-                    let waiting =
-                        needed.filter(|id| !placed.contains(*id)).filter_map(|id| self.def(id));
+                    let waiting = needed.filter_map(declaration).filter(|def| !placed[def.index()]);
                     let movable = waiting
                         .filter(|def| self.is_global(*def) && !is_forward_debug_reference(*def));
                     stack.extend(movable.map(|def| (def, false)));
