@@ -1,6 +1,7 @@
 //! The binary form. Writing what was read gives the same bytes.
 
 mod read;
+mod rspirv;
 mod write;
 
 /// The size of the largest module that is read.
