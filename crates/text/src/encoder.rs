@@ -293,7 +293,7 @@ impl<'a, 'n> Encoder<'a, 'n> {
     }
 
     fn at_raw_word(&self) -> bool {
-        self.lexer.peek().text.starts_with('!')
+        self.lexer.peek().text.starts_with('!') && self.lexer.at_operand()
     }
 
     fn raw_operands(&mut self) -> Result {

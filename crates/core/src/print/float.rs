@@ -146,7 +146,7 @@ impl FloatFormat {
     /// Appends the shortest decimal that gives `bits` back, or hexadecimal where readers of decimal
     /// disagree: for narrow formats, subnormal numbers, infinities and NaNs.
     pub(super) fn push(self, bits: u64, out: &mut String) -> Option<()> {
-        let value = self.decode(bits)?;
+        let value = self.decode(bits).filter(|value| !self.is_misread_by_spirv_as(*value))?;
         let (single, double) = (f32::from_bits(bits as u32), f64::from_bits(bits));
         let is_plain = value.magnitude().is_none_or(|it| (-16..40).contains(&it));
         match self {
@@ -157,6 +157,18 @@ impl FloatFormat {
             _ => value.push_hex(out),
         }
         Some(())
+    }
+
+    /// It misreads the subnormal numbers of formats under 8 bits, and refuses -2 in MXINT8.
+    fn is_misread_by_spirv_as(self, value: Value) -> bool {
+        match self {
+            Self::Binary { exponent_bits, fraction_bits, .. } => {
+                1 + exponent_bits + fraction_bits < 8
+                    && (1..1 << fraction_bits).contains(&value.significand)
+            }
+            Self::PowerOfTwo => false,
+            Self::FixedPoint => value.magnitude() == Some(1),
+        }
     }
 
     pub(super) fn parse_decimal(self, text: &str) -> Result<u64, NumberError> {
