@@ -8,6 +8,7 @@ mod examples;
 mod generated;
 mod grammar;
 mod install;
+mod interop;
 mod shell;
 
 use anyhow::{Result, bail};
@@ -28,6 +29,7 @@ const COMMANDS: &[Command] = &[
     ("examples", "(no arguments): build and test the examples", examples::run),
     ("install", "(no arguments): check installing from packages and from git", install::run),
     ("grammar", "DIR: regenerate the operand tables from Khronos's JSON grammars", grammar::run),
+    ("interop", "DIR...: check our assembly against spirv-as and spirv-dis", interop::run),
 ];
 
 fn workspace_root() -> &'static Path {

@@ -1,3 +1,4 @@
 //! The tests that need the reference tools or lavapipe. Run them with `--ignored`.
 
+mod assembly;
 mod filetests;
