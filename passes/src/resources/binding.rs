@@ -1,6 +1,6 @@
-//! Descriptor sets and bindings.
+//! What the resource passes share: bindings, arguments and messages.
 
-use spirv_opt_core::{Decoration, Error, ErrorKind, Id, IrContext, Result};
+use spirv_opt_core::{Decoration, Error, ErrorKind, Id, Inst, IrContext, Result};
 
 /// Where a resource is bound.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -21,6 +21,11 @@ impl Binding {
 /// The variables that have a descriptor set and a binding.
 pub(super) fn descriptors(ctx: &IrContext) -> Vec<(Id, Binding)> {
     ctx.global_variables().filter_map(|it| Some((it, Binding::of(ctx, it)?))).collect()
+}
+
+/// Changes the number that ends `decoration`.
+pub(super) fn set_value(ctx: &mut IrContext, decoration: Inst, value: u32) {
+    ctx.set_operand(decoration, ctx.operands(decoration).len() - 1, value);
 }
 
 /// The two decimal numbers of `text`, which has the `form` `A:B`.

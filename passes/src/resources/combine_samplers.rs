@@ -76,7 +76,10 @@ fn convert_image(ctx: &mut IrContext, variable: Id, image_type: Id) -> Result<()
         ctx.set_result_type(inst, ty);
         for user in ctx.strong_uses(pointer).map(|it| it.inst).collect::<Vec<_>>() {
             match ctx.view(user) {
-                View::AccessChain { .. } | View::CopyObject { .. } => pointers.push(user),
+                View::AccessChain { indices, .. } if !indices.contains(&pointer.get()) => {
+                    pointers.push(user)
+                }
+                View::CopyObject { .. } => pointers.push(user),
                 View::Load { .. } if pointee == combined_type => {
                     convert_load(ctx, user, combined_type);
                 }

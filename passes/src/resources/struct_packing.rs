@@ -3,10 +3,13 @@
 //! The rule decides alignment and padding. The types of the members may be shared, so they keep
 //! their own strides and offsets, and their sizes follow from those.
 
+use super::binding::set_value;
 use crate::registry::Transform;
 use crate::transform::type_contents::peel_arrays;
 use rustc_hash::FxHashMap;
-use spirv_opt_core::{Decoration, Error, ErrorKind, Id, IrContext, Op, Result, Section, Type};
+use spirv_opt_core::{
+    Decoration, Error, ErrorKind, Id, Inst, IrContext, Op, Result, Section, Type,
+};
 
 const VEC4_BYTES: u64 = 16;
 const POINTER_BYTES: u64 = 8;
@@ -76,6 +79,8 @@ struct Extent {
 struct Member {
     ty: Id,
     offset: Option<u32>,
+    /// The instruction that gives the offset, unless a group shares it.
+    own_offset: Option<Inst>,
     matrix_stride: Option<u32>,
     row_major: bool,
 }
@@ -89,7 +94,10 @@ fn members(ctx: &IrContext, ty: Id) -> Vec<Member> {
             continue;
         };
         match decoration.kind {
-            Decoration::Offset => member.offset = decoration.parameters.first().copied(),
+            Decoration::Offset => {
+                member.offset = decoration.parameters.first().copied();
+                member.own_offset = decoration.group.is_none().then_some(decoration.inst);
+            }
             Decoration::MatrixStride => {
                 member.matrix_stride = decoration.parameters.first().copied()
             }
@@ -126,11 +134,14 @@ impl Packer {
             return Err("it would outgrow its place in another type".to_owned());
         }
         for (index, (member, offset)) in (0..).zip(members(ctx, ty).into_iter().zip(offsets)) {
-            if member.offset != Some(offset) {
-                ctx.remove_decorations(ty, |it| {
-                    it.member == Some(index) && it.kind == Decoration::Offset
-                });
-                ctx.decorate_member(ty, index, Decoration::Offset, &[offset]);
+            match member.own_offset {
+                Some(inst) => set_value(ctx, inst, offset),
+                None => {
+                    ctx.remove_decorations(ty, |it| {
+                        it.member == Some(index) && it.kind == Decoration::Offset
+                    });
+                    ctx.decorate_member(ty, index, Decoration::Offset, &[offset]);
+                }
             }
         }
         Ok(())

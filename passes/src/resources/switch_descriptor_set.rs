@@ -1,6 +1,6 @@
 //! Moves the resources of one descriptor set to another.
 
-use super::binding::parse_pair;
+use super::binding::{parse_pair, set_value};
 use crate::registry::Transform;
 use spirv_opt_core::{Decoration, Inst, IrContext, Result, Section};
 
@@ -19,6 +19,6 @@ fn switch(ctx: &mut IrContext, from: u32, to: u32) {
     let sets =
         decorations.filter(|it| it.kind == Decoration::DescriptorSet && it.parameters == [from]);
     for inst in sets.map(|it| it.inst).collect::<Vec<Inst>>() {
-        ctx.set_operand(inst, ctx.operands(inst).len() - 1, to);
+        set_value(ctx, inst, to);
     }
 }

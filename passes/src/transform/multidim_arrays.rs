@@ -73,7 +73,7 @@ fn steps_from(
     while let Some((row, depth)) = rows.pop() {
         for user in ctx.strong_uses(row).map(|it| it.inst) {
             let added = match ctx.view(user) {
-                View::AccessChain { indices, .. } => indices.len(),
+                View::AccessChain { indices, .. } if !indices.contains(&row.get()) => indices.len(),
                 View::CopyObject { .. } => 0,
                 _ if ctx.block_of(user).is_none() => continue,
                 _ => return Err(user),
