@@ -3,6 +3,7 @@
 mod api;
 mod bench;
 mod bless;
+mod compression;
 mod docs;
 mod examples;
 mod generated;
@@ -24,6 +25,11 @@ const COMMANDS: &[Command] = &[
         "bless",
         "[FILTER]: write the expected output of the filetests whose path has FILTER",
         bless::run,
+    ),
+    (
+        "compression",
+        "DIR: measure --canonicalize-ids with zstd, beside spirv-opt",
+        compression::run,
     ),
     ("docs", "[--check]: generate docs/passes.md", docs::run),
     ("examples", "(no arguments): build and test the examples", examples::run),

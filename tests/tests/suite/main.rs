@@ -1,5 +1,6 @@
 //! The tests that need nothing but Rust.
 
 mod assembly;
+mod canonical_ids;
 mod filetests;
 mod ir;
