@@ -163,6 +163,12 @@ const SETTINGS: &[Flag] = &[
         |it| it.options.validate_after_all = true,
     ),
     Flag::switch(
+        "--verify",
+        "Run the module before and after the passes, and name the pass if the results differ.\n\n\
+         It tests on generated inputs, which is evidence and not proof.",
+        |it| it.verification = Some(Default::default()),
+    ),
+    Flag::switch(
         "--check-context",
         "After each pass, rebuild the analyses that it claims to preserve and compare them.",
         |it| it.options.check_context = true,

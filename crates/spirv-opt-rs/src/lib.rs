@@ -1,4 +1,59 @@
 //! A SPIR-V optimizer and pass framework with the flags of `spirv-opt`.
+//!
+//! An [`Optimizer`] is a pipeline of passes. It validates what goes in and what comes out.
+//!
+//! ```
+//! use spirv_opt_rs::{Optimizer, Preset};
+//!
+//! # let shader = std::fs::read("../../tests/shaders/pbr.frag.spv")?;
+//! let optimizer = Optimizer::new()
+//!     .with_preset(Preset::Performance)
+//!     .with_flags(["--strip-debug", "--target-env=vulkan1.2"])?;
+//! let optimized = optimizer.optimize_bytes(&shader)?;
+//! assert!(optimized.output.len() < shader.len());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! A [`Pass`] of your own edits an [`IrContext`]. Add it with [`Optimizer::with_pass`], or run it
+//! with [`run_passes`].
+//!
+//! ```
+//! use spirv_opt_rs::{Decoration, IrContext, Outcome, Pass, Result, run_passes};
+//!
+//! /// Warns about each resource that has no binding.
+//! struct RequireBindings;
+//!
+//! impl Pass for RequireBindings {
+//!     fn name(&self) -> &str {
+//!         "require-bindings"
+//!     }
+//!
+//!     fn run(&self, ctx: &mut IrContext) -> Result<Outcome> {
+//!         for variable in ctx.global_variables().collect::<Vec<_>>() {
+//!             let has = |decoration| ctx.has_decoration(variable, decoration);
+//!             if has(Decoration::DescriptorSet) && !has(Decoration::Binding) {
+//!                 ctx.warn(format!("{variable} has no binding"));
+//!             }
+//!         }
+//!         Ok(Outcome::new(false))
+//!     }
+//! }
+//!
+//! let words = spirv_opt_rs::assemble(
+//!     "OpDecorate %1 DescriptorSet 0
+//!      %sampler = OpTypeSampler
+//!      %pointer = OpTypePointer UniformConstant %sampler
+//!      %1 = OpVariable %pointer UniformConstant",
+//! )?;
+//! let mut ctx = IrContext::from_words(words)?;
+//! let passes = [RequireBindings];
+//! run_passes(&mut ctx, &passes)?;
+//! assert_eq!(ctx.take_warnings(), ["%1 has no binding"]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! The library uses no clock, thread or file. The default features are only for the command-line
+//! programs, so depend on it with `default-features = false`.
 
 mod flags;
 mod optimizer;
@@ -13,3 +68,8 @@ pub use spirv_opt_core::*;
 pub use spirv_opt_passes::Argument;
 pub use spirv_opt_text::{AssembleError, Assembler, Disassembler, assemble, disassemble};
 pub use target_env::TargetEnv;
+
+/// Testing that passes preserve behavior, by running the module before and after them.
+pub mod verify {
+    pub use spirv_opt_interp::{Difference, Report, Settings, Verdict, compare, verify_passes};
+}

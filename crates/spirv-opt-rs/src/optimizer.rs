@@ -1,9 +1,10 @@
 //! [`Optimizer`]: a pipeline of passes, and the checks around it.
 
 use crate::{
-    Argument, Error, ErrorKind, Flag, IrContext, Observer, Optimized, Options, Pass, Report,
-    Result, TargetEnv, run_passes_observed,
+    Argument, Error, ErrorKind, Flag, IrContext, Observer, Optimized, Options, Outcome, Pass,
+    Report, Result, TargetEnv, run_passes_observed, verify,
 };
+use spirv_opt_interp::verify_passes_observed;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::{fmt, sync::Arc};
 
@@ -38,6 +39,7 @@ pub struct Optimizer {
     pub(crate) options: Options,
     pub(crate) target_env: Option<TargetEnv>,
     pub(crate) validate: bool,
+    pub(crate) verification: Option<verify::Settings>,
     pub(crate) pass_through_unknown: bool,
     /// Whether the pipeline legalizes HLSL, and so may be given a module that is not yet valid.
     pub(crate) legalizes: bool,
@@ -58,6 +60,7 @@ impl Optimizer {
             options: Options::default(),
             target_env: None,
             validate: true,
+            verification: None,
             pass_through_unknown: false,
             legalizes: false,
         }
@@ -70,6 +73,14 @@ impl Optimizer {
 
     /// Applies command-line [`flags`](crate::flags()) in order. An argument follows its flag after
     /// `=` or, if the flag requires one, may be the next item.
+    ///
+    /// ```
+    /// use spirv_opt_rs::{ErrorKind, Optimizer};
+    ///
+    /// Optimizer::new().with_flags(["--set-spec-const-default-value", "0:64", "--freeze-spec-const"])?;
+    /// assert_eq!(Optimizer::new().with_flags(["-O9"]).unwrap_err().kind(), ErrorKind::Usage);
+    /// # Ok::<(), spirv_opt_rs::Error>(())
+    /// ```
     pub fn with_flags(mut self, flags: impl IntoIterator<Item: AsRef<str>>) -> Result<Self> {
         let mut items = flags.into_iter();
         while let Some(item) = items.next() {
@@ -103,6 +114,23 @@ impl Optimizer {
     /// Whether to validate the input and the output. It is on unless turned off.
     pub fn with_validation(self, validate: bool) -> Self {
         Self { validate, ..self }
+    }
+
+    /// Runs the module before and after the passes, and fails with [`ErrorKind::Miscompiled`] if
+    /// they differ. Otherwise [`Report::verification`] says how much was observed.
+    ///
+    /// ```
+    /// use spirv_opt_rs::{Optimizer, Preset, verify};
+    ///
+    /// # let shader = std::fs::read("../../tests/shaders/tonemap.frag.spv")?;
+    /// let optimizer =
+    ///     Optimizer::new().with_preset(Preset::Size).with_verification(verify::Settings::default());
+    /// let report = optimizer.optimize_bytes(&shader)?.report;
+    /// assert_eq!(report.verification.unwrap().verdict, verify::Verdict::Same);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn with_verification(self, settings: verify::Settings) -> Self {
+        Self { verification: Some(settings), ..self }
     }
 
     /// Whether a module that uses SPIR-V unknown to this version comes back unchanged with a
@@ -146,12 +174,12 @@ impl Optimizer {
             if self.validate {
                 ctx.validate()?;
             }
-            let changed = run_passes_observed(ctx, &self.passes, observer)?;
+            let (changed, verification) = self.run_passes(ctx, observer)?;
             *ctx.options_mut() = self.options.clone();
             if self.validate && (changed || self.legalizes) {
                 ctx.validate().map_err(|error| self.invalid_output(&error))?;
             }
-            Ok(Report { changed, warnings: ctx.take_warnings() })
+            Ok(Report { changed, verification, warnings: ctx.take_warnings() })
         })
     }
 
@@ -181,6 +209,19 @@ impl Optimizer {
         })
     }
 
+    fn run_passes(
+        &self,
+        ctx: &mut IrContext,
+        observer: &mut dyn Observer,
+    ) -> Result<(bool, Option<verify::Report>)> {
+        let Some(settings) = &self.verification else {
+            return Ok((run_passes_observed(ctx, &self.passes, observer)?, None));
+        };
+        let mut tracker = ChangeTracker { observer, changed: false };
+        let report = verify_passes_observed(ctx, &self.passes, settings, &mut tracker)?;
+        Ok((tracker.changed, Some(report)))
+    }
+
     /// The word offset is dropped, since it is in a binary that nobody will see.
     fn invalid_output(&self, error: &Error) -> Error {
         let context = match self.legalizes {
@@ -188,6 +229,23 @@ impl Optimizer {
             false => "the passes made the module invalid (--validate-after-all names the one)",
         };
         Error::new(error.kind(), format!("{context}: {}", error.message()))
+    }
+}
+
+/// Notes whether any pass changes the module, on the way to another observer.
+struct ChangeTracker<'a> {
+    observer: &'a mut dyn Observer,
+    changed: bool,
+}
+
+impl Observer for ChangeTracker<'_> {
+    fn before_pass(&mut self, ctx: &IrContext, pass: &dyn Pass) -> Result<()> {
+        self.observer.before_pass(ctx, pass)
+    }
+
+    fn after_pass(&mut self, ctx: &IrContext, pass: &dyn Pass, outcome: Outcome) -> Result<()> {
+        self.changed |= outcome.changed();
+        self.observer.after_pass(ctx, pass, outcome)
     }
 }
 

@@ -18,4 +18,6 @@ pub struct Report {
     pub changed: bool,
     /// What the user should know, though it did not stop the run.
     pub warnings: Vec<String>,
+    /// What verification observed, if it was asked for. A difference is an error instead.
+    pub verification: Option<crate::verify::Report>,
 }

@@ -11,15 +11,20 @@
 //! | `; input: WORDS` | What the buffer at binding 0 holds when one workgroup starts. |
 //! | `; expect: WORDS` | What the buffer at binding 1 must then start with. |
 //!
-//! `cargo xtask bless` writes `NAME.out`, but only once the output is valid and behaves.
+//! `cargo xtask bless` writes `NAME.out`, but only once both sides are valid and the interpreter
+//! finds no difference between them.
 
+mod expectation;
 mod listing;
 
 use crate::files;
 use anyhow::{Context, Result, bail, ensure};
-use spirv_opt_rs::{Assembler, IrContext, Optimizer, TargetEnv};
+use spirv_opt_rs::{Assembler, IrContext, Optimizer, TargetEnv, verify};
 use std::fs;
 use std::path::{Path, PathBuf};
+
+/// The interpreter's budget for one filetest. They are small, and there are many.
+const STEPS: u64 = 500_000;
 
 /// One filetest.
 pub struct Filetest {
@@ -80,10 +85,23 @@ impl Filetest {
         let words = Assembler::new().version(self.env.version()).assemble(&self.source)?;
         let before = IrContext::from_words(words)?;
         let mut after = before.clone();
-        let optimizer = Optimizer::new().with_options(|options| options.check_context = true);
+        let mut optimizer = Optimizer::new().with_options(|options| options.check_context = true);
+        // Only a valid module can be executed.
+        if !self.has_flag("--skip-validation") {
+            let mut settings = verify::Settings::default();
+            settings.steps = STEPS;
+            optimizer = optimizer.with_verification(settings);
+        }
         let outcome = optimizer.with_flags(&self.flags).and_then(|it| it.run(&mut after));
         match (outcome, directive(&self.source, "error")) {
-            (Ok(report), None) => Ok(Some(Sides { before, after, warnings: report.warnings })),
+            (Ok(report), None) => {
+                // Under a flag that changes behavior, only the output has to give the words.
+                if report.verification.is_some_and(|it| it.unchecked_passes.is_empty()) {
+                    expectation::check(&self.source, &before).context("the input")?;
+                }
+                expectation::check(&self.source, &after).context("the output")?;
+                Ok(Some(Sides { before, after, warnings: report.warnings }))
+            }
             (Err(error), None) => Err(error.into()),
             (Ok(_), Some(wanted)) => bail!("it succeeded, but should fail with {wanted:?}"),
             (Err(error), Some(wanted)) => {

@@ -125,6 +125,7 @@ fn reports_leave_standard_output_to_the_module() {
     };
     assert_eq!(report("", ""), "");
     assert!(report("", "debug").contains("strip-debug: changed"));
+    assert!(report("--verify", "").starts_with("verify: in.spv: no difference in "));
     assert!(report("--time-report", "").contains("  strip-debug\n"));
     assert!(report("--stats", "").contains(&format!(" {} ", stripped(SHADER).len())));
 

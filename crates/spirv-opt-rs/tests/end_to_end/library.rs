@@ -1,7 +1,7 @@
 //! The `Optimizer`.
 
 use crate::sandbox::{ASSEMBLY, SHADER, binary, stripped, with_unknown_opcode};
-use spirv_opt_rs::{Error, ErrorKind, IrContext, Optimizer, Outcome, Pass, Result};
+use spirv_opt_rs::{Error, ErrorKind, IrContext, Op, Optimizer, Outcome, Pass, Result};
 
 struct Custom(fn(&mut IrContext));
 
@@ -80,6 +80,19 @@ fn invalid_output_is_an_error_that_can_name_its_pass() {
         failure(breaking.with_flags(["--validate-after-all"]).unwrap()).pass(),
         Some("custom")
     );
+}
+
+#[test]
+fn verification_names_the_pass_that_miscompiles() {
+    let subtract_instead = Custom(|ctx| {
+        for inst in ctx.instructions().filter(|it| ctx.op(*it) == Op::FAdd).collect::<Vec<_>>() {
+            ctx.rewrite(inst, Op::FSub, ctx.ids::<2>(inst));
+        }
+    });
+    let sound = Optimizer::new().with_flags(["--verify", "--strip-debug"]).unwrap();
+    assert!(sound.optimize_bytes(SHADER).unwrap().report.changed);
+    let error = sound.with_pass(subtract_instead).optimize_bytes(SHADER).unwrap_err();
+    assert_eq!((error.kind(), error.pass()), (ErrorKind::Miscompiled, Some("custom")));
 }
 
 #[test]

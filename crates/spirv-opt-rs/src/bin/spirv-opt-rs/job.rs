@@ -44,6 +44,9 @@ fn optimize(command: &Command, source: Source<'_>) -> Result<Finished> {
         _ => binary,
     };
     let warning = |text| terminal::line(format_args!("warning: {source}: {text}"));
-    let notes = report.warnings.iter().map(warning).collect();
+    let mut notes: String = report.warnings.iter().map(warning).collect();
+    notes.extend(
+        report.verification.map(|it| terminal::line(format_args!("verify: {source}: {it}"))),
+    );
     Ok(Finished { output, notes, measured, context })
 }
