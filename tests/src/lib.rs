@@ -2,4 +2,7 @@
 
 pub mod files;
 pub mod filetest;
+pub mod fuzz;
+pub mod generator;
 pub mod interop;
+pub mod mutation;

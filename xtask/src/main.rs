@@ -6,10 +6,12 @@ mod bless;
 mod compression;
 mod docs;
 mod examples;
+mod fuzz;
 mod generated;
 mod grammar;
 mod install;
 mod interop;
+mod mutate;
 mod shell;
 
 use anyhow::{Result, bail};
@@ -34,8 +36,18 @@ const COMMANDS: &[Command] = &[
     ("docs", "[--check]: generate docs/passes.md", docs::run),
     ("examples", "(no arguments): build and test the examples", examples::run),
     ("install", "(no arguments): check installing from packages and from git", install::run),
+    (
+        "fuzz",
+        "[--seconds N | --count N] [--seed S] [--out DIR] [--flags FLAG...]: test passes on generated programs",
+        fuzz::run,
+    ),
     ("grammar", "DIR: regenerate the operand tables from Khronos's JSON grammars", grammar::run),
     ("interop", "DIR...: check our assembly against spirv-as and spirv-dis", interop::run),
+    (
+        "mutate",
+        "[--count N] [--seed S] [--no-passes] DIR...: hold the validator against spirv-val on mutants",
+        mutate::run,
+    ),
 ];
 
 fn workspace_root() -> &'static Path {

@@ -3,4 +3,5 @@
 mod assembly;
 mod canonical_ids;
 mod filetests;
+mod generated;
 mod ir;

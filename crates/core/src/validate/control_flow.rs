@@ -34,7 +34,7 @@ pub(super) struct BlockInfo {
 pub(super) struct Graphs {
     pub(super) successors: Graph,
     pub(super) predecessors: Graph,
-    dominators: Dominators,
+    pub(super) dominators: Dominators,
 }
 
 impl Flow {

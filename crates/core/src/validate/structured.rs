@@ -198,7 +198,7 @@ impl Structured<'_> {
         }
         match targets.iter().find(|it| self.states[it.index()].is_visited) {
             Some(&header) => self.back_edge(block, here, header),
-            None => targets.iter().try_for_each(|target| self.forward_edge(here, *target)),
+            None => targets.iter().try_for_each(|target| self.forward_edge(block, here, *target)),
         }
     }
 
@@ -229,7 +229,7 @@ impl Structured<'_> {
         Ok(())
     }
 
-    fn forward_edge(&mut self, here: Nesting, target: Block) -> Check {
+    fn forward_edge(&mut self, block: Block, here: Nesting, target: Block) -> Check {
         let merges_at_target = |header| self.header(header).is_some_and(|it| it.merge == target);
         if merges_at_target(here.in_loop)
             || self.header(here.in_loop).is_some_and(|it| it.continue_target == Some(target))
@@ -249,7 +249,10 @@ impl Structured<'_> {
                 == (here.innermost, here.in_continue),
             "the branch to {label} is not a structured way into or out of a construct"
         );
-        if let Some(case) = here.case.filter(|case| there.nesting.case != Some(*case)) {
+        // spirv-val follows only real branches when it looks for a fall-through.
+        if let Some(case) = here.case.filter(|case| there.nesting.case != Some(*case))
+            && self.graphs.dominators.is_reachable(block)
+        {
             require!(there.is_case, "{label} is reached from two cases, but is not a case itself");
             match self.state(case).falls_to.replace(target) {
                 Some(other) => {
@@ -264,7 +267,7 @@ impl Structured<'_> {
         Ok(())
     }
 
-    /// Checks that each case is first listed just before the one it falls through to.
+    /// Checks that each case is listed just before the one it falls through to.
     fn case_order(&mut self, targets: &[Block]) -> Check {
         let Some((&default, cases)) = targets.split_first() else { return Ok(()) };
         let is_default_listed = cases.contains(&default);
@@ -273,7 +276,7 @@ impl Structured<'_> {
             if next == Some(case) {
                 continue;
             }
-            let fallen_into = match self.state(case).falls_to.take() {
+            let fallen_into = match self.state(case).falls_to {
                 Some(target) if target == default && !is_default_listed => {
                     self.state(default).falls_to
                 }

@@ -1,0 +1,97 @@
+//! Puts generated programs through passes with every check on, and shrinks what fails.
+
+mod shrink;
+
+use fastrand::Rng;
+use spirv_opt_core::{Error, ErrorKind, IrContext, Pass, Result};
+use spirv_opt_interp::{Report, Settings, verify_passes};
+use spirv_opt_passes::{Argument, Flag, find_flag, flags};
+use std::sync::mpsc;
+use std::time::Duration;
+
+/// The most flags in a random pipeline.
+const MAX_FLAGS: u32 = 8;
+
+/// A module and the flags to run on it.
+#[derive(Clone)]
+pub struct Case {
+    /// The input.
+    pub module: IrContext,
+    /// Pass flags as on the command line, any argument after `=`.
+    pub flags: Vec<String>,
+}
+
+/// The flags that can be given with no argument.
+pub fn plain_flags() -> impl Iterator<Item = &'static Flag> {
+    flags().filter(|flag| !matches!(flag.argument(), Argument::Required(_)))
+}
+
+/// The pipeline for `seed`: a preset for half of all seeds, or else random flags that preserve
+/// behaviour.
+pub fn pipeline(seed: u64) -> Vec<String> {
+    let names = plain_flags().filter(|flag| flag.preserves_behavior()).map(Flag::name);
+    let all: Vec<&str> = names.collect();
+    let presets: Vec<&str> = all.iter().copied().filter(|name| name.starts_with("-O")).collect();
+    let mut rng = Rng::with_seed(!seed);
+    let (pool, count) = if rng.bool() { (presets, 1) } else { (all, rng.u32(1..=MAX_FLAGS)) };
+    (0..count).filter_map(|_| rng.choice(&pool)).map(|name| name.to_string()).collect()
+}
+
+impl Case {
+    /// The generated program of `seed`, with the [`pipeline`] of `seed`.
+    pub fn new(seed: u64) -> Self {
+        Self { module: crate::generator::generate(seed), flags: pipeline(seed) }
+    }
+
+    fn passes(&self) -> Result<Vec<Box<dyn Pass>>> {
+        let mut passes = Vec::new();
+        for text in &self.flags {
+            let (name, argument) =
+                text.split_once('=').map_or((&**text, None), |(name, it)| (name, Some(it)));
+            let unknown = || Error::new(ErrorKind::Usage, format!("{name} is not a pass flag"));
+            passes.extend(find_flag(name).ok_or_else(unknown)?.passes(argument)?);
+        }
+        Ok(passes)
+    }
+
+    /// Runs the passes, checking the context and validating after each, and compares the result
+    /// with the input in the interpreter. There is no report if a pass refuses the module.
+    pub fn check(&self) -> Result<Option<Report>> {
+        let mut ctx = IrContext::from_words(self.module.to_words()?)?;
+        ctx.validate()?;
+        let options = ctx.options_mut();
+        (options.check_context, options.validate_after_all) = (true, true);
+        let mut settings = Settings::default();
+        settings.trials = 4;
+        let report = match verify_passes(&mut ctx, &self.passes()?, &settings) {
+            Err(error) if error.kind() == ErrorKind::Refused => return Ok(None),
+            other => other?,
+        };
+        // Only now are the location markers back among the instructions.
+        IrContext::from_words(ctx.to_words()?)?
+            .validate()
+            .map_err(|it| it.in_pass("(the output)"))?;
+        Ok(Some(report))
+    }
+
+    /// The case as a filetest, with `error` in its comment.
+    pub fn to_filetest(&self, error: &Error) -> String {
+        let comment: String = error.to_string().lines().map(|line| format!("; {line}\n")).collect();
+        let text = spirv_opt_text::Disassembler::new().header(false).disassemble(&self.module);
+        format!(
+            "{comment}; flags: {}\n; env: spv{}\n\n{text}",
+            self.flags.join(" "),
+            self.module.version()
+        )
+    }
+}
+
+/// What `work` returns, unless it takes longer than `limit` or panics. It is then left running.
+pub fn within<T: Send + 'static>(
+    limit: Duration,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Option<T> {
+    let (sender, receiver) = mpsc::channel();
+    std::thread::spawn(move || sender.send(work()));
+    receiver.recv_timeout(limit).ok()
+}

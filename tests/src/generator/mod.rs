@@ -1,0 +1,159 @@
+//! Seeded random programs that are valid, terminate, and have no undefined behaviour.
+//!
+//! They look like the unoptimized output of front ends, with or without phis. Every loop counts,
+//! every index, shift and divisor is forced into range, and every variable is written before it is
+//! read. Floats only ever hold small whole numbers, so all arithmetic on them is exact and any
+//! correct optimizer must reproduce each result bit for bit, but for the sign of zero.
+//!
+//! A compute program runs one invocation on three storage buffers of set 0: it reads binding 0,
+//! puts its results in binding 1 and works in binding 2.
+
+mod blocks;
+mod debug;
+mod expressions;
+mod floats;
+mod functions;
+mod integers;
+mod interface;
+mod loops;
+mod places;
+mod statements;
+mod types;
+
+use fastrand::Rng;
+use spirv_opt_core::{At, Decoration, GlslOp, Id, IrContext, Op, Section, Version, words};
+
+/// How many words of each storage buffer a program can touch.
+pub const BUFFER_WORDS: u32 = 16;
+
+/// Which programs to draw from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Profile {
+    /// Compute and fragment shaders with every type.
+    Any,
+    /// Compute shaders without floats.
+    IntegerCompute,
+}
+
+/// The program of `seed`, from [`Profile::Any`].
+pub fn generate(seed: u64) -> IrContext {
+    generate_with(seed, Profile::Any)
+}
+
+/// The program of `seed`, from `profile`.
+pub fn generate_with(seed: u64, profile: Profile) -> IrContext {
+    let mut rng = Rng::with_seed(seed);
+    let style = Style::new(&mut rng, profile);
+    let mut generator = Generator {
+        ctx: IrContext::new(style.version),
+        rng,
+        style,
+        types: types::Types::default(),
+        globals: interface::Globals::default(),
+        debug: debug::Debug::default(),
+        callees: Vec::new(),
+        body: functions::Body::default(),
+    };
+    generator.module();
+    generator.ctx
+}
+
+/// The choices that hold for a whole program.
+#[derive(Clone, Copy)]
+struct Style {
+    version: Version,
+    is_fragment: bool,
+    has_floats: bool,
+    /// Whether some variables are SSA values, joined by phis.
+    has_phis: bool,
+    /// How often an operand is a constant, in percent.
+    constants: u32,
+    /// About how many statements a function has.
+    statements: u32,
+    debug: debug::Level,
+}
+
+impl Style {
+    fn new(rng: &mut Rng, profile: Profile) -> Self {
+        let is_any = profile == Profile::Any;
+        Self {
+            version: Version::new(1, rng.u8(0..=6)),
+            is_fragment: is_any && rng.u32(0..3) == 0,
+            has_floats: is_any && rng.u32(0..3) != 0,
+            has_phis: rng.bool(),
+            constants: rng.u32(10..50),
+            statements: rng.u32(3..16),
+            debug: match rng.u32(0..8) {
+                0 => debug::Level::Lines,
+                1 => debug::Level::Full,
+                _ => debug::Level::None,
+            },
+        }
+    }
+}
+
+/// A program being made. Each file of this module adds one part of the language to it.
+struct Generator {
+    ctx: IrContext,
+    rng: Rng,
+    style: Style,
+    types: types::Types,
+    globals: interface::Globals,
+    debug: debug::Debug,
+    callees: Vec<functions::Callee>,
+    body: functions::Body,
+}
+
+impl Generator {
+    fn module(&mut self) {
+        self.declare_types();
+        self.declare_globals();
+        self.declare_debug_info();
+        for _ in 0..self.rng.u32(0..4) {
+            self.helper_function();
+        }
+        let main = self.main_function();
+        self.declare_entry_point(main);
+    }
+
+    fn chance(&mut self, percent: u32) -> bool {
+        self.rng.u32(0..100) < percent
+    }
+
+    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.rng.u32(..choices.len() as u32) as usize]
+    }
+
+    fn pick_any<T: Copy>(&mut self, choices: &[T]) -> Option<T> {
+        (!choices.is_empty()).then(|| self.pick(choices))
+    }
+
+    fn since(&self, minor: u8) -> bool {
+        self.style.version >= Version::new(1, minor)
+    }
+
+    /// Appends an instruction with a result to the current block.
+    fn emit(&mut self, op: Op, ty: Id, operands: impl IntoIterator<Item: Into<u32>>) -> Id {
+        self.ctx.emit(At::End(self.body.block), op, ty, operands)
+    }
+
+    /// Appends an instruction with no result to the current block.
+    fn perform(&mut self, op: Op, operands: impl IntoIterator<Item: Into<u32>>) {
+        self.ctx.insert(At::End(self.body.block), op, operands);
+    }
+
+    fn emit_global(&mut self, op: Op, ty: Id, operands: impl IntoIterator<Item: Into<u32>>) -> Id {
+        self.ctx.emit(At::Section(Section::Globals), op, ty, operands)
+    }
+
+    fn glsl(&mut self, op: GlslOp, ty: Id, arguments: &[Id]) -> Id {
+        let head = words![self.ctx.import("GLSL.std.450"), op];
+        self.emit(Op::ExtInst, ty, head.into_iter().chain(arguments.iter().map(|it| it.get())))
+    }
+
+    fn maybe_decorate(&mut self, percent: u32, target: Id, decoration: Decoration) {
+        if self.chance(percent) {
+            self.ctx.decorate(target, decoration, &[]);
+        }
+    }
+}
