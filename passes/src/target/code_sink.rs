@@ -3,7 +3,7 @@
 //! An instruction goes to the last block that dominates all its uses and is in the same loop, so it
 //! never runs more often than it did.
 
-use crate::transform::access_chain::resource_type;
+use crate::transform::type_contents::peel_arrays;
 use spirv_opt_core::{
     Block, Capability, Cfg, Decoration, Dominators, Id, IdSet, Inst, IrContext, Op, Result,
     StorageClass, Structure, Use, View,
@@ -48,7 +48,7 @@ fn can_move(ctx: &IrContext, inst: Inst, read_only: &mut IdSet) -> bool {
 }
 
 fn is_read_only(ctx: &IrContext, variable: Id) -> bool {
-    let block = resource_type(ctx, variable);
+    let (_, block) = peel_arrays(ctx, ctx.pointee_of(variable));
     let has = |kind| {
         [variable, block].iter().any(|id| ctx.decorations_of_kind(*id, kind).next().is_some())
     };

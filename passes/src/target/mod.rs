@@ -26,7 +26,8 @@ pub(crate) const FLAGS: &[Flag] = &[
          Covers SPV_AMD_shader_ballot, SPV_AMD_gcn_shader and SPV_AMD_shader_trinary_minmax. A \
          module that needs subgroup operations for it is raised to SPIR-V 1.3.",
         amd::run,
-    ),
+    )
+    .changing_behavior(),
     Flag::new(
         "--code-sink",
         "Move access chains and loads of read-only memory down to their uses.\n\n\
@@ -95,7 +96,7 @@ pub(crate) const FLAGS: &[Flag] = &[
         "--modify-maximal-reconvergence",
         Argument::Required("add|remove"),
         "Add the MaximallyReconvergesKHR mode to every entry point, or remove it.\n\n\
-         A module whose control flow the mode does not allow is refused.",
+         A module that traces rays, or whose control flow the mode does not allow, is refused.",
         reconvergence::parse,
     )
     .changing_behavior(),
@@ -130,9 +131,10 @@ pub(crate) const FLAGS: &[Flag] = &[
         "--upgrade-memory-model",
         "Move a module from the GLSL450 memory model to the Vulkan memory model.\n\n\
          Coherent and Volatile decorations become operands of each access, and Device scope \
-         becomes QueueFamily.",
+         becomes QueueFamily. A module older than SPIR-V 1.3 is refused.",
         memory_model::run,
-    ),
+    )
+    .changing_behavior(),
     Flag::new(
         "--workaround-1209",
         "Turn OpUnreachable inside a loop into a break, for drivers that miscompile it.",

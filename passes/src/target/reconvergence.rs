@@ -32,12 +32,8 @@ fn add(ctx: &mut IrContext) -> Result<()> {
         return Ok(());
     }
     if !ctx.has_capability(Capability::Shader) {
-        ctx.add_capability(Capability::Shader);
-        ctx.validate().map_err(|error| {
-            Error::refused(format!(
-                "{MODE} needs the rules of shaders, which the module breaks: {error}"
-            ))
-        })?;
+        ctx.warn(format!("{MODE} was not added: it needs the Shader capability"));
+        return Ok(());
     }
     for function in ctx.call_graph().bottom_up(lacking.iter().copied()) {
         check_control_flow(ctx, function)?;
@@ -51,6 +47,11 @@ fn add(ctx: &mut IrContext) -> Result<()> {
 
 /// The mode lets paths meet only where a construct says so, and forbids a branch with equal targets.
 fn check_control_flow(ctx: &IrContext, function: Id) -> Result<()> {
+    if let Some(op) = ctx.body(function).map(|inst| ctx.op(inst)).find(|op| repacks(*op)) {
+        return Err(Error::refused(format!(
+            "{MODE} does not allow the {op} in function {function}"
+        )));
+    }
     let cfg = ctx.cfg(function);
     let mut may_join = vec![false; cfg.len()];
     for construct in cfg.blocks().filter_map(|block| cfg.construct(block)) {
@@ -76,6 +77,33 @@ fn check_control_flow(ctx: &IrContext, function: Id) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Whether the invocations that run `op` together may go on in other subgroups.
+fn repacks(op: Op) -> bool {
+    matches!(
+        op,
+        Op::TraceRayKHR
+            | Op::TraceNV
+            | Op::TraceMotionNV
+            | Op::TraceRayMotionNV
+            | Op::ExecuteCallableKHR
+            | Op::ExecuteCallableNV
+            | Op::ReportIntersectionKHR
+            | Op::ReorderThreadWithHintNV
+            | Op::ReorderThreadWithHitObjectNV
+            | Op::HitObjectTraceRayNV
+            | Op::HitObjectTraceRayMotionNV
+            | Op::HitObjectExecuteShaderNV
+            | Op::ReorderThreadWithHintEXT
+            | Op::ReorderThreadWithHitObjectEXT
+            | Op::HitObjectTraceRayEXT
+            | Op::HitObjectTraceRayMotionEXT
+            | Op::HitObjectExecuteShaderEXT
+            | Op::HitObjectReorderExecuteShaderEXT
+            | Op::HitObjectTraceReorderExecuteEXT
+            | Op::HitObjectTraceMotionReorderExecuteEXT
+    )
 }
 
 fn remove(ctx: &mut IrContext) -> Result<()> {

@@ -5,8 +5,10 @@
 use super::emit::find_code;
 use crate::transform::duplicates::{Merging, merge_declarations};
 use crate::transform::memory_access::{output_pointer, split_copy, split_output};
+use spirv_opt_core::grammar::Class;
 use spirv_opt_core::{
-    At, Capability, Error, Id, IdSet, Inst, IrContext, Op, Result, Section, StorageClass, Type,
+    At, Capability, DebugOp, Error, Id, IdSet, Inst, IrContext, Op, Result, Section, StorageClass,
+    Type, Use, words,
 };
 
 pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
@@ -38,6 +40,7 @@ pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
     }
     for inst in ctx.section(Section::Globals).collect::<Vec<_>>() {
         if ctx.op(inst) == Op::Variable && converted.contains(ctx.result_type(inst)) {
+            detach_debug_info(ctx, ctx.result(inst));
             insert_type(ctx, inst, Op::UntypedVariableKHR, 1, ctx.pointee_of(ctx.result(inst)));
         } else if ctx.op(inst) == Op::TypeForwardPointer && converted.contains(ctx.id_at(inst, 0)) {
             ctx.kill_inst(inst);
@@ -69,32 +72,38 @@ fn convert_instruction(ctx: &mut IrContext, inst: Inst) -> Result<()> {
             split_copy(ctx, inst, pointee.some().unwrap_or(ctx.pointee_of(second)));
             return Ok(());
         }
-        op if counts_in_pointees(op) => {
-            let cause = "counts in units of the type that its pointer would lose";
-            return Err(Error::refused(format!("the {op} of {first} {cause}")));
-        }
-        _ => {
-            if output_pointer(ctx, inst).is_some() {
-                split_output(ctx, inst);
-            }
+        _ if output_pointer(ctx, inst).is_some() => {
+            split_output(ctx, inst);
             return Ok(());
         }
+        _ if ignores_pointee(ctx, inst) => return Ok(()),
+        op => return Err(Error::refused(format!("the {op} of {first} needs a typed pointer"))),
     };
     insert_type(ctx, inst, untyped, 0, pointee);
     Ok(())
 }
 
-fn counts_in_pointees(op: Op) -> bool {
-    matches!(
-        op,
-        Op::PtrDiff
-            | Op::CooperativeMatrixLoadKHR
-            | Op::CooperativeMatrixStoreKHR
-            | Op::CooperativeMatrixLoadNV
-            | Op::CooperativeMatrixStoreNV
-            | Op::CooperativeVectorLoadNV
-            | Op::CooperativeVectorStoreNV
-    )
+/// Whether `inst` means the same whatever its pointers are said to point to.
+fn ignores_pointee(ctx: &IrContext, inst: Inst) -> bool {
+    match ctx.op(inst) {
+        Op::Load | Op::Store | Op::CopyMemorySized | Op::FunctionCall | Op::ReturnValue => true,
+        Op::PtrDiff => false,
+        Op::ExtInst => {
+            ctx.ext_inst(inst).is_some_and(|it| it.set.is_non_semantic() || it.set.is_debug_info())
+        }
+        op => op.class() == Class::Atomic || op.effects().is_pure(),
+    }
+}
+
+/// `DebugGlobalVariable` cannot name an untyped variable.
+fn detach_debug_info(ctx: &mut IrContext, variable: Id) {
+    let describes = |place: &Use| ctx.debug_op(place.inst) == Some(DebugOp::GlobalVariable);
+    for place in ctx.uses(variable).filter(describes).collect::<Vec<_>>() {
+        let (void, set) = (ctx.result_type(place.inst), ctx.id_at(place.inst, 0));
+        let none =
+            ctx.emit(At::Before(place.inst), Op::ExtInst, void, words![set, DebugOp::InfoNone]);
+        ctx.set_use(place, none);
+    }
 }
 
 /// Leaves one untyped pointer type for each storage class and set of decorations.

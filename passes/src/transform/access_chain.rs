@@ -1,7 +1,7 @@
 //! One view of all eight kinds of access chain, and of the pointers that derive from one another.
 
 use smallvec::SmallVec;
-use spirv_opt_core::{Id, Inst, IrContext, Op, Type};
+use spirv_opt_core::{Id, Inst, IrContext, Op};
 
 /// An access chain: typed or untyped, with or without an element operand.
 #[derive(Clone, Copy, Debug)]
@@ -76,16 +76,4 @@ pub(crate) fn source_pointers(ctx: &IrContext, inst: Inst) -> SmallVec<[Id; 2]> 
         Op::Phi => ctx.phi_entries(inst).map(|(value, _)| value).collect(),
         _ => AccessChain::new(ctx, inst).map(|chain| chain.base).into_iter().collect(),
     }
-}
-
-/// The type of one resource of `variable`: what it holds, without the arrays around that.
-pub(crate) fn resource_type(ctx: &IrContext, variable: Id) -> Id {
-    /// The most indices that the specification allows an access chain.
-    const MAX_DIMENSIONS: usize = 255;
-    let element = |ty: &Id| match ctx.ty(*ty) {
-        Type::Array { element, .. } | Type::RuntimeArray { element } => Some(element),
-        _ => None,
-    };
-    let layers = std::iter::successors(Some(ctx.pointee_of(variable)), element);
-    layers.take(MAX_DIMENSIONS + 1).last().unwrap_or_default()
 }

@@ -120,9 +120,11 @@ pub(crate) fn edit_copy_access(
     edit: impl FnOnce(MemoryAccess, MemoryAccess) -> (MemoryAccess, MemoryAccess),
 ) {
     let start = if ctx.op(copy) == Op::CopyMemorySized { 3 } else { 2 };
-    let old = MemoryAccess::of_copy(&ctx.operands(copy)[start..]);
-    let (write, read) = edit(old.0, old.1);
-    if (write, read) != old {
+    let current = || MemoryAccess::of_copy(&ctx.operands(copy)[start..]);
+    let (write, read) = current();
+    let (write, read) = edit(write, read);
+    // Read again, not kept: optimized builds of Rust 1.95 let `edit` overwrite a kept pair.
+    if (write, read) != current() {
         let access = write.copy_words(read, ctx.version());
         ctx.edit_operands(copy, |words| _ = words.splice(start.., access));
     }

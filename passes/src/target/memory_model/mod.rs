@@ -32,7 +32,7 @@ pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
     let Some(declaration) = ctx.section(Section::MemoryModel).find(is_old) else { return Ok(()) };
     if ctx.version() < Version::new(1, 3) {
         return Err(Error::refused(format!(
-            "the Vulkan memory model needs SPIR-V 1.3, and the module is {}: compile it for Vulkan 1.1 or later",
+            "the module is SPIR-V {}, and the Vulkan memory model needs SPIR-V 1.3 or later",
             ctx.version()
         )));
     }

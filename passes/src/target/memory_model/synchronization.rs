@@ -8,6 +8,7 @@ const SCOPE_DEVICE: u32 = 1;
 const SCOPE_SUBGROUP: u32 = 3;
 const SCOPE_INVOCATION: u32 = 4;
 
+const RELAXED: u32 = 0;
 const ACQUIRE: u32 = 0x2;
 const RELEASE: u32 = 0x4;
 const ACQUIRE_RELEASE: u32 = 0x8;
@@ -30,6 +31,13 @@ pub(super) fn upgrade(ctx: &mut IrContext, inst: Inst, on_volatile: bool) {
                 SCOPE_DEVICE => SCOPE_QUEUE_FAMILY,
                 other => other,
             });
+        }
+        // There is nothing to order within one invocation, and the new model forbids saying so.
+        if follows_scope && ctx.constant_u32(ctx.id_at(inst, index - 1)) == Some(SCOPE_INVOCATION) {
+            if op == Op::MemoryBarrier {
+                return ctx.kill_inst(inst);
+            }
+            edit_constant(ctx, inst, index, |_| RELAXED);
         }
         let strongest = match op {
             Op::AtomicStore => RELEASE,

@@ -1,7 +1,7 @@
 //! Which members of each struct type are needed.
 
 use super::{literal_path, selections};
-use crate::transform::access_chain::resource_type;
+use crate::transform::type_contents::peel_arrays;
 use rustc_hash::FxHashMap;
 use spirv_opt_core::{Decoration, Id, IdSet, Inst, IrContext, Op, StorageClass, Type, View};
 
@@ -179,7 +179,7 @@ fn is_linked(ctx: &IrContext, id: Id) -> bool {
 
 /// Whether something other than this module's selections depends on the members of `variable`.
 fn is_seen_outside(ctx: &IrContext, variable: Id) -> bool {
-    let block = resource_type(ctx, variable);
+    let (_, block) = peel_arrays(ctx, ctx.pointee_of(variable));
     let is_block = || ctx.has_decoration(block, Decoration::Block);
     is_linked(ctx, variable)
         || match ctx.storage_class_of(variable) {
