@@ -4,6 +4,7 @@ use crate::{
     Argument, Error, ErrorKind, Flag, IrContext, Observer, Optimized, Options, Outcome, Pass,
     Report, Result, TargetEnv, run_passes_observed, verify,
 };
+use rspirv::dr;
 use spirv_opt_interp::verify_passes_observed;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::{fmt, sync::Arc};
@@ -155,6 +156,21 @@ impl Optimizer {
     /// Optimizes the contents of a `.spv` file.
     pub fn optimize_bytes(&self, bytes: &[u8]) -> Result<Optimized<Vec<u8>>> {
         self.optimize(bytes, IrContext::from_bytes, IrContext::to_bytes)
+    }
+
+    /// Optimizes a module of `rspirv`.
+    ///
+    /// ```
+    /// use spirv_opt_rs::{Optimizer, rspirv};
+    ///
+    /// # let shader = std::fs::read("../../tests/shaders/pbr.vert.spv")?;
+    /// let module = rspirv::dr::load_bytes(&shader)?;
+    /// let stripped = Optimizer::new().with_flags(["--strip-debug"])?.optimize_module(&module)?;
+    /// assert!(!module.debug_names.is_empty() && stripped.output.debug_names.is_empty());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn optimize_module(&self, module: &dr::Module) -> Result<Optimized<dr::Module>> {
+        self.optimize(module, IrContext::from_rspirv, IrContext::to_rspirv)
     }
 
     /// Optimizes a module in place, under this optimizer's options rather than its own. After an

@@ -68,8 +68,7 @@ fn the_target_environment_limits_and_sets_the_version() {
 #[test]
 fn a_file_of_flags_stands_where_it_is_named() {
     let sandbox = Sandbox::new();
-    let config =
-        "\u{feff}# Release\r\n\r\n--strip-debug\t--switch-descriptorset \"1:5\" # moved \r\n";
+    let config = "\u{feff}# Release\r--strip-debug\t--switch-descriptorset \"1:5\" # moved \r\n";
     sandbox.write("flags.cfg", config);
     assert_eq!(
         sandbox.run("-Oconfig=flags.cfg --switch-descriptorset=5:6 in.spv -o -").stdout,

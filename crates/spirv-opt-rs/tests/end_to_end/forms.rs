@@ -1,10 +1,10 @@
 //! The forms that a module may be read and written in.
 
-use crate::sandbox::{ASSEMBLY, Ran, SHADER, Sandbox, binary};
+use crate::sandbox::{ASSEMBLY, Ran, SHADER, Sandbox, binary, words};
 use std::fs::File;
 
 fn shader_words() -> impl Iterator<Item = u32> {
-    SHADER.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word))
+    words(SHADER).into_iter()
 }
 
 #[test]

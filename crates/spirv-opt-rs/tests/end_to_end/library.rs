@@ -1,6 +1,6 @@
 //! The `Optimizer`.
 
-use crate::sandbox::{ASSEMBLY, SHADER, binary, stripped, with_unknown_opcode};
+use crate::sandbox::{ASSEMBLY, SHADER, binary, stripped, with_unknown_opcode, words};
 use spirv_opt_rs::{Error, ErrorKind, IrContext, Op, Optimizer, Outcome, Pass, Result};
 
 struct Custom(fn(&mut IrContext));
@@ -31,6 +31,12 @@ fn one_optimizer_serves_many_threads() {
             });
         }
     });
+}
+
+#[test]
+fn words_give_what_bytes_give() {
+    let optimizer = Optimizer::new().with_flags(["--strip-debug"]).unwrap();
+    assert_eq!(optimizer.optimize_words(&words(SHADER)).unwrap().output, words(&stripped(SHADER)));
 }
 
 #[test]

@@ -25,6 +25,10 @@ pub fn binary(assembly: &str) -> Vec<u8> {
     assemble(assembly).unwrap().into_iter().flat_map(u32::to_le_bytes).collect()
 }
 
+pub fn words(module: &[u8]) -> Vec<u32> {
+    module.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).collect()
+}
+
 /// What the library makes of `module` under `--strip-debug`, which is less than it was.
 pub fn stripped(module: &[u8]) -> Vec<u8> {
     let optimizer = Optimizer::new().with_flags(["--strip-debug"]).unwrap();

@@ -35,8 +35,9 @@ fn read_all(source: impl Read, expected_size: u64) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// The text of a file, with each kind of line end made a line feed.
 pub fn read_text(path: &Path) -> Result<String> {
-    Ok(decode(&read(path)?).context(NOT_TEXT)?.into_owned())
+    Ok(decode(&read(path)?).context(NOT_TEXT)?.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 /// The text in `bytes`, which are UTF-8 unless a byte order mark says otherwise.
