@@ -44,7 +44,7 @@ fn main() -> Result<()> {
         shared.len(),
         our_speed / their_speed
     );
-    if let Some(growth) = growth {
+    if let Some(growth) = growth.filter(|_| size(&largest) > LARGE_BYTES) {
         let (bytes, ratio) = (size(&largest), growth as f64 / size(&largest) as f64);
         println!("peak memory on the largest, of {bytes} bytes: {ratio:.1}x the input");
     }

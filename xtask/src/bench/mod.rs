@@ -34,7 +34,9 @@ pub fn run(arguments: &[String]) -> Result<()> {
     let modules: Vec<_> =
         files::with_extension(&corpus, "spv")?.into_iter().step_by(every).collect();
     ensure!(!modules.is_empty(), "{} holds no .spv file", corpus.display());
-    let version = shell::output(Command::new(REFERENCE).arg("--version"))?;
+    let version =
+        Command::new(REFERENCE).arg("--version").output().context("cannot run spirv-opt")?;
+    let version = String::from_utf8([version.stdout, version.stderr].concat())?;
     let bench = Bench { ours: shell::build_optimizer("release")?, scratch: tempfile::tempdir()? };
     println!("{} modules of {}, beside {}", modules.len(), corpus.display(), version.trim());
 
