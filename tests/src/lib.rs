@@ -6,3 +6,9 @@ pub mod fuzz;
 pub mod generator;
 pub mod interop;
 pub mod mutation;
+
+/// Compiles the Rust in the manual.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/library.md")]
+#[doc = include_str!("../../docs/writing-a-pass.md")]
+struct Manual;

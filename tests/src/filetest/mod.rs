@@ -1,18 +1,6 @@
 //! Filetests: a module, the flags to run on it, and the expected output beside it.
 //!
-//! `filetests/FAMILY/NAME.spvasm` has a comment that says what it shows, these directives, and then
-//! the module:
-//!
-//! | Directive | Meaning |
-//! |---|---|
-//! | `; flags: --a --b="1 2"` | The flags, quoted as in a shell. Required. |
-//! | `; env: vulkan1.1` | The target environment, which sets the version. `spv1.6` by default. |
-//! | `; error: TEXT` | The run must fail with TEXT in its message. There is no `NAME.out`. |
-//! | `; input: WORDS` | What the buffer at binding 0 holds when one workgroup starts. |
-//! | `; expect: WORDS` | What the buffer at binding 1 must then start with. |
-//!
-//! `cargo xtask bless` writes `NAME.out`, but only once both sides are valid and the interpreter
-//! finds no difference between them.
+//! `docs/writing-a-pass.md` describes the format.
 
 mod expectation;
 mod listing;
