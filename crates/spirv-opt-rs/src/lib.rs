@@ -69,6 +69,11 @@ pub use spirv_opt_passes::Argument;
 pub use spirv_opt_text::{AssembleError, Assembler, Disassembler, assemble, disassemble};
 pub use target_env::TargetEnv;
 
+/// What really differs between two modules, whatever their ids.
+pub mod diff {
+    pub use spirv_opt_diff::{Diff, Differ, Style, diff};
+}
+
 /// Testing that passes preserve behavior, by running the module before and after them.
 pub mod verify {
     pub use spirv_opt_interp::{Difference, Report, Settings, Verdict, compare, verify_passes};

@@ -13,6 +13,8 @@ pub struct Command {
     pub format: Format,
     pub threads: Option<NonZero<usize>>,
     pub print_all: bool,
+    pub print_changes: bool,
+    pub report: Option<PathBuf>,
     pub time_report: bool,
     pub stats: Option<StatsFormat>,
 }

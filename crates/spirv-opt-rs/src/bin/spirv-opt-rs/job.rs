@@ -1,5 +1,6 @@
 //! One module, from its source to the bytes of its output.
 
+use crate::changes::Changes;
 use crate::command::{Command, Format};
 use crate::input::Source;
 use crate::stats::Measured;
@@ -30,12 +31,20 @@ fn optimize(command: &Command, source: Source<'_>) -> Result<Finished> {
     let (report, binary, context) = match IrContext::from_bytes(&input) {
         Ok(mut ctx) => {
             drop(input);
-            let report = optimizer.run_observed(&mut ctx, &mut watcher)?;
+            watcher.changes = Changes::new(command, &ctx);
+            let outcome = optimizer.run_observed(&mut ctx, &mut watcher);
+            if let Some(changes) = &watcher.changes {
+                let failure = outcome.as_ref().err().map(ToString::to_string);
+                changes.write_report(&source.to_string(), failure)?;
+            }
+            let report = outcome?;
             watcher.finish(&ctx);
             (report, ctx.to_bytes()?, Some(ctx))
         }
-        // What cannot be read cannot be disassembled either.
-        Err(error) if command.format == Format::Assembly => return Err(error.into()),
+        // What cannot be read cannot be disassembled or reported on either.
+        Err(error) if command.format == Format::Assembly || command.report.is_some() => {
+            return Err(error.into());
+        }
         Err(error) => (optimizer.pass_through(error)?, input, None),
     };
     let measured = Measured { before, after: binary.len(), passes: watcher.times };

@@ -2,6 +2,7 @@
 
 mod args;
 mod batch;
+mod changes;
 mod command;
 mod completions;
 mod files;
@@ -9,6 +10,7 @@ mod help;
 mod hex;
 mod input;
 mod job;
+mod page;
 mod plan;
 mod program_flags;
 mod single;

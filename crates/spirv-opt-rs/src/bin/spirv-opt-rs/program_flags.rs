@@ -72,6 +72,23 @@ pub const PROGRAM_FLAGS: &[ProgramFlag] = &[
         apply: |it, _| set(&mut it.command.print_all, true),
     },
     ProgramFlag {
+        name: "--print-changes",
+        argument: Argument::None,
+        help: "Print the diff of each pass that changes the module, on standard error.",
+        apply: |it, _| set(&mut it.command.print_changes, true),
+    },
+    ProgramFlag {
+        name: "--report",
+        argument: Argument::Required("FILE.html"),
+        help: "Write a page with the size, the time and the diff of each pass.",
+        apply: |it, file| {
+            // Without its argument, the flag would take the input's name and overwrite that.
+            let is_page = file.as_encoded_bytes().to_ascii_lowercase().ends_with(b".html");
+            ensure!(is_page, "{file:?} does not end in .html");
+            set(&mut it.command.report, Some(file.into()))
+        },
+    },
+    ProgramFlag {
         name: "--time-report",
         argument: Argument::None,
         help: "Print the time that each pass takes, on standard error.",

@@ -1,20 +1,22 @@
 //! Watches the passes run, for the flags that report on them.
 
+use crate::changes::Changes;
 use crate::stats::PassTime;
 use crate::terminal;
 use spirv_opt_rs::{IrContext, Observer, Outcome, Pass, Result, disassemble};
 use std::time::Instant;
 
-pub struct Watcher {
+pub struct Watcher<'a> {
     prints: bool,
     started: Instant,
     pub times: Vec<PassTime>,
+    pub changes: Option<Changes<'a>>,
 }
 
-impl Watcher {
+impl Watcher<'_> {
     /// A watcher that times each pass and, if `prints`, shows the module before it.
     pub fn new(prints: bool) -> Self {
-        Self { prints, started: Instant::now(), times: Vec::new() }
+        Self { prints, started: Instant::now(), times: Vec::new(), changes: None }
     }
 
     pub fn finish(&self, ctx: &IrContext) {
@@ -31,15 +33,16 @@ impl Watcher {
     }
 }
 
-impl Observer for Watcher {
+impl Observer for Watcher<'_> {
     fn before_pass(&mut self, ctx: &IrContext, pass: &dyn Pass) -> Result<()> {
         self.print(ctx, "before pass", pass.name());
         self.started = Instant::now();
         Ok(())
     }
 
-    fn after_pass(&mut self, _: &IrContext, pass: &dyn Pass, _: Outcome) -> Result<()> {
-        self.times.push((pass.name().to_owned(), self.started.elapsed()));
-        Ok(())
+    fn after_pass(&mut self, ctx: &IrContext, pass: &dyn Pass, outcome: Outcome) -> Result<()> {
+        let (time, made) = (self.started.elapsed(), outcome.changed().then_some(ctx));
+        self.times.push((pass.name().to_owned(), time));
+        self.changes.as_mut().map_or(Ok(()), |changes| changes.record(pass.name(), time, made))
     }
 }

@@ -1,0 +1,94 @@
+//! Turns the arguments into a request.
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use spirv_opt_rs::diff::{Differ, Style};
+use std::ffi::OsString;
+use std::io::{IsTerminal, stdout};
+use std::path::PathBuf;
+
+const HELP: &str = "\
+Shows what differs between two SPIR-V modules, whatever their ids.
+
+Usage: spirv-diff-rs [FLAGS] SOURCE DESTINATION
+
+Each module is a binary or assembly, in a file or, for -, on standard input. The output is the
+source's assembly, with - before what is gone and + before what is new.
+
+  -U N                  Show only the changes and N instructions around each.
+  --stat                Show only how many instructions changed in each function.
+  --friendly-names      Spell ids as names, such as %color and %v4float.
+  --color               Color the changes, which is the default on a terminal.
+  --no-color            Do not color them, even with --color.
+  --no-indent           Do not align the opcodes.
+  --no-header           Leave out the version, generator, bound and schema.
+  --with-id-map         Also list which id of the source is which of the destination.
+  --ignore-set-binding  Match variables without their descriptor set and binding.
+  --ignore-location     Match variables without their location.
+  --exit-code           Exit with 1 rather than 0 if the modules differ. Errors always give 2.
+  --version             Print the version.
+  -h, --help            Print this.
+";
+
+/// What the user asked for.
+pub enum Request {
+    /// Text for standard output, such as the help.
+    Print(String),
+    Compare(Comparison, [PathBuf; 2]),
+}
+
+#[derive(Default)]
+pub struct Comparison {
+    pub differ: Differ,
+    pub style: Style,
+    pub stat: bool,
+    pub with_id_map: bool,
+    pub exit_code: bool,
+}
+
+pub fn parse(mut words: impl Iterator<Item = OsString>) -> Result<Request> {
+    let (mut it, mut paths) = (Comparison::default(), Vec::new());
+    let (mut color, mut no_color) = (stdout().is_terminal(), false);
+    while let Some(word) = words.next() {
+        match &*word.to_string_lossy() {
+            "-h" | "--help" => return Ok(Request::Print(HELP.to_owned())),
+            "--version" => {
+                let version = concat!("spirv-diff-rs ", env!("CARGO_PKG_VERSION"), "\n");
+                return Ok(Request::Print(version.to_owned()));
+            }
+            "--stat" => it.stat = true,
+            "--friendly-names" => it.style = it.style.friendly_names(true),
+            "--color" => color = true,
+            "--no-color" => no_color = true,
+            "--no-indent" => it.style = it.style.indent(false),
+            "--no-header" => it.style = it.style.header(false),
+            "--with-id-map" => it.with_id_map = true,
+            "--ignore-set-binding" => it.differ = it.differ.ignore_set_binding(true),
+            "--ignore-location" => it.differ = it.differ.ignore_location(true),
+            "--exit-code" => it.exit_code = true,
+            "-U" => {
+                let count = words.next().context("-U: it needs N")?;
+                it.style = it.style.context(context(&count.to_string_lossy())?);
+            }
+            flag if flag.starts_with("-U") => it.style = it.style.context(context(&flag[2..])?),
+            "--" => paths.extend(words.by_ref().map(PathBuf::from)),
+            flag if flag.starts_with('-') && flag != "-" => {
+                bail!("unknown flag {flag}; did you mean {}?", nearest_flag(flag))
+            }
+            _ => paths.push(PathBuf::from(&word)),
+        }
+    }
+    it.style = it.style.color(color && !no_color);
+    let paths = <[PathBuf; 2]>::try_from(paths)
+        .map_err(|paths| anyhow!("name two modules, not {}; see --help", paths.len()))?;
+    ensure!(paths.iter().any(|path| path.as_os_str() != "-"), "only one module can be -");
+    Ok(Request::Compare(it, paths))
+}
+
+fn context(count: &str) -> Result<usize> {
+    count.parse().ok().with_context(|| format!("-U: {count:?} is not a number of instructions"))
+}
+
+fn nearest_flag(unknown: &str) -> &'static str {
+    let flags = HELP.split([' ', ',', '.']).filter(|word| word.starts_with("--"));
+    flags.min_by_key(|flag| strsim::levenshtein(flag, unknown)).unwrap_or("--help")
+}
