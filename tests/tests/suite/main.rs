@@ -2,6 +2,7 @@
 
 mod assembly;
 mod canonical_ids;
+mod diff;
 mod filetests;
 mod generated;
 mod ir;

@@ -1,6 +1,7 @@
 //! Runs the release build beside the installed spirv-opt, on the same modules in the same run.
 
 mod chart;
+mod diff;
 mod measure;
 
 use crate::shell;
@@ -47,6 +48,7 @@ pub fn run(arguments: &[String]) -> Result<()> {
             fs::write(&chart_file, chart::svg(&comparison))?;
         }
     }
+    diff::run(&bench, flag_sets[0], &corpus, &modules)?;
     println!();
     shell::run(
         shell::cargo("bench --quiet -p spirv-opt-tests --bench in_process --").arg(&corpus),

@@ -7,12 +7,12 @@ use spirv_opt_core::{Id, Inst, IrContext, Op};
 use std::cmp::Reverse;
 
 impl Matcher<'_> {
-    /// Matches the ids that alone keep the instructions of a pair from being equal, and then does
-    /// the same for their definitions. Where pairs disagree, the majority wins.
+    /// Matches the ids that keep the instructions of a pair from being equal, and then does the
+    /// same for their definitions. Where pairs disagree, the majority wins.
     pub(super) fn adopt_operands(&mut self, mut pairs: Vec<[Inst; 2]>) {
         while !pairs.is_empty() {
             let wanted: Vec<[Id; 2]> =
-                pairs.drain(..).filter_map(|pair| self.missing_matches(pair)).flatten().collect();
+                pairs.drain(..).flat_map(|pair| self.missing_matches(pair)).collect();
             let mut votes: FxHashMap<[Id; 2], u32> = FxHashMap::default();
             wanted.iter().for_each(|ids| *votes.entry(*ids).or_default() += 1);
             let mut ranking: Vec<_> =
@@ -29,29 +29,33 @@ impl Matcher<'_> {
         }
     }
 
-    /// The matches that would make two instructions equal, unless none can.
-    fn missing_matches(&self, [src, dst]: [Inst; 2]) -> Option<SmallVec<[[Id; 2]; 4]>> {
+    /// The matches that would make two instructions equal. If none can, those that bring two
+    /// matched definitions closer.
+    fn missing_matches(&self, [src, dst]: [Inst; 2]) -> SmallVec<[[Id; 2]; 4]> {
         let (from, to) = (self.src.ctx, self.dst.ctx);
-        if from.op(src) != to.op(dst) || from.id_mask(src) != to.id_mask(dst) {
-            return None;
-        }
         let mut missing = SmallVec::new();
-        let mut require = |first: Id, second: Id| {
-            if self.src.partners[first] != second {
-                self.could_pair(first, second).then(|| missing.push([first, second]))?;
-            }
-            Some(())
-        };
-        require(from.result(src), to.result(dst))?;
-        require(from.result_type(src), to.result_type(dst))?;
-        let words = from.operands(src).iter().zip(to.operands(dst));
-        for ((first, second), is_id) in words.zip(from.id_mask(src)) {
-            match is_id {
-                true => require(Id::new(*first), Id::new(*second))?,
-                false => (first == second).then_some(())?,
+        if from.op(src) != to.op(dst) || from.id_mask(src) != to.id_mask(dst) {
+            return missing;
+        }
+        let mut words = from.operands(src).iter().zip(to.operands(dst)).zip(from.id_mask(src));
+        let mut can_be_equal = words.all(|((first, second), is_id)| *is_id || first == second);
+        let head =
+            [(from.result(src), to.result(dst)), (from.result_type(src), to.result_type(dst))];
+        for (first, second) in
+            head.into_iter().chain(from.id_operands(src).zip(to.id_operands(dst)))
+        {
+            if self.could_pair(first, second) {
+                missing.push([first, second]);
+            } else {
+                can_be_equal &= self.src.partners[first] == second;
             }
         }
-        Some(missing)
+        if !can_be_equal {
+            let are_matched = to.result(dst).some() == Some(self.src.partners[from.result(src)]);
+            missing
+                .retain(|[first, second]| are_matched && from.def_op(*first) == to.def_op(*second));
+        }
+        missing
     }
 
     /// Whether one id could be the other after an edit, as a load may become a phi.

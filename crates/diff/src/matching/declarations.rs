@@ -95,8 +95,10 @@ impl Matcher<'_> {
     pub(super) fn match_leftovers(&mut self) {
         self.match_equal(LABELS, Ties::InOrder, Some(Ties::InOrder));
         let open = self.each(|side| side.unmatched_declarations());
-        let similar = self.match_by(&open, Ties::IfEven, |side, inst| Some(side.fuzzy(inst)));
-        self.adopt_operands(similar);
+        self.match_by(&open, Ties::IfEven, |side, inst| Some(side.fuzzy(inst)));
+        let partner = |inst| self.dst.ctx.def(self.src.partners[self.src.ctx.result(inst)]);
+        let matched = self.src.outline.declarations().filter_map(|it| Some([it, partner(it)?]));
+        self.adopt_operands(matched.collect());
 
         // An instruction without a result can still settle an interface, or an undefined id.
         let users = self.each(|side| {

@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod batch;
+mod diff;
 mod flags;
 mod forms;
 mod library;
