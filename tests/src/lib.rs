@@ -5,6 +5,7 @@ pub mod filetest;
 pub mod fuzz;
 pub mod generator;
 pub mod interop;
+pub mod lavapipe;
 pub mod mutation;
 
 /// Compiles the Rust in the manual.

@@ -3,6 +3,7 @@
 mod api;
 mod bench;
 mod bless;
+mod compare;
 mod compression;
 mod docs;
 mod examples;
@@ -32,6 +33,11 @@ const COMMANDS: &[Command] = &[
         "compression",
         "DIR: measure --canonicalize-ids with zstd, beside spirv-opt",
         compression::run,
+    ),
+    (
+        "compare",
+        "BEFORE AFTER [--mutants=N] [--every=N] [--strict-float] [--verbose]: run two folders of modules side by side",
+        compare::run,
     ),
     ("docs", "[--check]: generate docs/passes.md", docs::run),
     ("examples", "(no arguments): build and test the examples", examples::run),

@@ -40,6 +40,12 @@ pub(crate) struct Style {
 }
 
 impl Style {
+    /// The last of `tweaks` that picks `key`, or else this style.
+    fn tweaked<'a>(&'a self, tweaks: &'a [Tweak], key: u64) -> &'a Style {
+        let picks_it = |tweak: &&Tweak| mix(key, tweak.style.seed).is_multiple_of(tweak.one_in);
+        tweaks.iter().rfind(picks_it).map_or(self, |tweak| &tweak.style)
+    }
+
     /// The value of type `scalar` for the place that `key` names.
     pub fn value(&self, key: u64, scalar: Scalar) -> u64 {
         let random = mix(self.seed, key);
@@ -101,15 +107,23 @@ impl Style {
     }
 }
 
+/// Another style for some of the places.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Tweak {
+    pub style: Style,
+    pub one_in: u64,
+}
+
 /// All that one run reads.
 #[derive(Clone, Debug)]
 pub(crate) struct Inputs {
     /// Uniforms, push constants and arguments: mostly sizes, strides and options.
     pub parameters: Style,
-    /// Each replaces a few of the parameters.
-    pub tweaks: Vec<Style>,
+    pub tweaks: Vec<Tweak>,
     /// Storage buffers, images and stage inputs.
     pub data: Style,
+    /// Each picks whole buffers.
+    pub data_tweaks: Vec<Tweak>,
     pub workgroup: [u32; 3],
     /// The size of a kernel's workgroup, if the module leaves it to the host.
     pub kernel_size: u32,
@@ -127,9 +141,7 @@ pub(crate) struct Position {
 
 impl Inputs {
     pub fn parameter(&self, key: u64, scalar: Scalar) -> u64 {
-        const TWEAKED_ONE_IN: u64 = 5;
-        let tweak = self.tweaks.iter().rfind(|tweak| mix(key, tweak.seed) % TWEAKED_ONE_IN == 0);
-        tweak.unwrap_or(&self.parameters).value(key, scalar)
+        self.parameters.tweaked(&self.tweaks, key).value(key, scalar)
     }
 
     /// What memory holds before the run.
@@ -145,7 +157,10 @@ impl Inputs {
         }
         match address.space() {
             Space::Uniform | Space::Class => self.parameter(address.0, leaf.scalar),
-            _ => self.data.value(address.0, leaf.scalar),
+            _ => {
+                let style = self.data.tweaked(&self.data_tweaks, address.object() as u64);
+                Style { seed: self.data.seed, ..*style }.value(address.0, leaf.scalar)
+            }
         }
     }
 
@@ -169,7 +184,8 @@ impl Inputs {
         let axis = slot.component as usize % 3;
         let local = [index % size[0], index / size[0] % size[1], index / size[0] / size[1]][axis];
         let random = || mix(self.data.seed, slot.key());
-        let groups = self.workgroup[axis] + 1;
+        let groups =
+            self.workgroup[axis] + pick(mix(self.parameters.seed, axis as u64), &[1, 1, 2, 5]);
         let lane = index % SUBGROUP_SIZE;
         let lanes = |mask: u64| if slot.component == 0 { mask as u32 } else { 0 };
         let value = match built_in {

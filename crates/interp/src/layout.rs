@@ -130,7 +130,6 @@ impl Layouts {
         number: impl Fn(Id) -> Option<u32>,
     ) -> Option<()> {
         const BRAIN_FLOAT_ENCODING: u32 = 0;
-        let length = |id: Id| number(id).filter(|length| *length > 0);
         let stride = |element: Id| {
             let is_block = [Decoration::Block, Decoration::BufferBlock]
                 .iter()
@@ -149,7 +148,7 @@ impl Layouts {
             Type::Vector { component, count } => self.vector(self.of(component), count),
             Type::Matrix { column, count } => self.sequence(self.of(column), Some(count), None),
             Type::Array { element, length: id } => {
-                self.sequence(self.of(element), Some(length(id)?), stride(element))
+                self.sequence(self.of(element), Some(number(id)?), stride(element))
             }
             Type::RuntimeArray { element } => {
                 self.sequence(self.of(element), None, stride(element))
@@ -163,14 +162,14 @@ impl Layouts {
                 (Op::TypeFloat, [16, BRAIN_FLOAT_ENCODING]) => self.scalar(Scalar::BrainHalf),
                 (Op::TypeFloat, &[width @ 1..=64, _]) => self.scalar(Scalar::Int(width as u8)),
                 (Op::TypeVectorIdEXT, &[component, count]) => {
-                    self.sequence(self.of(Id::new(component)), Some(length(Id::new(count))?), None)
+                    self.sequence(self.of(Id::new(component)), Some(number(Id::new(count))?), None)
                 }
                 (
                     Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV,
                     &[component, _scope, rows, columns, ..],
                 ) => {
                     const MAX_SHARE: u32 = 16;
-                    let elements = length(Id::new(rows))?.saturating_mul(length(Id::new(columns))?);
+                    let elements = number(Id::new(rows))?.saturating_mul(number(Id::new(columns))?);
                     let share = elements.div_ceil(SUBGROUP_SIZE).min(MAX_SHARE);
                     self.sequence(self.of(Id::new(component)), Some(share), None)
                 }

@@ -51,6 +51,13 @@ pub(crate) enum Compute {
         operands: [Lanes; 4],
         count: u32,
     },
+    /// A `Map` of one lane of integers, which is most of what kernels run.
+    Integer {
+        formula: fn(u64, u64) -> u64,
+        to: Register,
+        operands: [Register; 2],
+        mask: u64,
+    },
     Dot {
         rules: FloatRules,
         to: Register,
@@ -120,6 +127,15 @@ pub(crate) enum Step {
         from: Register,
         pointer: Register,
         leaves: Rc<[Leaf]>,
+    },
+    /// A load of one scalar whose place among the invocation's variables is known.
+    LoadPrivate {
+        to: Register,
+        leaf: Leaf,
+    },
+    StorePrivate {
+        from: Register,
+        leaf: Leaf,
     },
     CopyBytes {
         target: Register,

@@ -32,6 +32,7 @@ pub fn run_workgroup(ctx: &IrContext, input: &[u32], count: usize) -> Result<Vec
         parameters: zeros,
         tweaks: Vec::new(),
         data: zeros,
+        data_tweaks: Vec::new(),
         workgroup: [0; 3],
         kernel_size: 1,
         buffer_size: BUFFER_BYTES,

@@ -6,7 +6,7 @@ use spirv_opt_interp::run_workgroup;
 use spirv_opt_rs::IrContext;
 
 /// Runs `ctx` if `source` expects words of it.
-pub(super) fn check(source: &str, ctx: &IrContext) -> Result<()> {
+pub fn check(source: &str, ctx: &IrContext) -> Result<()> {
     let Some(expected) = directive(source, "expect").map(words).transpose()? else {
         return Ok(());
     };

@@ -2,7 +2,7 @@
 //!
 //! `docs/writing-a-pass.md` describes the format.
 
-mod expectation;
+pub mod expectation;
 mod listing;
 
 use crate::files;

@@ -3,3 +3,4 @@
 mod assembly;
 mod filetests;
 mod generated;
+mod interpreter;

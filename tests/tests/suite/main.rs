@@ -5,4 +5,5 @@ mod canonical_ids;
 mod diff;
 mod filetests;
 mod generated;
+mod interpreter;
 mod ir;

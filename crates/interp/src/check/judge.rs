@@ -8,7 +8,9 @@ use std::fmt;
 /// Floats agree if they differ by at most this many times their type's epsilon, relatively.
 const TOLERANCE: f64 = 4.0;
 /// A difference may be this many times what noise does to the value.
-const NOISE_MARGIN: f64 = 8.0;
+const NOISE_MARGIN: f64 = 4.0;
+/// How often the first module is run with noise before a difference is believed.
+pub(super) const NOISY_RUNS: u32 = 24;
 
 /// A place where the second run does not give the defined value of the first.
 #[derive(Clone, Copy, Debug)]
@@ -17,6 +19,8 @@ pub(super) struct Mismatch {
     scalar: Scalar,
     before: u64,
     after: Cell,
+    /// How many noisy runs left the place undefined.
+    blanks: u32,
 }
 
 /// The mismatches, in the order of their places.
@@ -30,7 +34,7 @@ pub(super) fn mismatches(
         let (before, after) =
             (before.get(inputs, place, scalar).get()?, after.get(inputs, place, scalar));
         let agrees = after.get().is_some_and(|after| agree(scalar, before, after, strict_float));
-        (!agrees).then_some(Mismatch { place, scalar, before, after })
+        (!agrees).then_some(Mismatch { place, scalar, before, after, blanks: 0 })
     };
     let mut found: Vec<Mismatch> =
         before.places().chain(after.places()).filter_map(mismatch).collect();
@@ -61,15 +65,19 @@ fn distance(scalar: Scalar, first: u64, second: Cell) -> Option<f64> {
 
 impl Mismatch {
     /// Whether `noisy`, the first run with its rounding disturbed, is off by about as much.
-    pub fn is_explained_by(&self, inputs: &Inputs, noisy: &Observed) -> bool {
-        let Self { place, scalar, before, after } = *self;
-        match (
-            distance(scalar, before, noisy.get(inputs, place, scalar)),
-            distance(scalar, before, after),
-        ) {
-            (None, _) => true,
+    /// A run that did not finish is `None`.
+    pub fn is_explained_by(&mut self, inputs: &Inputs, noisy: Option<&Observed>) -> bool {
+        let Self { place, scalar, before, after, .. } = *self;
+        let noise =
+            noisy.and_then(|noisy| distance(scalar, before, noisy.get(inputs, place, scalar)));
+        match (noise, distance(scalar, before, after)) {
             (Some(noise), Some(difference)) => noise > 0.0 && difference <= noise * NOISE_MARGIN,
             (Some(_), None) => false,
+            (None, None) => true,
+            (None, Some(_)) => {
+                self.blanks += 1;
+                self.blanks > NOISY_RUNS / 2
+            }
         }
     }
 }

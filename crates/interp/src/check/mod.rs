@@ -1,5 +1,6 @@
 //! The equivalence check.
 
+mod coverage;
 mod judge;
 mod report;
 mod search;

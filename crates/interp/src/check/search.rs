@@ -1,7 +1,7 @@
 //! Chooses the inputs of each trial: some afresh, some by changing inputs that reached new blocks.
 
 use crate::inputs::Integers::{AnyBits, Between, Boundaries, FloatBits, Mixed, Powers};
-use crate::inputs::{Floats, Inputs, Integers, Style};
+use crate::inputs::{Floats, Inputs, Integers, Style, Tweak};
 use crate::lower::Specialization;
 use crate::scalar::{mix, pick};
 use spirv_opt_core::{BuiltIn, Decoration, ExecutionMode, Id, IdSet, IrContext, Op, Section, Type};
@@ -22,6 +22,10 @@ const PARAMETERS: &[Integers] = &[
     Between(1, 9),
     Between(4, 4),
     Between(0, 40),
+    FloatBits,
+    Powers(7, 7),
+    Mixed,
+    Between(1, 100),
 ];
 const TWEAKS: &[Integers] = &[
     Between(0, 0),
@@ -32,6 +36,7 @@ const TWEAKS: &[Integers] = &[
     Between(0, 40),
     Powers(0, 8),
     Powers(5, 9),
+    FloatBits,
     Mixed,
 ];
 const DATA: &[Integers] = &[
@@ -51,10 +56,14 @@ const FLOATS: &[Floats] = &[
     Floats::Switches,
     Floats::Wide,
     Floats::Between(0.5, 8.0),
+    Floats::Between(0.4, 0.6),
+    Floats::Between(-0.05, 0.1),
 ];
 
 /// The most specializations to try, since each means lowering both modules again.
-const MAX_SPECIALIZATIONS: usize = 24;
+const MAX_SPECIALIZATIONS: usize = 64;
+/// How many trials come before the first that is a variation.
+const FRESH_AT_FIRST: usize = 4;
 
 /// The inputs of one trial.
 #[derive(Clone, Debug)]
@@ -87,10 +96,12 @@ enum SpecKind {
 pub(super) struct Search {
     state: u64,
     trial: usize,
+    /// How many candidates were made afresh.
+    turn: u64,
     spec_constants: BTreeMap<u32, SpecConstant>,
     pub specializations: Vec<Specialization>,
-    /// The candidates that made progress, oldest first.
-    fruitful: Vec<Candidate>,
+    /// The candidates that made progress, oldest first, each with the work that it took.
+    fruitful: Vec<(Candidate, u64)>,
 }
 
 impl Search {
@@ -100,25 +111,29 @@ impl Search {
         Self {
             state: seed,
             trial: 0,
+            turn: 0,
             spec_constants,
             specializations: vec![Specialization::new()],
             fruitful: Vec::new(),
         }
     }
 
-    pub fn reward(&mut self, candidate: &Candidate) {
-        self.fruitful.push(candidate.clone());
+    pub fn reward(&mut self, candidate: Candidate, work: u64) {
+        self.fruitful.push((candidate, work));
     }
 
     pub fn next(&mut self) -> Candidate {
-        const FRESH_AT_FIRST: usize = 4;
         self.trial += 1;
         if self.fruitful.is_empty() || self.trial <= FRESH_AT_FIRST || self.one_in(3) {
             return self.fresh();
         }
-        // Later candidates got further.
-        let index = self.below(self.fruitful.len()).max(self.below(self.fruitful.len()));
-        self.vary(self.fruitful[index].clone())
+        // Later candidates got further, but cheap ones allow more trials.
+        let [first, second] = [(); 2].map(|()| self.below(self.fruitful.len()));
+        let (earlier, later) =
+            (&self.fruitful[first.min(second)], &self.fruitful[first.max(second)]);
+        let (parent, _) = if later.1 / 4 > earlier.1 { earlier } else { later };
+        let parent = parent.clone();
+        (0..=self.below(3)).fold(parent, |candidate, _| self.vary(candidate))
     }
 
     fn random(&mut self) -> u64 {
@@ -139,79 +154,122 @@ impl Search {
     }
 
     fn style(&mut self, integers: &[Integers]) -> Style {
-        Style { seed: self.random(), integers: self.pick(integers), floats: self.pick(FLOATS) }
+        Style {
+            seed: self.random(),
+            integers: self.pick(integers),
+            floats: if self.one_in(10) { Floats::Between(0.0, 100.0) } else { self.pick(FLOATS) },
+        }
+    }
+
+    /// Mostly the first along each axis, since others are often past the end of the data.
+    fn workgroup(&mut self) -> [u32; 3] {
+        [(); 3].map(|()| self.pick(&[0, 0, 0, 0, 1, 1, 2, 3, 7, 33]))
+    }
+
+    fn tweak(&mut self) -> Tweak {
+        Tweak { style: self.style(TWEAKS), one_in: self.pick(&[2, 4, 8, 16]) }
     }
 
     /// The lists have coprime lengths, so going round all of them at once meets every combination.
     fn fresh(&mut self) -> Candidate {
-        let turn = self.trial as u64 - 1;
+        let turn = self.turn;
+        self.turn += 1;
         let mut style = |integers| Style {
             seed: self.random(),
             integers: pick(turn, integers),
             floats: pick(turn, FLOATS),
         };
         let (parameters, data) = (style(PARAMETERS), style(DATA));
-        let tweaks =
-            if self.trial > PARAMETERS.len() { vec![self.style(TWEAKS)] } else { Vec::new() };
+        let tweaks = if turn >= PARAMETERS.len() as u64 { vec![self.tweak()] } else { Vec::new() };
         let inputs = Inputs {
             parameters,
             tweaks,
             data,
-            workgroup: [0; 3],
+            data_tweaks: Vec::new(),
+            workgroup: if self.trial > FRESH_AT_FIRST { self.workgroup() } else { [0; 3] },
             kernel_size: self.pick(&[1, 4, 32, 64]),
             buffer_size: 1 << 16,
             given: None,
         };
-        Candidate { specialization: if turn == 0 { 0 } else { self.specialization(None) }, inputs }
+        Candidate {
+            specialization: if turn == 0 { 0 } else { self.fresh_specialization() },
+            inputs,
+        }
     }
 
     fn vary(&mut self, mut candidate: Candidate) -> Candidate {
         let inputs = &mut candidate.inputs;
         inputs.data.seed = self.random();
-        match self.below(10) {
+        match self.below(13) {
+            12 => inputs.data_tweaks.push(Tweak { style: self.style(DATA), one_in: 3 }),
             0 => inputs.data = self.style(DATA),
             1 => inputs.parameters.seed = self.random(),
             2 => inputs.parameters = self.style(PARAMETERS),
-            3 => {
-                inputs.workgroup = [(); 3].map(|()| self.pick(&[0, 0, 1, 2]));
+            3 | 7 | 8 => {
+                inputs.workgroup = self.workgroup();
                 inputs.buffer_size = self.pick(&[64, 1 << 10, 1 << 16]);
             }
             4..=6 if !self.spec_constants.is_empty() => {
-                candidate.specialization = self.specialization(Some(candidate.specialization));
+                candidate.specialization = self.vary_specialization(candidate.specialization);
             }
             4 | 5 => (inputs.data, inputs.parameters.seed) = (self.style(DATA), self.random()),
-            _ => inputs.tweaks.push(self.style(TWEAKS)),
+            _ => inputs.tweaks.push(self.tweak()),
         }
         candidate
     }
 
-    /// A specialization like `parent`, or else one near the defaults with a useful workgroup size.
-    fn specialization(&mut self, parent: Option<usize>) -> usize {
-        if self.spec_constants.is_empty() || self.specializations.len() == MAX_SPECIALIZATIONS {
-            return self.below(self.specializations.len());
-        }
-        let mut values =
-            parent.map_or_else(Specialization::new, |parent| self.specializations[parent].clone());
-        let is_plain = self.specializations.len() == 1 && self.trial == 2;
-        let odds = self.spec_constants.len().div_ceil(2).max(2);
+    /// The defaults with a useful workgroup size, often with all sizes cut down alike, since tile
+    /// sizes have to fit each other.
+    fn fresh_specialization(&mut self) -> usize {
+        let cap = pick(self.turn, &[32, u64::MAX, 32, 32, u64::MAX, 16, 32, 32]);
+        let mut values = Specialization::new();
         for (id, constant) in self.spec_constants.clone() {
-            let value = if !is_plain && self.one_in(odds) {
-                self.spec_value(constant)
-            } else if constant.kind == (SpecKind::Size { axis: 0 }) && constant.default == 1 {
+            let value = match constant.kind {
                 // A default of 1 is a placeholder for the host to fill in.
-                values
-                    .get(&id)
-                    .copied()
-                    .unwrap_or_else(|| if is_plain { 32 } else { self.spec_value(constant) })
-            } else {
-                values.get(&id).copied().unwrap_or(constant.default)
+                SpecKind::Size { axis: 0 } if constant.default == 1 => {
+                    self.pick(&[32, 128]).min(cap)
+                }
+                SpecKind::Size { axis: 0 } if cap == u64::MAX => {
+                    (constant.default << self.below(2)).min(128.max(constant.default))
+                }
+                SpecKind::Size { .. } | SpecKind::Integer => constant.default.min(cap),
+                _ => constant.default,
             };
             values.insert(id, value);
         }
-        self.specializations.iter().position(|known| *known == values).unwrap_or_else(|| {
-            self.specializations.push(values);
-            self.specializations.len() - 1
-        })
+        let plain = self.intern(values);
+        // The first trials of a kernel go to finding sizes that work at all.
+        let has_size =
+            self.spec_constants.values().any(|it| matches!(it.kind, SpecKind::Size { .. }));
+        if self.turn.is_multiple_of(2) && (self.trial > FRESH_AT_FIRST || !has_size) {
+            self.vary_specialization(plain)
+        } else {
+            plain
+        }
+    }
+
+    fn vary_specialization(&mut self, parent: usize) -> usize {
+        let mut values = self.specializations[parent].clone();
+        let odds = self.spec_constants.len().div_ceil(2).max(2);
+        for (id, constant) in self.spec_constants.clone() {
+            if self.one_in(odds) {
+                values.insert(id, self.spec_value(constant));
+            }
+        }
+        self.intern(values)
+    }
+
+    fn intern(&mut self, values: Specialization) -> usize {
+        match self.specializations.iter().position(|known| *known == values) {
+            Some(index) => index,
+            None if self.specializations.len() == MAX_SPECIALIZATIONS => {
+                self.below(MAX_SPECIALIZATIONS)
+            }
+            None => {
+                self.specializations.push(values);
+                self.specializations.len() - 1
+            }
+        }
     }
 
     fn spec_value(&mut self, SpecConstant { default, kind }: SpecConstant) -> u64 {
@@ -219,7 +277,7 @@ impl Search {
             SpecKind::Bool => self.random() & 1,
             SpecKind::Size { axis: 0 } => self.pick(&[2, 4, 8, 32, 32, 64, 128]),
             SpecKind::Size { .. } => self.pick(&[1, 1, 2, 4]),
-            SpecKind::Integer if default < 4 => self.pick(&[0, 1, 1, 2, 3, 4, 8]),
+            SpecKind::Integer if default < 4 => self.pick(&[0, 1, 1, 2, 2, 3, 4, 8, 16]),
             SpecKind::Integer => self.pick(&[
                 0,
                 1,

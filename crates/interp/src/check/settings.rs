@@ -8,8 +8,8 @@ pub struct Settings {
     pub seed: u64,
     /// The most trials for each entry point. Fewer are run once they stop reaching new blocks.
     pub trials: u32,
-    /// No new trial starts after about this many steps, unless most blocks are still unreached.
-    /// One trial may take as many again.
+    /// No new trial starts after this many steps, or twice as many while nothing has been
+    /// observed. One run may take a fifth of them. A step is about one scalar instruction.
     pub steps: u64,
     /// Floats must agree bit for bit, except that all NaNs are alike.
     pub strict_float: bool,
@@ -17,12 +17,19 @@ pub struct Settings {
     pub vary_spec_constants: bool,
 }
 
+impl Settings {
+    /// A few short trials, for checking many small modules.
+    pub fn quick() -> Self {
+        Self { trials: 16, steps: 1_000_000, ..Self::default() }
+    }
+}
+
 impl Default for Settings {
     fn default() -> Self {
         Self {
             seed: 0,
-            trials: 400,
-            steps: 8_000_000,
+            trials: 4000,
+            steps: 60_000_000,
             strict_float: false,
             vary_spec_constants: true,
         }

@@ -1,6 +1,7 @@
 //! Runs one entry point of both modules, trial after trial.
 
-use super::judge::{Mismatch, mismatches};
+use super::coverage::{Coverage, Marks};
+use super::judge::{Mismatch, NOISY_RUNS, mismatches};
 use super::search::{Candidate, Search};
 use super::{Difference, Report, Settings, Verdict};
 use crate::entry::Entry;
@@ -9,14 +10,15 @@ use crate::lower::{Lowered, lower};
 use crate::program::Program;
 use crate::run::{Limits, Machine, Observed, Place, Stop};
 use crate::scalar::mix;
-use spirv_opt_core::{Id, IdSet, IrContext};
+use spirv_opt_core::{Id, IrContext};
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 /// Without barriers invocations do not wait for each other, so a few stand for the workgroup.
 const SAMPLED_INVOCATIONS: u32 = 8;
-/// How often the first module is run with noise before a difference is believed.
-const NOISY_RUNS: u64 = 24;
+
+/// An endless loop is given up after this much at first, and later as the search goes on.
+const LEAST_INVOCATION_WORK: u64 = 100_000;
 /// The second module is taken not to finish if it executes this many times more instructions.
 const SLOWDOWN: u64 = 16;
 
@@ -62,11 +64,10 @@ pub(super) struct Trials<'a> {
     /// The programs for each specialization so far.
     programs: BTreeMap<usize, Lowered<Rc<[Program; 2]>>>,
     /// The blocks of each side that were executed in trials that ran to the end.
-    executed: [Vec<bool>; 2],
-    /// The blocks that were executed in trials whose results were mostly defined.
-    seen: IdSet,
-    seen_count: usize,
+    executed: [Marks; 2],
+    coverage: Coverage,
     block_count: usize,
+    step_count: usize,
 }
 
 impl<'a> Trials<'a> {
@@ -83,9 +84,9 @@ impl<'a> Trials<'a> {
             machine: Machine::default(),
             programs: BTreeMap::new(),
             executed: Default::default(),
-            seen: IdSet::new(),
-            seen_count: 0,
+            coverage: Coverage::default(),
             block_count: 0,
+            step_count: 0,
         }
     }
 
@@ -99,7 +100,7 @@ impl<'a> Trials<'a> {
                 break;
             }
             let candidate = self.search.next();
-            let before = (self.seen_count, self.executed[0].iter().filter(|it| **it).count());
+            let (progress, work) = (self.coverage.progress(), self.machine.work);
             match self.trial(&candidate, tally) {
                 Ok(()) => has_observed = true,
                 Err(Failure::Void(reason)) => *reasons.entry(reason).or_default() += 1,
@@ -112,8 +113,8 @@ impl<'a> Trials<'a> {
                     break;
                 }
             }
-            if before != (self.seen_count, self.executed[0].iter().filter(|it| **it).count()) {
-                self.search.reward(&candidate);
+            if self.coverage.progress() != progress {
+                self.search.reward(candidate, self.machine.work - work);
                 last_progress = trial;
             }
         }
@@ -131,13 +132,16 @@ impl<'a> Trials<'a> {
 
     /// Whether more trials are unlikely to be worth their time, after `idle` without progress.
     fn is_done(&self, idle: u32) -> bool {
-        let unseen = self.block_count - self.seen_count;
-        let (patience, budgets) = match self.seen_count {
-            0 => (200, 4),
-            seen if seen < unseen => (100, 2),
-            _ => (20 + (4 * unseen).min(60) as u32, 1),
-        };
-        idle > patience || self.machine.work / budgets > self.budget
+        const LEAST_PATIENCE: u32 = 12;
+        let (work, seen) = (self.machine.work, self.coverage.sound_blocks.count());
+        let unseen = self.block_count - seen;
+        let patience = LEAST_PATIENCE + 8 * unseen as u32;
+        // Reaching a block once does not show that all it computes matters, so large programs go on.
+        let is_thorough = idle > patience + self.step_count as u32 || work > self.budget / 6;
+        match seen {
+            0 => idle > 20 * patience || work / 2 > self.budget,
+            _ => (idle > patience && is_thorough) || work > self.budget,
+        }
     }
 
     fn programs(&mut self, specialization: usize) -> Lowered<Rc<[Program; 2]>> {
@@ -150,10 +154,8 @@ impl<'a> Trials<'a> {
             const WORK_OF_LOWERING_A_STEP: u64 = 16;
             self.machine.work += programs.iter().map(|it| it.steps.len() as u64).sum::<u64>()
                 * WORK_OF_LOWERING_A_STEP;
-            self.block_count = programs[0].blocks.len();
-            for (executed, program) in self.executed.iter_mut().zip(&programs) {
-                executed.resize(program.blocks.len(), false);
-            }
+            (self.block_count, self.step_count) =
+                (programs[0].blocks.len(), programs[1].steps.len());
             Ok(Rc::new(programs))
         };
         self.programs.entry(specialization).or_insert_with(lower_both).clone()
@@ -165,8 +167,10 @@ impl<'a> Trials<'a> {
             .map_err(|reason| Failure::Void(format!("cannot be run: {reason}")))?;
         let ([first, second], inputs) = (&*programs, &candidate.inputs);
         let limits = Limits {
-            work: self.budget,
-            invocation_work: self.budget / 16,
+            work: self.budget / 5,
+            invocation_work: LEAST_INVOCATION_WORK
+                .max(self.machine.work / 64)
+                .max(4 * self.machine.longest_invocation),
             invocations: if first.has_barrier || self.sides[0].1.shares_outputs() {
                 u32::MAX
             } else {
@@ -206,12 +210,9 @@ impl<'a> Trials<'a> {
         tally.trials += 1;
         for (side, observed) in [&before, &after].into_iter().enumerate() {
             tally.instructions[side] += observed.instructions;
-            self.executed[side]
-                .iter_mut()
-                .zip(&observed.entered)
-                .for_each(|(ever, now)| *ever |= now);
+            self.executed[side].add(&observed.entered);
         }
-        self.weigh(first, inputs, &before)
+        self.weigh(inputs, &before)
     }
 
     fn noisy_runs(
@@ -222,7 +223,7 @@ impl<'a> Trials<'a> {
     ) -> impl Iterator<Item = Result<Observed, Stop>> {
         let runs = if self.settings.strict_float { 0 } else { NOISY_RUNS };
         (0..runs).map(move |run| {
-            self.machine.run(program, inputs, limits, Some(mix(inputs.data.seed, run)))
+            self.machine.run(program, inputs, limits, Some(mix(inputs.data.seed, run.into())))
         })
     }
 
@@ -238,19 +239,14 @@ impl<'a> Trials<'a> {
         while !mismatches.is_empty()
             && let Some(noisy) = runs.next()
         {
-            let noisy = noisy.ok()?;
-            mismatches.retain(|mismatch| !mismatch.is_explained_by(inputs, &noisy));
+            let noisy = noisy.ok();
+            mismatches.retain_mut(|mismatch| !mismatch.is_explained_by(inputs, noisy.as_ref()));
         }
         mismatches.first().copied()
     }
 
     /// Notes how much a run that both sides agree on has shown.
-    fn weigh(
-        &mut self,
-        program: &Program,
-        inputs: &Inputs,
-        observed: &Observed,
-    ) -> Result<(), Failure> {
+    fn weigh(&mut self, inputs: &Inputs, observed: &Observed) -> Result<(), Failure> {
         let results =
             observed.places().filter(|(place, _)| !matches!(place, Place::WorkgroupSize { .. }));
         let (mut defined, mut undefined) = (0, 0);
@@ -261,15 +257,10 @@ impl<'a> Trials<'a> {
                 &mut undefined
             } += 1;
         }
+
+        self.coverage.add(observed, defined > undefined);
         if defined == 0 {
             return Err(Failure::Void("writes nothing that is defined and can be observed".into()));
-        }
-        if defined > undefined {
-            for (block, _) in
-                program.blocks.iter().zip(&observed.entered).filter(|(_, entered)| **entered)
-            {
-                self.seen_count += usize::from(self.seen.insert(block.label));
-            }
         }
         Ok(())
     }
@@ -278,9 +269,12 @@ impl<'a> Trials<'a> {
         let Some(programs) = self.programs.values().find_map(|it| it.as_ref().ok()) else { return };
         tally.blocks.extend(programs[0].blocks.iter().map(|block| block.label));
         for (side, program) in programs.iter().enumerate() {
-            let blocks = program.blocks.iter().zip(&self.executed[side]);
-            tally.executed[side]
-                .extend(blocks.filter(|(_, executed)| **executed).map(|(block, _)| block.label));
+            let executed = program
+                .blocks
+                .iter()
+                .enumerate()
+                .filter(|(index, _)| self.executed[side].contains(*index));
+            tally.executed[side].extend(executed.map(|(_, block)| block.label));
         }
     }
 }

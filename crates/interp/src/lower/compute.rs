@@ -3,7 +3,7 @@
 use super::{Lowered, Lowering, Value};
 use crate::formula::{Formula, core_formula};
 use crate::scalar::Scalar;
-use smallvec::SmallVec;
+
 use spirv_opt_core::{Id, Op};
 
 impl Lowering<'_> {
@@ -63,10 +63,7 @@ impl Lowering<'_> {
         result: Id,
         operands: &[u32],
     ) -> Lowered<bool> {
-        let operands = operands
-            .iter()
-            .map(|id| self.value(Id::new(*id)))
-            .collect::<Lowered<SmallVec<[Value; 4]>>>()?;
+        let operands = self.value_list(operands)?;
         let takes_floats = operands.iter().all(|it| it.scalar.is_float());
         let is_modelled = match formula {
             Formula::Rounded(_) | Formula::Exact(_) => {

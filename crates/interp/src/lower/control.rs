@@ -2,7 +2,7 @@
 
 use super::{ILL_FORMED, Lowered, Lowering, Value};
 use crate::program::{Block, BlockIndex, Compute, Program, Step};
-use crate::scalar::Cell;
+use crate::scalar::{Cell, Scalar};
 use rustc_hash::FxHashMap;
 use spirv_opt_core::{Decoration, Id, Inst, Op, View};
 
@@ -26,7 +26,8 @@ impl Lowering<'_> {
         for &label in &labels {
             self.blocks[label] = Some(self.program.blocks.len() as BlockIndex);
             self.program.blocks.push(Block { label, ..Block::default() });
-            for phi in ctx.phis(label) {
+            // Debug scopes may stand between phis.
+            for phi in ctx.insts(label).filter(|inst| ctx.op(*inst) == Op::Phi) {
                 let result = ctx.result(phi);
                 self.incoming[result] = Some(self.allocate(self.layout_of(result))?);
                 for (value, predecessor) in ctx.phi_entries(phi) {
@@ -95,6 +96,7 @@ impl Lowering<'_> {
                 self.fill(to, Cell::UNDEFINED);
             }
             Op::FunctionCall => self.call(inst)?,
+            Op::CooperativeMatrixPerElementOpEXT => self.call_per_element(result, operands)?,
             Op::ControlBarrier => {
                 self.program.has_barrier = true;
                 self.emit(Step::Barrier);
@@ -128,13 +130,38 @@ impl Lowering<'_> {
         if ctx.entry_block(callee).is_none() {
             return self.uninterpreted(inst);
         }
+        let arguments = self.value_list(arguments)?;
+        let to = self.define(ctx.result(inst))?;
+        self.call_with(callee, &arguments, to)
+    }
+
+    fn call_with(&mut self, callee: Id, arguments: &[Value], to: Value) -> Lowered {
         let target = self.blocks[callee].ok_or("it is recursive")?;
-        for (parameter, argument) in ctx.parameters(callee).zip(arguments) {
-            self.copy(self.value(parameter)?, self.value(Id::new(*argument))?)?;
+        for (parameter, argument) in self.ctx.parameters(callee).zip(arguments) {
+            self.copy(self.value(parameter)?, *argument)?;
         }
         self.emit(Step::Call(target));
-        let to = self.define(ctx.result(inst))?;
         self.copy(to, self.value(callee)?)
+    }
+
+    /// Calls a function on each element that the invocation has of a cooperative matrix, as if
+    /// those were the row with the number of its lane.
+    fn call_per_element(&mut self, result: Id, operands: &[u32]) -> Lowered {
+        let [matrix, callee, extra @ ..] = operands else { return Err(ILL_FORMED) };
+        let (to, matrix, extra) =
+            (self.define(result)?, self.value(Id::new(*matrix))?, self.value_list(extra)?);
+        let row = self.subgroup_lane()?;
+        let parameters: Vec<Id> = self.ctx.parameters(Id::new(*callee)).skip(3).collect();
+        for index in 0..to.cells {
+            let mut arguments =
+                vec![row, self.immediate(Scalar::WORD, index.into())?, matrix.lane(index)?];
+            for (value, parameter) in extra.iter().zip(&parameters) {
+                let is_element = self.value(*parameter)?.cells < value.cells;
+                arguments.push(if is_element { value.lane(index)? } else { *value });
+            }
+            self.call_with(Id::new(*callee), &arguments, to.lane(index)?)?;
+        }
+        Ok(())
     }
 
     fn target(&self, label: Id) -> Lowered<BlockIndex> {

@@ -1,9 +1,9 @@
 //! Pointers, loads, stores and atomics.
 
 use super::{ILL_FORMED, Lowered, Lowering, Value};
-use crate::address::Address;
+use crate::address::{Address, Space};
 use crate::formula::{Formula, atomic_formula};
-use crate::layout::{LayoutId, Shape};
+use crate::layout::{LayoutId, Leaf, Shape};
 use crate::program::{Compute, Index, Step};
 use crate::scalar::Scalar;
 use spirv_opt_core::grammar::AddressingModel;
@@ -101,15 +101,34 @@ impl Lowering<'_> {
     fn load(&mut self, to: Value, pointer: Value, layout: LayoutId) -> Lowered {
         let to = to.slice(0, self.layouts[layout].cells)?.first;
         let leaves = self.layouts.leaves(layout);
-        self.emit(Step::Load { to, pointer: pointer.single()?, leaves });
+        self.emit(match self.private_scalar(pointer, &leaves) {
+            Some(leaf) => Step::LoadPrivate { to, leaf },
+            None => Step::Load { to, pointer: pointer.single()?, leaves },
+        });
         Ok(())
     }
 
     pub(super) fn store(&mut self, pointer: Value, layout: LayoutId, from: Value) -> Lowered {
         let from = from.slice(0, self.layouts[layout].cells)?.first;
         let leaves = self.layouts.leaves(layout);
-        self.emit(Step::Store { from, pointer: pointer.single()?, leaves });
+        self.emit(match self.private_scalar(pointer, &leaves) {
+            Some(leaf) => Step::StorePrivate { from, leaf },
+            None => Step::Store { from, pointer: pointer.single()?, leaves },
+        });
         Ok(())
+    }
+
+    /// Where `leaves` is, if it is one scalar and `pointer` is a variable of the invocation.
+    fn private_scalar(&self, pointer: Value, leaves: &[Leaf]) -> Option<Leaf> {
+        let address = Address(self.program.constants.get(pointer.first as usize)?.get()?);
+        let extent = self.program.private.extents.get(address.object())?;
+        let is_variable = address == Address::new(Space::Private, address.object() as u64);
+        match leaves {
+            [leaf @ Leaf { offset: 0, .. }] if is_variable => {
+                Some(Leaf { offset: extent.start as u64, ..*leaf })
+            }
+            _ => None,
+        }
     }
 
     /// No other invocation runs in between, so an atomic is a load and a store.
@@ -257,8 +276,7 @@ impl Lowering<'_> {
             self.value(Id::new(if self.known(order) == Some(ROW_MAJOR) { columns } else { rows }))?;
         let share = if is_store { self.value(matrix)? } else { self.define(matrix)? };
 
-        let lane = self.temporary(Scalar::WORD, 1)?;
-        self.emit(Step::Lane { to: lane.first });
+        let lane = self.subgroup_lane()?;
         let share_length = self.immediate(Scalar::WORD, share.cells.into())?;
         let start = self.mapped(Formula::MULTIPLY, [lane, share_length])?;
         let line = self.mapped(Formula::Unsigned(|a, b| a / b.max(1)), [start, line_length])?;

@@ -17,6 +17,7 @@ use crate::formula::Formula;
 use crate::layout::{LayoutId, Layouts};
 use crate::program::{Aggregate, BlockIndex, Compute, FloatRules, Lanes, Program, Register, Step};
 use crate::scalar::{Cell, Scalar};
+use smallvec::SmallVec;
 use spirv_opt_core::{Id, IdMap, IrContext};
 
 /// The most scalars that the values of a program may have together.
@@ -151,6 +152,10 @@ impl Lowering<'_> {
         Ok(values)
     }
 
+    fn value_list(&self, ids: &[u32]) -> Lowered<SmallVec<[Value; 4]>> {
+        ids.iter().map(|id| self.value(Id::new(*id))).collect()
+    }
+
     fn aggregate(&mut self, id: Id) -> Lowered<Aggregate> {
         let first = self.value(id)?.first;
         Ok(Aggregate { first, leaves: self.layouts.leaves(self.layout_of(id)) })
@@ -187,6 +192,12 @@ impl Lowering<'_> {
         Ok(value)
     }
 
+    fn subgroup_lane(&mut self) -> Lowered<Value> {
+        let lane = self.temporary(Scalar::WORD, 1)?;
+        self.emit(Step::Lane { to: lane.first });
+        Ok(lane)
+    }
+
     fn float_rules(&self) -> FloatRules {
         FloatRules { approximate: self.rules.approximate && !self.is_precise, ..self.rules }
     }
@@ -198,7 +209,15 @@ impl Lowering<'_> {
             *lanes = operand.lanes(count)?;
         }
         let (rules, to) = (self.float_rules(), to.lanes(count)?);
-        self.compute(Compute::Map { formula, rules, to, operands: lanes, count });
+        self.compute(match formula {
+            Formula::Unsigned(formula) if count == 1 => Compute::Integer {
+                formula,
+                to: to.first,
+                operands: [lanes[0].first, lanes[1].first],
+                mask: to.scalar.mask(),
+            },
+            _ => Compute::Map { formula, rules, to, operands: lanes, count },
+        });
         Ok(())
     }
 

@@ -26,6 +26,11 @@ impl Alu {
                     registers[to.at(lane)] = Cell { bits: cell.bits & to.scalar.mask(), ..cell };
                 }
             }
+            Compute::Integer { formula, to, operands, mask } => {
+                let [a, b] = operands.map(|it| registers[it as usize]);
+                registers[to as usize] =
+                    Cell { bits: formula(a.bits, b.bits) & mask, defined: a.defined & b.defined };
+            }
             Compute::Dot { rules, to, operands, count } => {
                 registers[to as usize] = self.dot(rules, operands, count, registers);
             }

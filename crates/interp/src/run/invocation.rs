@@ -35,7 +35,7 @@ pub(super) struct Invocation {
     private: Arena,
     /// The step to go on with, above the steps that calls return to. Empty once it has ended.
     stack: Vec<usize>,
-    work: u64,
+    pub work: u64,
     pub events: u32,
     pub is_helper: bool,
 }
@@ -136,6 +136,12 @@ impl Invocation {
                         leaves,
                         &self.registers[from as usize..],
                     )?;
+                }
+                Step::LoadPrivate { to, ref leaf } => {
+                    self.registers[to as usize] = self.private.read(0, leaf)
+                }
+                Step::StorePrivate { from, ref leaf } => {
+                    self.private.write(0, leaf, self.registers[from as usize])
                 }
                 Step::CopyBytes { target, source, size } => {
                     let [target, source, size] =

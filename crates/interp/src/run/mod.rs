@@ -56,6 +56,8 @@ pub(crate) struct Machine {
     invocations: Vec<Invocation>,
     /// The work of all runs so far, finished or not.
     pub work: u64,
+    /// The most work that an invocation did in a run that finished.
+    pub longest_invocation: u64,
 }
 
 impl Machine {
@@ -106,10 +108,16 @@ impl Machine {
         if live_bytes > MAX_LIVE_BYTES {
             return Err(Stop::OutOfMemory);
         }
-        self.work += (at_once * program.constants.len()) as u64 / 16;
+        self.work +=
+            (at_once * program.constants.len() + 4 * program.register_count as usize) as u64 / 16;
         self.invocations.resize_with(self.invocations.len().max(at_once), Invocation::default);
         let invocations = &mut self.invocations[..at_once];
         invocations.iter_mut().for_each(|invocation| invocation.prepare(program));
+        let (watched, computed) =
+            ([0, at_once - 1], program.constants.len()..program.register_count as usize);
+        for index in watched {
+            invocations[index].registers[computed.clone()].fill(Cell::UNDEFINED);
+        }
 
         for batch in indices.chunks(at_once) {
             for (invocation, &index) in invocations.iter_mut().zip(batch) {
@@ -119,6 +127,12 @@ impl Machine {
                 invocations.iter_mut().try_for_each(|invocation| invocation.resume(world))?;
             }
         }
+        self.longest_invocation =
+            invocations.iter().map(|it| it.work).fold(self.longest_invocation, u64::max);
+        let [first, last] = watched.map(|index| &invocations[index].registers[computed.clone()]);
+        let is_nonzero = |cell: &Cell| cell.defined & (cell.bits != 0);
+        world.observed.nonzero_registers =
+            first.iter().zip(last).map(|(a, b)| is_nonzero(a) | is_nonzero(b)).collect();
         invocations[at_once - 1].observe_end(world)
     }
 }

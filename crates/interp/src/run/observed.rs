@@ -71,6 +71,8 @@ pub(crate) struct Observed {
     pub instructions: u64,
     /// Whether each block of the program was entered.
     pub entered: Vec<bool>,
+    /// Whether each register was left with a value other than zero, in a sample of the invocations.
+    pub nonzero_registers: Vec<bool>,
 }
 
 impl Observed {

@@ -24,7 +24,10 @@ impl Invocation {
         call: &Uninterpreted,
     ) -> Result<(), Stop> {
         let operands = self.gather(world, call);
-        let image = operands.first().map_or(0, |(_, cell)| cell.bits);
+        let image = operands
+            .iter()
+            .find(|(scalar, _)| *scalar == Scalar::Handle)
+            .map_or(0, |(_, cell)| cell.bits);
         let digest = if call.is_event {
             if call.op == Op::ImageWrite {
                 *world.image_writes.entry(image).or_default() += 1;
@@ -57,10 +60,12 @@ impl Invocation {
 
     /// The operands, without the addresses of local variables but with what pointers point to.
     fn gather(&self, world: &World<'_>, call: &Uninterpreted) -> Scalars {
+        // An image is the same whichever variable holds it.
+        let is_named = |address: Address| !address.is_local() && call.op != Op::ImageTexelPointer;
         let values = call.operands.iter().flat_map(|operand| operand.scalars());
         let mut scalars: Scalars = values
             .map(|(register, scalar)| (scalar, self.registers[register]))
-            .filter(|(scalar, cell)| *scalar != Scalar::Pointer || !Address(cell.bits).is_local())
+            .filter(|(scalar, cell)| *scalar != Scalar::Pointer || is_named(Address(cell.bits)))
             .collect();
         for pointee in &call.pointees {
             let pointer = self.registers[pointee.first as usize];
