@@ -71,12 +71,13 @@ impl Style {
             out.push_str(color);
             out.push(mark);
             // A bare carriage return would let a string overwrite its line in a terminal.
-            let ends_in_crlf = line.ends_with('\r');
-            for (index, piece) in line.strip_suffix('\r').unwrap_or(line).split('\r').enumerate() {
-                out.extend([if index > 0 { "\\r" } else { "" }, piece]);
+            let (line, end) = line.strip_suffix('\r').map_or((line, "\n"), |it| (it, "\r\n"));
+            match line.contains('\r') {
+                true => out.push_str(&line.replace('\r', "\\r")),
+                false => out.push_str(line),
             }
             out.push_str(if color.is_empty() { "" } else { RESET });
-            out.push_str(if ends_in_crlf { "\r\n" } else { "\n" });
+            out.push_str(end);
         }
     }
 }

@@ -58,11 +58,15 @@ impl Assembler {
     }
 }
 
-/// Strings may span lines, so a file saved with CRLF would change them. If only some lines end that
-/// way, the strings are meant to hold it.
+/// Strings may span lines, so a file saved with other line ends would change them. If only some
+/// lines end that way, the strings are meant to hold it.
 fn with_plain_line_ends(text: &str) -> Cow<'_, str> {
     let all_crlf = text.match_indices('\n').all(|(newline, _)| text[..newline].ends_with('\r'));
-    if all_crlf { text.replace("\r\n", "\n").into() } else { text.into() }
+    match text.contains('\n') {
+        true if all_crlf => text.replace("\r\n", "\n").into(),
+        true => text.into(),
+        false => text.replace('\r', "\n").into(),
+    }
 }
 
 fn stated_version(text: &str) -> Result<Version, AssembleError> {

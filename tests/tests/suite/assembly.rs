@@ -97,7 +97,9 @@ fn operands_are_spelled_as_in_the_specification() {
 
 #[test]
 fn strings_that_text_cannot_hold_become_raw_words() {
-    for text in ["OpEntryPoint Vertex %1 !0xff %2\n", "OpName %1 !0x4a325b1b !0x0\n"] {
+    for text in
+        ["OpEntryPoint Vertex %1 !0xff %2\n", "OpName %1 !0x4a325b1b !0x0\n", "OpName %1 !0x9bc2\n"]
+    {
         assert_eq!(plain().raw_ids(true).disassemble(&parse(text)), text);
     }
 }
@@ -137,6 +139,7 @@ fn the_version_comes_from_the_option_or_the_header_comment() {
 fn files_as_editors_save_them_give_the_same_module() {
     let windows = format!("\u{feff}{}", SYNTAX.replace('\n', "\r\n"));
     assert_eq!(assemble(&windows), assemble(SYNTAX));
+    assert_eq!(assemble(&SYNTAX.replace('\n', "\r")), assemble(SYNTAX));
     assert_eq!(assemble("\n\t%1=OpTypeVoid;comment  \n\n"), assemble("%1 = OpTypeVoid"));
 
     let ctx = parse("%1 = OpString \"a\r\nb\"\n");

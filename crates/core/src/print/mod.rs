@@ -85,7 +85,21 @@ impl<'a> InstDisplay<'a> {
             self.id(ty.get(), out);
         }
 
+        let has_literals = ctx.id_mask(inst).contains(&false);
+        let spelled = if has_literals { self.spelled_operands(out) } else { 0 };
         // After one raw word spirv-as stops following the grammar, so the rest must be raw too.
+        for (word, is_id) in ctx.operands(inst).iter().zip(ctx.id_mask(inst)).skip(spelled) {
+            out.push(' ');
+            match is_id {
+                true => self.id(*word, out),
+                false => push(out, format_args!("!{word:#x}")),
+            }
+        }
+    }
+
+    /// Appends the operands up to the first that has no spelling, and returns their word count.
+    fn spelled_operands(&self, out: &mut String) -> usize {
+        let Self { ctx, inst, .. } = *self;
         let mut spelled = 0;
         _ = ctx.decode_operands(inst, |Operand { kind, words, .. }| {
             if words.start == spelled {
@@ -97,13 +111,7 @@ impl<'a> InstDisplay<'a> {
                 }
             }
         });
-        for (word, is_id) in ctx.operands(inst).iter().zip(ctx.id_mask(inst)).skip(spelled) {
-            out.push(' ');
-            match is_id {
-                true => self.id(*word, out),
-                false => push(out, format_args!("!{word:#x}")),
-            }
-        }
+        spelled
     }
 
     fn id(&self, id: u32, out: &mut String) {
@@ -164,19 +172,24 @@ fn push_mask(kind: OperandKind, mut mask: u32, out: &mut String) -> Option<()> {
 }
 
 fn push_string(words: &[u32], out: &mut String) -> Option<()> {
-    let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
-    let text = std::str::from_utf8(&bytes).ok()?.trim_end_matches('\0');
+    let bytes: Vec<[u8; 4]> = words.iter().map(|word| word.to_le_bytes()).collect();
+    let text = std::str::from_utf8(bytes.as_flattened()).ok()?.trim_end_matches('\0');
     out.push('"');
-    for character in text.chars() {
-        match character {
-            '"' | '\\' => out.push('\\'),
-            '\n' | '\r' | '\t' => {}
+    let mut copied = 0;
+    // A string may be a whole source file, so ordinary bytes are copied in runs.
+    let is_ordinary = |byte: u8| matches!(byte, b' '..=b'~') && byte != b'"' && byte != b'\\';
+    for (index, _) in text.bytes().enumerate().filter(|(_, byte)| !is_ordinary(*byte)) {
+        match text.get(index..).and_then(|rest| rest.chars().next()) {
+            Some('"' | '\\') => {
+                out.extend([&text[copied..index], "\\"]);
+                copied = index;
+            }
+            Some('\n' | '\r' | '\t') => {}
             // The syntax has no escape for these, and a terminal would obey them.
-            _ if character.is_control() => return None,
+            Some(character) if character.is_control() => return None,
             _ => {}
         }
-        out.push(character);
     }
-    out.push('"');
+    out.extend([&text[copied..], "\""]);
     Some(())
 }
