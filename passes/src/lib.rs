@@ -3,6 +3,7 @@
 //! A pass uses the core crate and the shared transforms, never the inside of another pass.
 
 mod cleanup;
+mod engine;
 mod loops;
 mod optimize;
 mod registry;

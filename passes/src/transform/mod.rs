@@ -7,7 +7,6 @@ pub(crate) mod duplicates;
 pub(crate) mod forward_references;
 pub(crate) mod image_type;
 pub(crate) mod interfaces;
-#[cfg_attr(not(test), expect(dead_code, reason = "it is a stage of --legalize-hlsl"))]
 pub(crate) mod interlock;
 pub(crate) mod interpolants;
 pub(crate) mod logical_copy;

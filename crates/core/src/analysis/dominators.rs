@@ -27,7 +27,8 @@ impl Dominators {
             order.push(node);
             parent.push(number[from.index()]);
         };
-        successors.depth_first(enter, |_| {});
+        let mut postorder = Vec::with_capacity(successors.len());
+        successors.depth_first(enter, |node| postorder.push(node));
 
         let mut forest = Forest {
             ancestor: parent.clone(),
@@ -47,28 +48,37 @@ impl Dominators {
                 parent[node] = parent[parent[node] as usize];
             }
         }
-        Self::from_tree(successors.len(), &order, &parent)
+        let mut parents = vec![None; successors.len()];
+        for node in 1..order.len() {
+            parents[order[node].index()] = Some(order[parent[node] as usize]);
+        }
+        Self::from_tree(parents, &postorder)
     }
 
-    /// `parent[n]` is the position in `order` of the immediate dominator of `order[n]`.
-    fn from_tree(blocks: usize, order: &[Block], parent: &[u32]) -> Self {
-        let mut size = vec![1u32; order.len()];
-        for node in (1..order.len()).rev() {
-            size[parent[node] as usize] += size[node];
-        }
-        let mut tree = Self { parents: vec![None; blocks], spans: vec![(0, 0); blocks] };
-        for (node, block) in order.iter().enumerate() {
-            let mut start = 0;
-            if node > 0 {
-                // Each span is one long at first, and grows as the children take their places.
-                let dominator = order[parent[node] as usize];
-                tree.parents[block.index()] = Some(dominator);
-                let end = &mut tree.spans[dominator.index()].1;
-                start = std::mem::replace(end, *end + size[node]);
+    fn from_tree(parents: Vec<Option<Block>>, postorder: &[Block]) -> Self {
+        let mut size = vec![1u32; parents.len()];
+        for block in postorder {
+            if let Some(parent) = parents[block.index()] {
+                size[parent.index()] += size[block.index()];
             }
-            tree.spans[block.index()] = (start, start + 1);
         }
-        tree
+        // Each span is one long at first, and grows as the children take their places.
+        let mut spans = vec![(0, 0); parents.len()];
+        for block in postorder.iter().rev() {
+            let start = parents[block.index()].map_or(0, |parent| {
+                let end = &mut spans[parent.index()].1;
+                std::mem::replace(end, *end + size[block.index()])
+            });
+            spans[block.index()] = (start, start + 1);
+        }
+        Self { parents, spans }
+    }
+
+    /// The positions in [`Dominators::preorder`] of `block` and of the blocks that it dominates.
+    #[inline]
+    pub fn span(&self, block: Block) -> std::ops::Range<usize> {
+        let (start, end) = self.spans[block.index()];
+        start as usize..end as usize
     }
 
     /// Whether a path leads from the entry to `block`.
@@ -92,7 +102,8 @@ impl Dominators {
         reachable != 0 && start <= position && position < end
     }
 
-    /// The reachable blocks, each directly followed by those it dominates.
+    /// The reachable blocks, each directly followed by those it dominates. Unless the graph is
+    /// irreducible, each also comes before its successors, except along back edges.
     pub fn preorder(&self) -> Vec<Block> {
         let mut order = vec![Block::ENTRY; self.spans.first().map_or(0, |span| span.1 as usize)];
         for (index, span) in self.spans.iter().enumerate().filter(|(_, span)| span.1 != 0) {

@@ -1,0 +1,273 @@
+//! Loops with one way in, one way round and one way out, and how often they run.
+
+use super::Facts;
+use super::evaluate::{Operation, Value, evaluate};
+use super::facts::Contents;
+use super::flow::{Cloner, retarget};
+use super::values::code;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+use spirv_opt_core::{At, Block, Cfg, Dominators, Id, Inst, IrContext, Op, Structure, View};
+
+/// The most instructions that the exit test may depend on.
+const MAX_SLICE: usize = 32;
+
+/// A structured loop that has no `continue`, and leaves only by one test that every iteration makes.
+pub(crate) struct CountedLoop {
+    pub(crate) header: Id,
+    /// The block that enters it, and the block with the back edge.
+    pub(crate) entry: Id,
+    pub(crate) latch: Id,
+    /// The conditional branch that may leave, and the value of its condition when it does.
+    pub(crate) test: Inst,
+    pub(crate) leaves_on: bool,
+    /// Header first, in structured order.
+    pub(crate) blocks: Vec<Id>,
+}
+
+/// What running a loop's counters showed.
+pub(crate) struct Trips {
+    /// How often the back edge is taken.
+    pub(crate) count: usize,
+    /// Instructions in the loop, and in one iteration once the counters are constants.
+    pub(crate) size: usize,
+    pub(crate) remaining_size: usize,
+}
+
+impl CountedLoop {
+    pub(crate) fn find(
+        ctx: &IrContext,
+        cfg: &Cfg,
+        dominators: &Dominators,
+        structure: &Structure,
+        header: Block,
+    ) -> Option<Self> {
+        let construct = cfg.construct(header)?;
+        let continue_target = construct.continue_target()?;
+        let (entry, latch) = match *cfg.predecessors(header) {
+            [first, second] if dominators.dominates(header, second) => (first, second),
+            [first, second] => (second, first),
+            _ => return None,
+        };
+        // The way out may pass through a block of its own, as in `if (done) { break; }`.
+        let (mut exit, mut tester) = (construct.merge, construct.merge);
+        while tester == exit || cfg.successors(tester).len() == 1 {
+            let &[before] = cfg.predecessors(tester) else { return None };
+            (exit, tester) = (tester, Some(before).filter(|it| dominators.dominates(header, *it))?);
+        }
+        let test = ctx.terminator(cfg.label(tester))?;
+        let View::BranchConditional { if_true, .. } = ctx.view(test) else { return None };
+        let is_simple = dominators.dominates(tester, latch)
+            && (tester == header || structure.parent(tester) == Some(header))
+            && (continue_target == header || cfg.predecessors(continue_target).len() == 1);
+        if !is_simple {
+            return None;
+        }
+        let inside = cfg
+            .blocks()
+            .skip(header.index())
+            .take_while(|block| structure.contains(construct, *block));
+        let blocks: Vec<Id> = inside.map(|block| cfg.label(block)).collect();
+        let has_other_exit = |block: &Id| {
+            ctx.terminator(*block).is_none_or(|it| ctx.op(it).is_return() || ctx.op(it).is_abort())
+        };
+        let [header, entry, latch] = [header, entry, latch].map(|block| cfg.label(block));
+        (blocks.contains(&latch) && !blocks.iter().any(has_other_exit)).then_some(Self {
+            header,
+            entry,
+            latch,
+            test,
+            leaves_on: if_true == cfg.label(exit),
+            blocks,
+        })
+    }
+
+    fn code<'a>(&'a self, ctx: &'a IrContext) -> impl Iterator<Item = Inst> + 'a {
+        self.blocks.iter().flat_map(|block| code(ctx, *block))
+    }
+
+    pub(crate) fn size(&self, ctx: &IrContext) -> usize {
+        self.blocks.len() + self.code(ctx).count()
+    }
+
+    /// Whether it has no loop inside, and compares a counter that goes by constant steps.
+    pub(crate) fn is_plain_for_loop(&self, ctx: &IrContext) -> bool {
+        let steps_evenly = |counter: Id| {
+            let next = ctx.def_if(counter, Op::Phi).and_then(|phi| ctx.phi_value(phi, self.latch));
+            next.is_some_and(|next| matches!(ctx.def_op(next), Op::IAdd | Op::ISub))
+        };
+        let has_counter = self
+            .counters(ctx)
+            .is_some_and(|(phis, _)| phis.iter().all(|phi| steps_evenly(ctx.result(*phi))));
+        has_counter
+            && self.blocks[1..]
+                .iter()
+                .all(|block| ctx.merge(*block).is_none_or(|it| it.continue_target.is_none()))
+    }
+
+    /// Whether it picks an image or other handle by a computed index.
+    pub(crate) fn indexes_handles(&self, ctx: &IrContext, facts: &Facts) -> bool {
+        self.code(ctx).any(|inst| {
+            matches!(ctx.view(inst), View::AccessChain { base, indices }
+                if facts.contents(ctx, ctx.pointee_of(base)).intersects(Contents::HANDLE | Contents::LOGICAL_POINTER)
+                    && indices.iter().any(|it| !ctx.is_constant(Id::new(*it))))
+        })
+    }
+
+    /// The phis of the header that the exit test depends on, and the instructions that compute the
+    /// test and their next values, operands first.
+    fn counters(&self, ctx: &IrContext) -> Option<(Vec<Inst>, Vec<Inst>)> {
+        let (mut phis, mut steps, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
+        let mut roots = vec![ctx.id_at(self.test, 0)];
+        while let Some(root) = roots.pop() {
+            let mut stack = vec![(root, false)];
+            while let Some((id, has_operands)) = stack.pop() {
+                let def = ctx.def(id)?;
+                if has_operands {
+                    steps.push(def);
+                } else if ctx.is_constant(id) || !seen.insert(id) {
+                    continue;
+                } else if seen.len() > MAX_SLICE
+                    || ctx.is_global(def)
+                    || !ctx.effects(def).is_pure()
+                {
+                    return None;
+                } else if ctx.op(def) == Op::Phi {
+                    roots.push(
+                        ctx.phi_value(def, self.latch)
+                            .filter(|_| ctx.block_of(def) == Some(self.header))?,
+                    );
+                    phis.push(def);
+                } else {
+                    stack.push((id, true));
+                    let arguments = &ctx.operands(def)[Operation::of(ctx, def).1..];
+                    stack.extend(arguments.iter().map(|it| (Id::new(*it), false)));
+                }
+            }
+        }
+        Some((phis, steps))
+    }
+
+    /// Runs the counters, for at most `limit` iterations.
+    pub(crate) fn trips(&self, ctx: &IrContext, facts: &Facts, limit: usize) -> Option<Trips> {
+        let (phis, steps) = self.counters(ctx)?;
+        let mut values = FxHashMap::<Id, Value>::default();
+        let value = |values: &FxHashMap<Id, Value>, id: Id| {
+            values.get(&id).cloned().or_else(|| Value::of(ctx, id))
+        };
+        for count in 0..=limit {
+            let from = if count == 0 { self.entry } else { self.latch };
+            let next = phis
+                .iter()
+                .map(|phi| Some((ctx.result(*phi), value(&values, ctx.phi_value(*phi, from)?)?)));
+            values.extend(next.collect::<Option<SmallVec<[_; 2]>>>()?);
+            for &step in &steps {
+                let (operation, first) = Operation::of(ctx, step);
+                let arguments =
+                    ctx.operands(step)[first..].iter().map(|it| value(&values, Id::new(*it)));
+                let arguments: SmallVec<[Value; 3]> = arguments.collect::<Option<_>>()?;
+                values.insert(
+                    ctx.result(step),
+                    evaluate(ctx, operation, ctx.result_type(step), &arguments, facts.floats)?,
+                );
+            }
+            if (value(&values, ctx.id_at(self.test, 0))?.splat()? != 0) == self.leaves_on {
+                let remaining_size = self.remaining_size(ctx, values.into_keys().collect());
+                return Some(Trips { count, size: self.size(ctx), remaining_size });
+            }
+        }
+        None
+    }
+
+    /// Estimates what is left of an iteration when `known` are constants.
+    fn remaining_size(&self, ctx: &IrContext, mut known: FxHashSet<Id>) -> usize {
+        let mut size = 0;
+        for inst in self.code(ctx) {
+            let is_known = |id: Id| {
+                known.contains(&id) || ctx.is_constant(id) || ctx.def_op(id) == Op::ExtInstImport
+            };
+            let is_local =
+                |id: Id| ctx.storage_class_of(id) == Some(spirv_opt_core::StorageClass::Function);
+            let vanishes = match ctx.view(inst) {
+                View::AccessChain { base, .. } => {
+                    is_local(base) && ctx.id_operands(inst).skip(1).all(is_known)
+                }
+                View::Load { pointer, .. } | View::Store { pointer, .. } => {
+                    size += usize::from(!known.contains(&pointer));
+                    continue;
+                }
+                _ if matches!(ctx.op(inst), Op::Branch | Op::LoopMerge) || inst == self.test => {
+                    continue;
+                }
+                _ if ctx.op(inst) == Op::Phi && ctx.block_of(inst) == Some(self.header) => continue,
+                _ => ctx.effects(inst).is_pure() && ctx.id_operands(inst).all(is_known),
+            };
+            match ctx.op(inst) {
+                _ if vanishes => _ = known.insert(ctx.result(inst)),
+                // With the labels and branches of its arms.
+                Op::SelectionMerge => size += 5,
+                _ => size += 1,
+            }
+        }
+        size
+    }
+
+    /// Puts `count` iterations before the loop, each with its exit test decided to stay, and then
+    /// decides the loop's own test to leave.
+    pub(crate) fn unroll(mut self, ctx: &mut IrContext, cloner: &mut Cloner, count: usize) {
+        self.peel_staying(ctx, cloner, count);
+        let leave = ctx.bool_constant(self.leaves_on);
+        ctx.set_operand(self.test, 0, leave);
+    }
+
+    /// Puts `count` iterations before the loop. The caller knows that none of them leaves it, and
+    /// folds their branches afterwards.
+    pub(crate) fn peel_staying(&mut self, ctx: &mut IrContext, cloner: &mut Cloner, count: usize) {
+        let (Some(header), Some(merge)) = (ctx.def(self.header), ctx.merge(self.header)) else {
+            return;
+        };
+        let phis: Vec<Inst> = ctx.phis(self.header).collect();
+        let labeled = |block: &Id| ctx.def(*block).into_iter().chain(ctx.insts(*block));
+        let body: Vec<Inst> = self
+            .blocks
+            .iter()
+            .flat_map(labeled)
+            .filter(|it| !phis.contains(it) && *it != merge.inst)
+            .collect();
+        let value_from = |ctx: &IrContext, from: Id| {
+            phis.iter()
+                .map(|phi| ctx.phi_value(*phi, from).unwrap_or_default())
+                .collect::<Vec<Id>>()
+        };
+        let (mut incoming, looped) = (value_from(ctx, self.entry), value_from(ctx, self.latch));
+        let (stay, first_entry) = (ctx.bool_constant(!self.leaves_on), self.entry);
+        for _ in 0..count {
+            cloner.reset();
+            phis.iter()
+                .zip(&incoming)
+                .for_each(|(phi, value)| cloner.map(ctx.result(*phi), *value));
+            cloner.reserve(ctx, &body);
+            let mut at = At::Before(header);
+            for &inst in &body {
+                if ctx.op(inst) == Op::Label {
+                    let label = cloner.copy(ctx, inst, At::Before(header));
+                    at = At::End(ctx.result(label));
+                } else {
+                    let copy = cloner.copy(ctx, inst, at);
+                    if inst == self.test {
+                        ctx.set_operand(copy, 0, stay);
+                    }
+                }
+            }
+            retarget(ctx, self.entry, self.header, cloner.get(self.header));
+            self.entry = cloner.get(self.latch);
+            retarget(ctx, self.entry, cloner.get(self.header), self.header);
+            incoming = looped.iter().map(|value| cloner.get(*value)).collect();
+        }
+        for ((phi, value), next) in
+            phis.into_iter().zip(incoming).zip(looped).filter(|_| self.entry != first_entry)
+        {
+            ctx.rewrite(phi, Op::Phi, [value, self.entry, next, self.latch]);
+        }
+    }
+}

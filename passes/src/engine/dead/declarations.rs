@@ -1,0 +1,138 @@
+//! One mark and sweep over everything outside of functions.
+
+use crate::transform::interfaces::update_interfaces;
+use crate::transform::preserved::is_preserved;
+use spirv_opt_core::{
+    BuiltIn, DebugOp, Decoration, Id, IdSet, Inst, IrContext, Op, Section, StorageClass,
+};
+
+/// Removes the types, constants, variables, strings, imports and debug info that no function needs,
+/// and takes unused variables other than outputs out of the interfaces.
+pub(crate) fn remove_dead_declarations(ctx: &mut IrContext) {
+    update_interfaces(ctx, is_needed_unused);
+    let mut marker = Marker { live: IdSet::new(), pending: Vec::new() };
+    for inst in ctx.instructions() {
+        if !is_removable(ctx, inst) {
+            marker.mark(ctx, ctx.result(inst));
+            marker.mark_operands(ctx, inst);
+        }
+    }
+    while let Some(inst) = marker.pending.pop() {
+        marker.mark_operands(ctx, inst);
+        for &annotation in ctx.annotations(ctx.result(inst)) {
+            ctx.id_operands(annotation)
+                .skip(1)
+                .filter(|_| ctx.as_decoration(annotation).is_some())
+                .for_each(|id| marker.mark(ctx, id));
+        }
+    }
+
+    let sections = [Section::Imports, Section::Sources, Section::Globals];
+    let is_dead = |inst: &Inst| {
+        let declared = if ctx.op(*inst) == Op::TypeForwardPointer {
+            ctx.id_at(*inst, 0)
+        } else {
+            ctx.result(*inst)
+        };
+        declared != Id::NONE && !marker.live.contains(declared)
+    };
+    let dead: Vec<Inst> =
+        sections.into_iter().flat_map(|section| ctx.section(section)).filter(is_dead).collect();
+    // Users go first, or the context would mend debug info that is about to go.
+    dead.into_iter().rev().for_each(|inst| ctx.kill_inst(inst));
+}
+
+/// Whether being declared is all that `variable` is for: the next stage may read it, it is found by
+/// its location, or it turns on sample shading.
+fn is_needed_unused(ctx: &IrContext, variable: Id) -> bool {
+    match ctx.storage_class_of(variable) {
+        Some(StorageClass::Input) => {
+            let built_in = ctx.decoration_value(variable, Decoration::BuiltIn).map(BuiltIn);
+            matches!(built_in, Some(BuiltIn::SampleId | BuiltIn::SamplePosition))
+                || ctx.has_decoration(variable, Decoration::Sample)
+        }
+        Some(
+            StorageClass::Private
+            | StorageClass::Workgroup
+            | StorageClass::CrossWorkgroup
+            | StorageClass::Uniform
+            | StorageClass::UniformConstant
+            | StorageClass::StorageBuffer
+            | StorageClass::PushConstant
+            | StorageClass::AtomicCounter,
+        ) => false,
+        _ => true,
+    }
+}
+
+/// Whether `inst` stays only if something that stays refers to it.
+#[inline]
+fn is_removable(ctx: &IrContext, inst: Inst) -> bool {
+    let (op, id) = (ctx.op(inst), ctx.result(inst));
+    if !ctx.is_global(inst) {
+        let is_annotation = matches!(Section::of(op), Section::Names | Section::Annotations);
+        return matches!(op, Op::String | Op::ExtInstImport)
+            || (is_annotation && op != Op::DecorationGroup);
+    }
+    let is_asked_for = || ctx.is_exported(id) || is_preserved(ctx, id);
+    match ctx.debug_op(inst) {
+        Some(op) => !matches!(
+            op,
+            DebugOp::CompilationUnit
+                | DebugOp::Source
+                | DebugOp::SourceContinued
+                | DebugOp::EntryPoint
+                | DebugOp::GlobalVariable
+                | DebugOp::BuildIdentifier
+                | DebugOp::StoragePath
+                | DebugOp::ImportedEntity
+                | DebugOp::MacroDef
+                | DebugOp::MacroUndef
+        ),
+        None if op.is_variable() => {
+            let is_listed = matches!(
+                ctx.storage_class_of(id),
+                Some(StorageClass::Input | StorageClass::Output)
+            );
+            !is_asked_for() && (is_listed || !is_needed_unused(ctx, id))
+        }
+        None if crate::transform::duplicates::is_continued(ctx, inst) => false,
+        None if op.is_constant() || op.is_spec_constant() => {
+            !is_asked_for() && !ctx.has_decoration(id, Decoration::BuiltIn)
+        }
+        None => op.is_type() || matches!(op, Op::Undef | Op::TypeForwardPointer),
+    }
+}
+
+struct Marker {
+    live: IdSet,
+    pending: Vec<Inst>,
+}
+
+impl Marker {
+    #[inline]
+    fn mark(&mut self, ctx: &IrContext, id: Id) {
+        if self.live.insert(id)
+            && let Some(def) =
+                ctx.def(id).filter(|def| ctx.is_global(*def) || !ctx.annotations(id).is_empty())
+        {
+            self.pending.push(def);
+        }
+    }
+
+    #[inline]
+    fn mark_operands(&mut self, ctx: &IrContext, inst: Inst) {
+        self.mark(ctx, ctx.result_type(inst));
+        let describes = ctx.debug_op(inst).is_some();
+        for (index, (word, is_id)) in ctx.operands(inst).iter().zip(ctx.id_mask(inst)).enumerate() {
+            if *is_id && !(describes && ctx.is_weak_operand(inst, index)) {
+                self.mark(ctx, Id::new(*word));
+            }
+        }
+        let location = ctx.location(inst);
+        for marker in location.line.into_iter().chain(location.scope) {
+            self.mark(ctx, ctx.result_type(marker));
+            ctx.id_operands(marker).for_each(|id| self.mark(ctx, id));
+        }
+    }
+}

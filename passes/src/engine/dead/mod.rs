@@ -1,0 +1,9 @@
+//! Removal of what cannot affect the result: code, lanes of values, and declarations.
+
+mod code;
+mod declarations;
+mod lanes;
+
+pub(crate) use code::{Marks, remove_dead_code};
+pub(crate) use declarations::remove_dead_declarations;
+pub(crate) use lanes::remove_dead_lanes;

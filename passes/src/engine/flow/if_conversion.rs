@@ -1,0 +1,215 @@
+//! Replaces a small `if` with selects: both arms run, and each phi picks its value.
+
+use super::blocks::rename_predecessor;
+use crate::engine::Facts;
+use crate::engine::memory::is_fixed_read;
+use crate::engine::values::code;
+use spirv_opt_core::{At, Block, Id, Inst, IrContext, Op, Type, View};
+
+const FLATTEN: u32 = 0x1;
+const DONT_FLATTEN: u32 = 0x2;
+/// About what the branch itself costs.
+const MAX_SPECULATED: usize = 8;
+const MAX_SPECULATED_WHEN_ASKED: usize = 64;
+
+/// Returns whether it changed anything. Prune first.
+pub(crate) fn convert_ifs(ctx: &mut IrContext, facts: &Facts, function: Id) -> bool {
+    let mut changed = false;
+    // Inner constructs come first, and each leaves one block for the outer to consider.
+    for header in ctx.blocks(function).collect::<Vec<_>>().into_iter().rev() {
+        if let Some(diamond) =
+            Diamond::find(ctx, header).filter(|it| it.is_worth_flattening(ctx, facts))
+        {
+            diamond.flatten(ctx, facts);
+            changed = true;
+        }
+    }
+    changed
+}
+
+/// Replaces the phis after an `if` whose values are both known before it. The `if` stays.
+pub(crate) fn select_phis(ctx: &mut IrContext, facts: &Facts, function: Id) -> bool {
+    let (cfg, dominators, revision) = (ctx.cfg(function), ctx.dominators(function), ctx.revision());
+    for construct in cfg.blocks().filter_map(|block| cfg.construct(block)) {
+        let (header, join) = (construct.header, construct.merge);
+        let branch = ctx.terminator(cfg.label(header)).map(|it| ctx.view(it));
+        let (
+            Some(View::BranchConditional { condition, if_true, if_false }),
+            &[first, second],
+            false,
+        ) = (branch, cfg.predecessors(join), construct.is_loop())
+        else {
+            continue;
+        };
+        let comes_by = |arm: Id, from: Block| match cfg.block(arm) {
+            Some(arm) if arm == join => from == header,
+            arm => arm.is_some_and(|arm| {
+                cfg.predecessors(arm) == [header] && dominators.dominates(arm, from)
+            }),
+        };
+        let orders = [[first, second], [second, first]];
+        let Some(sides) =
+            orders.into_iter().find(|[yes, no]| comes_by(if_true, *yes) && comes_by(if_false, *no))
+        else {
+            continue;
+        };
+        if ctx.merge(cfg.label(header)).is_none_or(|merge| merge.control & DONT_FLATTEN != 0) {
+            continue;
+        }
+        for phi in ctx.phis(cfg.label(join)).collect::<Vec<_>>() {
+            let values = sides.map(|side| ctx.phi_value(phi, cfg.label(side)).unwrap_or_default());
+            let mut homes = values.iter().filter_map(|value| cfg.block(ctx.def_block(*value)?));
+            if homes.all(|home| dominators.dominates(home, header)) && can_select(ctx, facts, phi) {
+                let Some(first) = ctx.insts(cfg.label(join)).find(|inst| ctx.op(*inst) != Op::Phi)
+                else {
+                    continue;
+                };
+                become_select(
+                    ctx,
+                    facts,
+                    phi,
+                    At::Before(first),
+                    [condition, values[0], values[1]],
+                );
+            }
+        }
+    }
+    ctx.revision() != revision
+}
+
+fn can_select(ctx: &IrContext, facts: &Facts, phi: Inst) -> bool {
+    let ty = ctx.result_type(phi);
+    facts.is_plain_data(ctx, ty)
+        && match ctx.ty(ty) {
+            Type::Bool | Type::Int { .. } | Type::Float { .. } | Type::Vector { .. } => true,
+            Type::Matrix { .. } | Type::Struct { .. } | Type::Array { .. } => {
+                facts.selects_composites
+            }
+            _ => false,
+        }
+}
+
+fn become_select(
+    ctx: &mut IrContext,
+    facts: &Facts,
+    phi: Inst,
+    at: At,
+    [mut condition, if_true, if_false]: [Id; 3],
+) {
+    let (_, lanes) = ctx.lanes(ctx.result_type(phi));
+    if lanes > 1 && !facts.selects_composites {
+        let ty = ctx.vector_type(ctx.type_of(condition), lanes);
+        condition = ctx.emit(at, Op::CompositeConstruct, ty, (0..lanes).map(|_| condition));
+    }
+    ctx.rewrite(phi, Op::Select, [condition, if_true, if_false]);
+    ctx.move_inst(phi, at);
+}
+
+/// A branch whose two arms are at most one block each and meet again.
+struct Diamond {
+    header: Id,
+    condition: Id,
+    /// The true arm and the false arm. The header stands for an arm that is empty.
+    arms: [Id; 2],
+    join: Id,
+    control: u32,
+}
+
+impl Diamond {
+    fn find(ctx: &IrContext, header: Id) -> Option<Self> {
+        let View::BranchConditional { condition, if_true, if_false } =
+            ctx.view(ctx.terminator(header)?)
+        else {
+            return None;
+        };
+        let end_of = |arm: Id| match ctx.view(ctx.terminator(arm)?) {
+            View::Branch { target }
+                if ctx.uses(arm).filter(|it| ctx.op(it.inst) != Op::Phi).nth(1).is_none() =>
+            {
+                Some(target)
+            }
+            _ => None,
+        };
+        let (join, control) = match ctx.merge(header) {
+            Some(merge) if merge.continue_target.is_none() => (merge.block, merge.control),
+            Some(_) => return None,
+            None if end_of(if_true) == Some(if_false) => (if_false, 0),
+            None => (end_of(if_false)?, 0),
+        };
+        let arm = |start: Id| {
+            if start == join { Some(header) } else { (end_of(start)? == join).then_some(start) }
+        };
+        let arms = [arm(if_true)?, arm(if_false)?];
+        let is_closed = ctx.uses(join).filter(|it| ctx.op(it.inst) != Op::Phi).take(4).count()
+            == 2 + usize::from(ctx.merge(header).is_some());
+        (is_closed && arms[0] != arms[1] && join != header).then_some(Self {
+            header,
+            condition,
+            arms,
+            join,
+            control,
+        })
+    }
+
+    fn arm_blocks(&self) -> impl Iterator<Item = Id> + use<> {
+        let header = self.header;
+        self.arms.into_iter().filter(move |arm| *arm != header)
+    }
+
+    fn is_worth_flattening(&self, ctx: &IrContext, facts: &Facts) -> bool {
+        let limit =
+            if self.control & FLATTEN != 0 { MAX_SPECULATED_WHEN_ASKED } else { MAX_SPECULATED };
+        let work = self
+            .arm_blocks()
+            .flat_map(|arm| code(ctx, arm))
+            .filter(|inst| ctx.op(*inst) != Op::Branch);
+        let can_move = |inst: Inst| {
+            (ctx.effects(inst).is_speculatable()
+                && !matches!(ctx.op(inst), Op::Phi | Op::SampledImage))
+                || is_fixed_read(ctx, facts, inst)
+        };
+        self.control & DONT_FLATTEN == 0
+            && work.enumerate().all(|(count, inst)| count < limit && can_move(inst))
+            && ctx.phis(self.join).all(|phi| can_select(ctx, facts, phi))
+    }
+
+    fn flatten(&self, ctx: &mut IrContext, facts: &Facts) {
+        if let Some(merge) = ctx.merge(self.header) {
+            ctx.kill_inst(merge.inst);
+        }
+        let Some(branch) = ctx.terminator(self.header) else { return };
+        let at = At::Before(branch);
+        for arm in self.arm_blocks() {
+            // Debug values stay behind, since they would claim assignments that do not happen.
+            for inst in
+                code(ctx, arm).filter(|inst| ctx.op(*inst) != Op::Branch).collect::<Vec<_>>()
+            {
+                ctx.move_inst(inst, at);
+            }
+        }
+        for phi in ctx.phis(self.join).collect::<Vec<_>>() {
+            let [if_true, if_false] =
+                self.arms.map(|arm| ctx.phi_value(phi, arm).unwrap_or_default());
+            become_select(ctx, facts, phi, at, [self.condition, if_true, if_false]);
+            ctx.set_location(phi, ctx.location(branch));
+        }
+        ctx.rewrite(branch, Op::Branch, [self.join]);
+        self.arm_blocks().for_each(|arm| _ = ctx.kill_def(arm));
+        self.absorb_short_join(ctx, branch);
+    }
+
+    /// Only a short block is absorbed: working backwards, a long one would be moved again and again.
+    fn absorb_short_join(&self, ctx: &mut IrContext, branch: Inst) {
+        let is_loop_header =
+            ctx.merge(self.join).is_some_and(|merge| merge.continue_target.is_some());
+        if is_loop_header || code(ctx, self.join).nth(MAX_SPECULATED).is_some() {
+            return;
+        }
+        ctx.kill_inst(branch);
+        for inst in ctx.insts(self.join).collect::<Vec<_>>() {
+            ctx.move_inst(inst, At::End(self.header));
+        }
+        rename_predecessor(ctx, self.join, self.header);
+        ctx.kill_def(self.join);
+    }
+}

@@ -1,0 +1,148 @@
+//! Removes local arrays and structs that only ever hold a copy of something that never changes.
+
+use super::pointers::{Accesses, Path, Region, is_plain, path, region};
+use crate::engine::Facts;
+use crate::transform::logical_copy::{can_copy_logically, copy_logically};
+use rustc_hash::FxHashMap;
+use spirv_opt_core::{At, Decoration, Id, Inst, IrContext, Op, StorageClass, View};
+
+/// How deep a value that is rebuilt part by part is traced.
+const MAX_NESTING: u32 = 8;
+
+/// Returns whether it changed anything.
+pub(crate) fn propagate_array_copies(ctx: &mut IrContext, facts: &Facts, function: Id) -> bool {
+    let revision = ctx.revision();
+    let mut tables = FxHashMap::<Id, Id>::default();
+    for variable in ctx.local_variables(function).collect::<Vec<_>>() {
+        let Some(accesses) = Accesses::of(ctx, variable) else { continue };
+        let View::Variable { initializer, .. } = ctx.view_def(variable) else { continue };
+        let mut values = accesses.stores.iter().map(|store| ctx.ids::<2>(*store));
+        let Some(value) = initializer.or_else(|| values.clone().next().map(|[_, value]| value))
+        else {
+            continue;
+        };
+        if !values.all(|stored| stored == [variable, value]) {
+            continue;
+        }
+        if ctx.is_constant(value) {
+            // A load before the first store was undefined, so it may as well see the constant.
+            accesses.stores.iter().for_each(|store| ctx.kill_inst(*store));
+            match *tables.entry(value).or_insert(variable) {
+                first if first != variable && ctx.have_same_decorations(first, variable) => {
+                    ctx.replace_def(variable, first)
+                }
+                _ => ctx.def(variable).into_iter().for_each(|def| {
+                    ctx.rewrite(
+                        def,
+                        Op::Variable,
+                        spirv_opt_core::words![StorageClass::Function, value],
+                    );
+                }),
+            }
+        } else if let (&[store], None) = (&accesses.stores[..], initializer) {
+            read_from_source(ctx, facts, function, variable, store, &accesses);
+        }
+    }
+    ctx.revision() != revision
+}
+
+/// A part of read-only memory: a pointer, and literal indices from there.
+#[derive(Clone, PartialEq)]
+struct Source {
+    pointer: Id,
+    path: Vec<u32>,
+}
+
+/// The memory that `value` is a copy of, though perhaps under a type with another layout.
+fn source_of(ctx: &IrContext, facts: &Facts, value: Id, depth: u32) -> Option<Source> {
+    let def = ctx.def(value).filter(|_| depth < MAX_NESTING)?;
+    match ctx.view(def) {
+        View::Load { pointer, access } if is_plain(access) => {
+            let is_constant = region(ctx, facts, path(ctx, pointer).0) == Region::ReadOnly;
+            is_constant.then_some(Source { pointer, path: Vec::new() })
+        }
+        View::Extract { composite, path } => {
+            let mut source = source_of(ctx, facts, composite, depth + 1)?;
+            source.path.extend(path);
+            Some(source)
+        }
+        View::Construct { parts } => {
+            let mut whole = source_of(ctx, facts, Id::new(*parts.first()?), depth + 1)?;
+            whole.path.pop()?;
+            let is_in_place = |(index, part): (usize, &u32)| {
+                source_of(ctx, facts, Id::new(*part), depth + 1).is_some_and(|it| {
+                    it.pointer == whole.pointer
+                        && it.path.split_last() == Some((&(index as u32), &whole.path))
+                })
+            };
+            let ty = whole
+                .path
+                .iter()
+                .fold(ctx.pointee_of(whole.pointer), |ty, index| ctx.part_type(ty, *index));
+            let has_same_shape = ctx.def_op(ty) == ctx.def_op(ctx.result_type(def))
+                && ctx.part_count(ty) == Some(parts.len() as u32);
+            (has_same_shape && parts.iter().enumerate().all(is_in_place)).then_some(whole)
+        }
+        _ if matches!(ctx.op(def), Op::CopyLogical | Op::CopyObject) => {
+            source_of(ctx, facts, ctx.id_at(def, 0), depth + 1)
+        }
+        _ => None,
+    }
+}
+
+fn read_from_source(
+    ctx: &mut IrContext,
+    facts: &Facts,
+    function: Id,
+    variable: Id,
+    store: Inst,
+    accesses: &Accesses,
+) {
+    let Some(source) = source_of(ctx, facts, ctx.id_at(store, 1), 0) else { return };
+    let Some(class) = ctx.storage_class_of(source.pointer) else { return };
+    let (cfg, dominators) = (ctx.cfg(function), ctx.dominators(function));
+    let block = |inst: Inst| ctx.block_of(inst).and_then(|label| cfg.block(label));
+    // The source's address has to be known at each load.
+    let is_after_store = |load: &Inst| match block(store).zip(block(*load)) {
+        Some((first, second)) if first == second => {
+            let in_block = ctx.insts(cfg.label(first)).take_while(|inst| *inst != store);
+            ctx.def_block(source.pointer).is_none()
+                || in_block.into_iter().all(|inst| inst != *load)
+        }
+        Some((first, second)) => dominators.dominates(first, second),
+        None => false,
+    };
+    let whole = source
+        .path
+        .iter()
+        .fold(ctx.pointee_of(source.pointer), |ty, index| ctx.part_type(ty, *index));
+    if !can_copy_logically(ctx, whole, ctx.pointee_of(variable))
+        || !accesses.loads.iter().all(is_after_store)
+    {
+        return;
+    }
+    let prefix: Path = source.path.iter().map(|index| ctx.u32_constant(*index)).collect();
+    for &load in &accesses.loads {
+        let (old_pointer, at) = (ctx.id_at(load, 0), At::Before(load));
+        let indices = path(ctx, old_pointer).1;
+        let ty = indices
+            .iter()
+            .fold(whole, |ty, index| ctx.part_type(ty, ctx.constant_u32(*index).unwrap_or(0)));
+        let pointer_type = ctx.pointer_type(class, ty);
+        let pointer = ctx.emit(
+            at,
+            Op::AccessChain,
+            pointer_type,
+            [source.pointer].iter().chain(&prefix).chain(&indices).copied(),
+        );
+        for model in [source.pointer, old_pointer] {
+            ctx.clone_decorations(model, pointer, |it| it.kind == Decoration::NonUniform);
+        }
+        let value = ctx.emit(at, Op::Load, ty, [pointer]);
+        ctx.clone_decorations(ctx.result(load), value, |_| true);
+        let value = copy_logically(ctx, at, value, ctx.result_type(load));
+        ctx.replace_def(ctx.result(load), value);
+    }
+    accesses.kill_rest(ctx);
+    ctx.kill_def(variable);
+}

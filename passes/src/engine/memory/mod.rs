@@ -1,0 +1,22 @@
+//! What pointers point into, and the transformations that take values out of memory.
+
+mod arguments;
+mod copies;
+mod forwarding;
+mod globals;
+mod narrowing;
+mod parts;
+mod pointers;
+mod promotion;
+mod splitting;
+mod variable_info;
+
+pub(crate) use arguments::pass_by_value;
+pub(crate) use copies::propagate_array_copies;
+pub(crate) use forwarding::{Forwarded, MemoryState};
+pub(crate) use globals::{Localize, localize_outputs, localize_privates, remove_unread_stores};
+pub(crate) use narrowing::{narrow_loads, narrow_single_extracts};
+pub(crate) use parts::access_locals_whole;
+pub(crate) use pointers::{Region, is_fixed_read, region, root};
+pub(crate) use promotion::{Promote, promote_variables};
+pub(crate) use splitting::split_variables;

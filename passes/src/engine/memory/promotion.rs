@@ -1,0 +1,329 @@
+//! SSA construction: a local variable that is only loaded and stored becomes values and phis.
+//!
+//! Each variable is handled on its own, in time proportional to its accesses and its dominance
+//! frontier rather than to the function. A phi is made only when a load needs it. An access to a
+//! part becomes an extract or an insert.
+
+use super::parts::Part;
+use super::pointers::Accesses;
+use super::variable_info::{declarations, describe_value};
+use crate::engine::Facts;
+use crate::engine::facts::Contents;
+use crate::engine::flow::Frontiers;
+use crate::engine::values::{recompute, replace_value};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use spirv_opt_core::{
+    At, Block, Cfg, Decoration, Dominators, Id, Inst, IrContext, Op, StorageClass, View,
+};
+
+/// Which variables to promote.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Promote {
+    All,
+    /// Those with one whole store, counting an initializer.
+    SingleStore,
+}
+
+/// Returns whether any variable of `function` was promoted.
+pub(crate) fn promote_variables(
+    ctx: &mut IrContext,
+    facts: &Facts,
+    function: Id,
+    which: Promote,
+) -> bool {
+    let candidate = |id: Id| Some((id, promotable_accesses(ctx, facts, id, which)?));
+    let variables: Vec<(Id, Accesses)> =
+        ctx.local_variables(function).filter_map(candidate).collect();
+    if variables.is_empty() {
+        return false;
+    }
+    let (cfg, dominators, revision) = (ctx.cfg(function), ctx.dominators(function), ctx.revision());
+    let mut in_order = order_accesses(ctx, &cfg, &dominators, &variables);
+    let mut promoter = Promoter {
+        frontiers: Frontiers::new(&cfg, &dominators),
+        cfg: &cfg,
+        dominators: &dominators,
+        joins: Vec::new(),
+        definitions: Vec::new(),
+        segments: Vec::new(),
+        reaching: Vec::new(),
+    };
+    for ((variable, accesses), ordered) in variables.iter().zip(&mut in_order) {
+        promoter.promote(ctx, facts, *variable, accesses, ordered);
+    }
+    ctx.revision() != revision
+}
+
+fn promotable_accesses(
+    ctx: &IrContext,
+    facts: &Facts,
+    variable: Id,
+    which: Promote,
+) -> Option<Accesses> {
+    let ty = ctx.pointee_of(variable);
+    let accesses = Accesses::of(ctx, variable)?;
+    let is_initialized =
+        matches!(ctx.view_def(variable), View::Variable { initializer: Some(_), .. });
+    let is_wanted = match which {
+        Promote::All => true,
+        Promote::SingleStore => accesses.stores.len() + usize::from(is_initialized) <= 1,
+    };
+    let is_possible =
+        !facts.contents(ctx, ty).intersects(Contents::STATEFUL | Contents::STORAGE_ONLY)
+            && !(facts.has_volatile && ctx.has_decoration(variable, Decoration::Volatile))
+            && accesses.chains.iter().all(|chain| Part::of(ctx, ty, ctx.result(*chain)).is_some());
+    (is_wanted && is_possible).then_some(accesses)
+}
+
+/// For each variable, its reachable loads and stores in the dominator tree's pre-order.
+fn order_accesses(
+    ctx: &IrContext,
+    cfg: &Cfg,
+    dominators: &Dominators,
+    variables: &[(Id, Accesses)],
+) -> Vec<Vec<(Block, Inst)>> {
+    let mut owners = FxHashMap::with_capacity_and_hasher(variables.len() * 2, Default::default());
+    for (index, (variable, accesses)) in variables.iter().enumerate() {
+        owners.insert(*variable, index);
+        owners.extend(accesses.chains.iter().map(|chain| (ctx.result(*chain), index)));
+    }
+    let mut ordered: Vec<_> = variables
+        .iter()
+        .map(|(_, it)| Vec::with_capacity(it.loads.len() + it.stores.len()))
+        .collect();
+    for block in dominators.preorder() {
+        for inst in
+            ctx.insts(cfg.label(block)).filter(|inst| matches!(ctx.op(*inst), Op::Load | Op::Store))
+        {
+            if let Some(&index) = owners.get(&ctx.id_at(inst, 0)) {
+                ordered[index].push((block, inst));
+            }
+        }
+    }
+    ordered
+}
+
+/// A point where the variable gets a value. Number 0 is the start of the function.
+#[derive(Clone, Copy)]
+struct Definition {
+    block: Block,
+    is_phi: bool,
+    /// [`Id::NONE`] until it is known or needed.
+    value: Id,
+}
+
+struct Promoter<'a> {
+    cfg: &'a Cfg,
+    dominators: &'a Dominators,
+    frontiers: Frontiers,
+    joins: Vec<Block>,
+    definitions: Vec<Definition>,
+    /// From each position in the pre-order on, the definition that reaches the ends of blocks.
+    segments: Vec<(usize, usize)>,
+    /// For each access, the definition that reaches it.
+    reaching: Vec<usize>,
+}
+
+/// The variable being rewritten.
+struct Variable {
+    id: Id,
+    ty: Id,
+    /// The phis that are needed but not yet made.
+    wanted: Vec<usize>,
+}
+
+impl Promoter<'_> {
+    fn promote(
+        &mut self,
+        ctx: &mut IrContext,
+        facts: &Facts,
+        id: Id,
+        accesses: &Accesses,
+        ordered: &[(Block, Inst)],
+    ) {
+        let ty = ctx.pointee_of(id);
+        self.find_reaching_definitions(ctx, id, ordered);
+        let forbids_phi =
+            facts.contents(ctx, ty).intersects(Contents::HANDLE | Contents::LOGICAL_POINTER);
+        let reads_phi = |((_, inst), reaching): (&(Block, Inst), &usize)| {
+            self.definitions[*reaching].is_phi
+                && (ctx.op(*inst) == Op::Load || ctx.id_at(*inst, 0) != id)
+        };
+        if forbids_phi && ordered.iter().zip(&self.reaching).any(reads_phi) {
+            return forward_only_value(ctx, id, accesses);
+        }
+
+        let declarations = declarations(ctx, id);
+        let mut variable = Variable { id, ty, wanted: Vec::new() };
+        if let View::Variable { initializer: Some(value), .. } = ctx.view_def(id) {
+            self.definitions[0].value = value;
+            declarations.iter().for_each(|it| describe_value(ctx, *it, At::After(*it), value));
+        }
+        let mut stores = (1..self.definitions.len())
+            .filter(|it| !self.definitions[*it].is_phi)
+            .collect::<SmallVec<[usize; 8]>>()
+            .into_iter();
+        for (index, &(_, inst)) in ordered.iter().enumerate() {
+            let (pointer, reaching) = (ctx.id_at(inst, 0), self.reaching[index]);
+            let part = if pointer == id { None } else { Part::of(ctx, ty, pointer) };
+            let View::Store { mut value, .. } = ctx.view(inst) else {
+                let whole = self.value(ctx, &mut variable, reaching);
+                match part {
+                    Some(part) => part.load(ctx, inst, whole),
+                    None => replace_value(ctx, inst, whole),
+                }
+                continue;
+            };
+            if let Some(part) = part {
+                let whole = self.value(ctx, &mut variable, reaching);
+                value = part.insert(ctx, At::Before(inst), ty, whole, value);
+                ctx.clone_decorations(id, value, |it| {
+                    it.kind == Decoration::RelaxedPrecision && !part.is_whole()
+                });
+            }
+            self.definitions[stores.next().unwrap_or(0)].value = value;
+            declarations.iter().for_each(|it| describe_value(ctx, *it, At::Before(inst), value));
+        }
+        while let Some(definition) = variable.wanted.pop() {
+            let Definition { block, value, .. } = self.definitions[definition];
+            self.make_phi(ctx, &mut variable, block, value);
+            let at = |ctx: &IrContext| ctx.block_start(self.cfg.label(block));
+            declarations.iter().for_each(|it| describe_value(ctx, *it, at(ctx), value));
+        }
+        for &unreachable in &accesses.loads {
+            if ctx.is_alive(unreachable) && ctx.op(unreachable) == Op::Load {
+                let nothing = ctx.undef(ctx.result_type(unreachable));
+                ctx.replace_def(ctx.result(unreachable), nothing);
+            }
+        }
+        accesses.kill_rest(ctx);
+        ctx.kill_def(id);
+    }
+
+    /// Walks down the dominator tree, visiting only the blocks with an access or a possible phi.
+    fn find_reaching_definitions(
+        &mut self,
+        ctx: &IrContext,
+        variable: Id,
+        ordered: &[(Block, Inst)],
+    ) {
+        let dominators = self.dominators;
+        let is_store = |inst: Inst| ctx.op(inst) == Op::Store;
+        let starts_afresh =
+            |run: &[(Block, Inst)]| is_store(run[0].1) && ctx.id_at(run[0].1, 0) == variable;
+        if ordered.chunk_by(|a, b| a.0 == b.0).all(starts_afresh) {
+            self.joins.clear();
+        } else {
+            self.frontiers.iterate(
+                ordered.iter().filter(|it| is_store(it.1)).map(|it| it.0),
+                &mut self.joins,
+            );
+            self.joins.sort_unstable_by_key(|block| dominators.span(*block).start);
+        }
+        self.definitions.clear();
+        self.definitions.push(Definition { block: Block::ENTRY, is_phi: false, value: Id::NONE });
+        self.segments.clear();
+        self.segments.push((0, 0));
+        self.reaching.clear();
+
+        let mut open = SmallVec::<[usize; 16]>::new();
+        let (mut joins, mut accesses) = (self.joins.iter().peekable(), ordered.iter().peekable());
+        loop {
+            let position = |block: Block| dominators.span(block).start;
+            let join = joins.next_if(|join| {
+                accesses.peek().is_none_or(|it| position(**join) <= position(it.0))
+            });
+            let event = join
+                .map(|block| (*block, None))
+                .or_else(|| accesses.next().map(|it| (it.0, Some(it.1))));
+            while let Some(&last) = open.last()
+                && event.is_none_or(|(block, _)| {
+                    !dominators.dominates(self.definitions[last].block, block)
+                })
+            {
+                open.pop();
+                self.segments.push((
+                    dominators.span(self.definitions[last].block).end,
+                    open.last().copied().unwrap_or(0),
+                ));
+            }
+            let Some((block, access)) = event else { break };
+            if access.is_some() {
+                self.reaching.push(open.last().copied().unwrap_or(0));
+            }
+            if access.is_none_or(is_store) {
+                open.push(self.definitions.len());
+                self.segments.push((position(block), self.definitions.len()));
+                self.definitions.push(Definition {
+                    block,
+                    is_phi: access.is_none(),
+                    value: Id::NONE,
+                });
+            }
+        }
+    }
+
+    fn value(&mut self, ctx: &mut IrContext, variable: &mut Variable, index: usize) -> Id {
+        let definition = &mut self.definitions[index];
+        if definition.value == Id::NONE {
+            definition.value =
+                if definition.is_phi { ctx.fresh_id() } else { ctx.undef(variable.ty) };
+            variable.wanted.extend(definition.is_phi.then_some(index));
+        }
+        definition.value
+    }
+
+    fn make_phi(&mut self, ctx: &mut IrContext, variable: &mut Variable, block: Block, phi: Id) {
+        let mut entries = SmallVec::<[Id; 8]>::new();
+        for &predecessor in self.cfg.predecessors(block) {
+            let value = if self.dominators.is_reachable(predecessor) {
+                let position = self.dominators.span(predecessor).start;
+                let segment = self.segments.partition_point(|(start, _)| *start <= position) - 1;
+                self.value(ctx, variable, self.segments[segment].1)
+            } else {
+                ctx.undef(variable.ty)
+            };
+            entries.extend([value, self.cfg.label(predecessor)]);
+        }
+        ctx.define(At::Start(self.cfg.label(block)), Op::Phi, variable.ty, phi, entries);
+        ctx.clone_decorations(variable.id, phi, |it| it.kind == Decoration::RelaxedPrecision);
+    }
+}
+
+/// No phi may choose a handle or pointer. But if every store puts the same module-scope variable,
+/// or the same descriptor, into `variable`, each load can name that instead.
+fn forward_only_value(ctx: &mut IrContext, variable: Id, accesses: &Accesses) {
+    let source = |store: &Inst| {
+        let value = ctx.id_at(*store, 1);
+        let global = match ctx.view_def(value) {
+            View::Load { pointer, .. }
+                if ctx.storage_class_of(pointer) == Some(StorageClass::UniformConstant) =>
+            {
+                pointer
+            }
+            _ => value,
+        };
+        ctx.def(global).is_some_and(|def| ctx.is_global(def)).then_some((global, value))
+    };
+    let mut defined =
+        accesses.stores.iter().filter(|store| ctx.def_op(ctx.id_at(**store, 1)) != Op::Undef);
+    let Some((global, value)) = defined.next().and_then(source) else { return };
+    let is_uninitialized =
+        matches!(ctx.view_def(variable), View::Variable { initializer: None, .. });
+    if !is_uninitialized
+        || !accesses.chains.is_empty()
+        || !defined.all(|it| source(it).is_some_and(|it| it.0 == global))
+    {
+        return;
+    }
+    for &load in &accesses.loads {
+        let reloaded = ctx
+            .def(value)
+            .filter(|_| value != global)
+            .map(|def| recompute(ctx, def, At::Before(load)));
+        replace_value(ctx, load, reloaded.unwrap_or(value));
+    }
+    accesses.kill_rest(ctx);
+    ctx.kill_def(variable);
+}

@@ -1,0 +1,218 @@
+//! Scalar replacement: a local struct or array becomes one variable for each part.
+
+use super::pointers::{Accesses, is_plain};
+use super::variable_info::{declarations, declare_part};
+use crate::engine::Facts;
+use crate::engine::values::{new_local, replace_value};
+use crate::transform::memory_access::split_copy;
+use rustc_hash::FxHashMap;
+use spirv_opt_core::{At, Decoration, Id, Inst, IrContext, Op, Type, View, words};
+
+/// The most loads and stores that the whole copies of one variable may turn into, besides a few
+/// copies of any size that fits in an instruction.
+const MAX_EXPANSION: usize = 4096;
+const FREE_COPIES: usize = 2;
+const MAX_COPIED_PARTS: usize = 16_383;
+
+/// Splits the variables of `function` that have at most `max_parts` parts and are only indexed by
+/// constants. Returns whether there were any.
+pub(crate) fn split_variables(
+    ctx: &mut IrContext,
+    facts: &Facts,
+    function: Id,
+    max_parts: u32,
+) -> bool {
+    let revision = ctx.revision();
+    let mut pending: Vec<Id> = ctx.local_variables(function).collect();
+    while let Some(variable) = pending.pop() {
+        expand_copies(ctx, variable);
+        let ty = ctx.pointee_of(variable);
+        let is_aggregate = matches!(ctx.ty(ty), Type::Struct { .. } | Type::Array { .. });
+        if let Some(count) =
+            ctx.part_count(ty).filter(|count| is_aggregate && (1..=max_parts).contains(count))
+            && can_split(ctx, facts, variable, count)
+        {
+            let mut split = Split {
+                function,
+                variable,
+                ty,
+                count,
+                parts: FxHashMap::default(),
+                made: &mut pending,
+            };
+            split.run(ctx);
+        }
+    }
+    ctx.revision() != revision
+}
+
+/// Turns each `OpCopyMemory` to or from `variable` into a load and a store.
+fn expand_copies(ctx: &mut IrContext, variable: Id) {
+    let ty = ctx.pointee_of(variable);
+    let is_simple_copy = |inst: &Inst| {
+        matches!(ctx.view(*inst), View::CopyMemory { target, source, .. }
+            if ctx.pointee_of(target) == ty && ctx.pointee_of(source) == ty)
+    };
+    for copy in ctx.uses(variable).map(|it| it.inst).filter(is_simple_copy).collect::<Vec<_>>() {
+        split_copy(ctx, copy, ty);
+    }
+}
+
+fn can_split(ctx: &IrContext, facts: &Facts, variable: Id, count: u32) -> bool {
+    let (mut copies, mut is_taken_apart) = (0, false);
+    for place in ctx.strong_uses(variable) {
+        match ctx.view(place.inst) {
+            _ if place.operand != Some(0) => return false,
+            View::Load { access, .. } if is_plain(access) => {
+                copies += 1;
+                let mut users = ctx.strong_uses(ctx.result(place.inst));
+                is_taken_apart |= users.any(|it| ctx.op(it.inst) == Op::CompositeExtract);
+            }
+            View::Store { access, .. } if is_plain(access) => copies += 1,
+            View::AccessChain { indices: [first, ..], .. }
+                if ctx.constant_u32(Id::new(*first)).is_some_and(|index| index < count) =>
+            {
+                is_taken_apart = true;
+            }
+            _ => return false,
+        }
+    }
+    let has_divisible_initializer = match ctx.view_def(variable) {
+        View::Variable { initializer: Some(value), .. } => {
+            matches!(
+                ctx.def_op(value),
+                Op::ConstantComposite | Op::SpecConstantComposite | Op::ConstantNull | Op::Undef
+            )
+        }
+        _ => true,
+    };
+    let count = count as usize;
+    let is_affordable =
+        copies * count <= MAX_EXPANSION || (copies <= FREE_COPIES && count <= MAX_COPIED_PARTS);
+    // A struct that holds handles has to come apart for the module to be legal.
+    (is_taken_apart || !facts.is_plain_data(ctx, ctx.pointee_of(variable)))
+        && is_affordable
+        && has_divisible_initializer
+        && !ctx.has_decoration(variable, Decoration::Volatile)
+        && (!facts.physical || Accesses::of(ctx, variable).is_some())
+}
+
+struct Split<'a> {
+    function: Id,
+    variable: Id,
+    ty: Id,
+    count: u32,
+    /// Made on first use: a large array may have only a few elements that matter.
+    parts: FxHashMap<u32, Id>,
+    made: &'a mut Vec<Id>,
+}
+
+impl Split<'_> {
+    fn run(&mut self, ctx: &mut IrContext) {
+        let mut users: Vec<Inst> = ctx.strong_uses(self.variable).map(|it| it.inst).collect();
+        // Stores go last, when it is known which parts are read.
+        users.sort_unstable_by_key(|inst| (ctx.op(*inst) == Op::Store, *inst));
+        for user in users {
+            match ctx.view(user) {
+                View::Store { value, .. } => self.store_parts(ctx, user, value),
+                View::AccessChain { indices: [first, rest @ ..], .. } => {
+                    let (index, rest) =
+                        (ctx.constant_u32(Id::new(*first)).unwrap_or(0), rest.to_vec());
+                    let part = self.part(ctx, index);
+                    if rest.is_empty() {
+                        ctx.replace_def(ctx.result(user), part);
+                    } else {
+                        ctx.rewrite(user, ctx.op(user), [part.get()].into_iter().chain(rest));
+                    }
+                }
+                _ => self.load_parts(ctx, user),
+            }
+        }
+        for declaration in declarations(ctx, self.variable) {
+            self.used_parts()
+                .into_iter()
+                .for_each(|(index, part)| declare_part(ctx, declaration, part, index));
+        }
+        ctx.kill_def(self.variable);
+    }
+
+    fn used_parts(&self) -> Vec<(u32, Id)> {
+        let mut parts: Vec<(u32, Id)> =
+            self.parts.iter().map(|(index, part)| (*index, *part)).collect();
+        parts.sort_unstable();
+        parts
+    }
+
+    fn part(&mut self, ctx: &mut IrContext, index: u32) -> Id {
+        if let Some(part) = self.parts.get(&index) {
+            return *part;
+        }
+        let ty = ctx.part_type(self.ty, index);
+        let initializer = match ctx.view_def(self.variable) {
+            View::Variable { initializer: Some(whole), .. } => match ctx.def_op(whole) {
+                Op::ConstantNull => Some(ctx.null_constant(ty)),
+                _ => ctx.def_operands(whole).get(index as usize).map(|part| Id::new(*part)),
+            },
+            _ => None,
+        };
+        let part = new_local(ctx, self.function, ty, initializer);
+        let is_inherited =
+            |kind| matches!(kind, Decoration::RelaxedPrecision | Decoration::Alignment);
+        ctx.clone_decorations(self.variable, part, |it| is_inherited(it.kind));
+        if self.count <= MAX_EXPANSION as u32
+            && ctx.member_decoration(self.ty, index, Decoration::RelaxedPrecision).is_some()
+        {
+            ctx.decorate(part, Decoration::RelaxedPrecision, &[]);
+        }
+        self.parts.insert(index, part);
+        self.made.push(part);
+        part
+    }
+
+    fn load_part(&mut self, ctx: &mut IrContext, load: Inst, index: u32) -> Id {
+        let part = self.part(ctx, index);
+        let value = ctx.emit(At::Before(load), Op::Load, ctx.part_type(self.ty, index), [part]);
+        ctx.clone_decorations(ctx.result(load), value, |it| it.kind == Decoration::NonUniform);
+        value
+    }
+
+    /// Extracts from the loaded value load their part alone. Any other use gets all of them.
+    fn load_parts(&mut self, ctx: &mut IrContext, load: Inst) {
+        let whole = ctx.result(load);
+        for user in ctx.users(whole) {
+            if let View::Extract { path: [index, rest @ ..], .. } = ctx.view(user) {
+                let (index, rest) = (*index, rest.to_vec());
+                let value = self.load_part(ctx, load, index);
+                if rest.is_empty() {
+                    replace_value(ctx, user, value);
+                } else {
+                    ctx.rewrite(user, Op::CompositeExtract, [value.get()].into_iter().chain(rest));
+                }
+            }
+        }
+        if ctx.is_unused(whole) {
+            return ctx.kill_inst(load);
+        }
+        let values: Vec<Id> =
+            (0..self.count).map(|index| self.load_part(ctx, load, index)).collect();
+        ctx.rewrite(load, Op::CompositeConstruct, values);
+    }
+
+    fn store_parts(&self, ctx: &mut IrContext, store: Inst, whole: Id) {
+        for (index, part) in self.used_parts() {
+            let value = match ctx.view_def(whole) {
+                View::Construct { parts } if parts.len() == self.count as usize => {
+                    Id::new(parts[index as usize])
+                }
+                _ => ctx.emit(
+                    At::Before(store),
+                    Op::CompositeExtract,
+                    ctx.pointee_of(part),
+                    words![whole, index],
+                ),
+            };
+            ctx.insert(At::Before(store), Op::Store, [part, value]);
+        }
+        ctx.kill_inst(store);
+    }
+}

@@ -1,0 +1,418 @@
+//! The simplifier: one sweep down the dominator tree that folds, numbers values, forwards stores
+//! to loads, and follows only the branches that can be taken.
+//!
+//! It never edits control flow. A branch that it decides is left with a constant condition for
+//! `fold_branches`, which must run next, because phis have already forgotten the dead edges.
+
+mod numbering;
+mod phis;
+
+use super::Facts;
+use super::flow::known_successor;
+use super::fold::{Folded, fold};
+use super::memory::{Forwarded, MemoryState, Region, is_fixed_read, region, root};
+use super::values::replace_value;
+use numbering::ValueTable;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use spirv_opt_core::{
+    At, Block, Cfg, Decoration, Dominators, Id, Inst, IrContext, Op, View, words,
+};
+
+bitflags::bitflags! {
+    /// What a sweep does.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub(crate) struct Simplify: u8 {
+        /// Apply the folding rules, and simplify phis.
+        const FOLD = 1 << 0;
+        /// Reuse an equal value of the same block.
+        const NUMBER_LOCALLY = 1 << 1;
+        /// Reuse an equal value of any dominating block.
+        const NUMBER = 1 << 2;
+        /// Forward stores and loads to loads, and drop overwritten stores.
+        const MEMORY = 1 << 3;
+        /// Use what branch conditions imply, and ignore edges that are never taken.
+        const BRANCHES = 1 << 4;
+        /// Compute a value that two branches share before them, even if others do not need it.
+        const HOIST = 1 << 5;
+    }
+}
+
+/// How many times one instruction, with those that rules add for it, is folded in a sweep.
+const FUEL: usize = 64;
+
+/// Returns whether a sweep that follows at once might find more.
+pub(crate) fn simplify(ctx: &mut IrContext, facts: &Facts, function: Id, what: Simplify) -> bool {
+    let (cfg, dominators) = (ctx.cfg(function), ctx.dominators(function));
+    let mut sweep = Sweep {
+        memory: what
+            .contains(Simplify::MEMORY)
+            .then(|| MemoryState::new(ctx, facts, &cfg, &dominators)),
+        ctx,
+        facts,
+        what,
+        cfg: &cfg,
+        dominators: &dominators,
+        block: Block::ENTRY,
+        flow: vec![Flow::Unvisited; cfg.len()],
+        values: ValueTable::default(),
+        conditions: FxHashMap::default(),
+        indices: FxHashMap::default(),
+        pending: Vec::new(),
+        loop_phis: Vec::new(),
+    };
+    dominators.preorder().into_iter().for_each(|block| sweep.visit_block(block));
+    sweep.revisit_loop_phis()
+}
+
+/// Where control can go from a block.
+#[derive(Clone, Copy, PartialEq)]
+enum Flow {
+    Unvisited,
+    /// The block never runs.
+    Nowhere,
+    Only(Id),
+    Anywhere,
+}
+
+struct Sweep<'a> {
+    ctx: &'a mut IrContext,
+    facts: &'a Facts,
+    what: Simplify,
+    cfg: &'a Cfg,
+    dominators: &'a Dominators,
+    block: Block,
+    flow: Vec<Flow>,
+    values: ValueTable,
+    memory: Option<MemoryState>,
+    /// The value that a condition has in the blocks that some block dominates.
+    conditions: FxHashMap<Id, SmallVec<[(Block, bool); 2]>>,
+    /// The one constant that stands for each 32-bit index, whatever its signedness.
+    indices: FxHashMap<u64, Id>,
+    pending: Vec<Inst>,
+    /// Phis with an operand that came after them in the sweep.
+    loop_phis: Vec<(Block, Inst)>,
+}
+
+impl Sweep<'_> {
+    /// Whether control may pass from `from` to `to`, as far as the sweep has got.
+    fn is_live_edge(&self, from: Block, to: Block) -> bool {
+        match self.flow[from.index()] {
+            Flow::Unvisited => self.dominators.is_reachable(from),
+            Flow::Nowhere => false,
+            Flow::Only(target) => target == self.cfg.label(to),
+            Flow::Anywhere => true,
+        }
+    }
+
+    fn visit_block(&mut self, block: Block) {
+        let enters = |from: &Block| {
+            self.is_live_edge(*from, block) && !self.dominators.dominates(block, *from)
+        };
+        if block != Block::ENTRY && !self.cfg.predecessors(block).iter().any(enters) {
+            self.flow[block.index()] = Flow::Nowhere;
+            return;
+        }
+        self.block = block;
+        if let Some(memory) = &mut self.memory {
+            memory.enter(self.dominators, block);
+        }
+        if self.what.contains(Simplify::BRANCHES) {
+            self.learn_condition();
+        }
+        let label = self.cfg.label(block);
+        let mut next = self.ctx.insts(label).next();
+        while let Some(inst) = next {
+            self.visit(inst);
+            next = self.ctx.next(inst);
+        }
+        let decided = self.ctx.terminator(label).and_then(|it| known_successor(self.ctx, it));
+        self.flow[block.index()] = decided
+            .filter(|_| self.what.contains(Simplify::BRANCHES))
+            .map_or(Flow::Anywhere, Flow::Only);
+    }
+
+    /// The value of the condition of `from`'s branch on the edge to `to`.
+    fn condition_on_edge(&self, from: Block, to: Block) -> Option<(Id, bool)> {
+        match self.ctx.view(self.ctx.terminator(self.cfg.label(from))?) {
+            View::BranchConditional { condition, if_true, if_false } if if_true != if_false => {
+                Some((condition, if_true == self.cfg.label(to)))
+            }
+            _ => None,
+        }
+    }
+
+    fn learn_condition(&mut self) {
+        let &[from] = self.cfg.predecessors(self.block) else { return };
+        let Some((condition, holds)) = self.condition_on_edge(from, self.block) else { return };
+        let implying = if holds { Op::LogicalAnd } else { Op::LogicalOr };
+        let implied = self.ctx.def_if(condition, implying).map(|def| self.ctx.ids::<2>(def));
+        for known in implied.into_iter().flatten().chain([condition]) {
+            let facts = self.conditions.entry(known).or_default();
+            facts.retain(|(block, _)| self.dominators.dominates(*block, self.block));
+            if facts.is_empty() {
+                facts.push((self.block, holds));
+            }
+        }
+    }
+
+    fn known_condition(&self, condition: Id, block: Block) -> Option<bool> {
+        let facts = self.conditions.get(&condition)?;
+        facts
+            .iter()
+            .find(|(from, _)| self.dominators.dominates(*from, block))
+            .map(|(_, holds)| *holds)
+    }
+
+    fn visit(&mut self, first: Inst) {
+        let mut fuel = FUEL;
+        let mut next = Some(first);
+        while let Some(inst) = next {
+            if self.ctx.is_alive(inst) {
+                fuel = fuel.saturating_sub(1);
+                self.step(inst, fuel > 0 && self.what.contains(Simplify::FOLD));
+            }
+            next = self.pending.pop();
+        }
+    }
+
+    fn step(&mut self, inst: Inst, may_fold: bool) {
+        let op = self.ctx.op(inst);
+        match op {
+            Op::Phi => return self.visit_phi(inst),
+            Op::Load => return self.visit_load(inst),
+            Op::Variable | Op::Branch | Op::SelectionMerge | Op::LoopMerge => return,
+            Op::Undef if may_fold => {
+                let shared = self.ctx.undef(self.ctx.result_type(inst));
+                return self.replace(inst, shared);
+            }
+            Op::BranchConditional
+            | Op::Select
+            | Op::LogicalAnd
+            | Op::LogicalOr
+            | Op::LogicalNot => self.apply_conditions(inst),
+            Op::AccessChain | Op::InBoundsAccessChain if may_fold => self.unify_indices(inst),
+            _ => {}
+        }
+        let effects = self.ctx.effects(inst);
+        if !effects.is_removable() && op != Op::BranchConditional {
+            return self.visit_effect(inst);
+        }
+        if may_fold && self.try_fold(inst) {
+            return;
+        }
+        let is_repeatable = effects.is_pure() || numbering::depends_only_on_quad(op);
+        if is_repeatable {
+            self.number(inst, 0);
+        } else {
+            self.visit_effect(inst);
+        }
+    }
+
+    fn try_fold(&mut self, inst: Inst) -> bool {
+        let used = self.ctx.ids::<4>(inst);
+        let id_count = self.ctx.id_mask(inst).iter().take(4).take_while(|is_id| **is_id).count();
+        let first_created = self.pending.len();
+        match fold(self.ctx, self.facts, inst, &mut self.pending) {
+            None => return false,
+            Some(Folded::Value(value)) => self.replace(inst, value),
+            Some(Folded::Rewritten) => {
+                self.pending.push(inst);
+                self.pending[first_created..].reverse();
+                used.into_iter().take(id_count).for_each(|id| self.discard_if_unused(id));
+            }
+        }
+        true
+    }
+
+    fn apply_conditions(&mut self, inst: Inst) {
+        let count = if matches!(self.ctx.op(inst), Op::LogicalAnd | Op::LogicalOr) { 2 } else { 1 };
+        for index in 0..count {
+            if let Some(holds) = self.known_condition(self.ctx.id_at(inst, index), self.block) {
+                let constant = self.ctx.bool_constant(holds);
+                self.ctx.set_operand(inst, index, constant);
+            }
+        }
+    }
+
+    fn unify_indices(&mut self, chain: Inst) {
+        for operand in 1..self.ctx.operands(chain).len() {
+            let index = self.ctx.id_at(chain, operand);
+            if let Some(def) = self.ctx.def_if(index, Op::Constant)
+                && let &[value] = self.ctx.operands(def)
+                && self.ctx.scalar_width(self.ctx.result_type(def)) == Some(32)
+            {
+                self.ctx.set_operand(
+                    chain,
+                    operand,
+                    *self.indices.entry(value.into()).or_insert(index),
+                );
+            }
+        }
+    }
+
+    fn visit_effect(&mut self, inst: Inst) {
+        if let View::Store { pointer, value, access: [] } = self.ctx.view(inst)
+            && self.what.contains(Simplify::FOLD)
+            && self.ctx.def_op(value) == Op::Undef
+            && region(self.ctx, self.facts, root(self.ctx, pointer)) != Region::Volatile
+        {
+            return self.ctx.kill_inst(inst);
+        }
+        if let Some(overwritten) =
+            self.memory.as_mut().and_then(|it| it.execute(self.ctx, self.facts, inst))
+        {
+            self.ctx.kill_inst(overwritten);
+        }
+    }
+
+    fn visit_load(&mut self, load: Inst) {
+        let (View::Load { pointer, access }, Some(memory)) =
+            (self.ctx.view(load), &mut self.memory)
+        else {
+            return;
+        };
+        if !self.ctx.effects(load).is_removable() {
+            return self.visit_effect(load);
+        }
+        let (whole, path) = match memory.load(self.ctx, self.facts, pointer, access) {
+            Forwarded::Stored(value, path) => (value, path),
+            Forwarded::Nothing => return,
+            Forwarded::Version(version) => {
+                return self.widen(load, pointer).unwrap_or_else(|| self.number(load, version));
+            }
+        };
+        if path.is_empty() {
+            if self.ctx.type_of(whole) == self.ctx.result_type(load) {
+                self.replace(load, whole);
+            }
+        } else if self.facts.is_plain_data(self.ctx, self.ctx.type_of(whole)) {
+            self.ctx.rewrite(load, Op::CompositeExtract, words![whole].into_iter().chain(path));
+            self.pending.push(load);
+            self.discard_if_unused(pointer);
+        }
+    }
+
+    /// Loads the whole of a read-only vector for one lane, so that the loads of all lanes share
+    /// that. Where none does, it is narrowed again at the end.
+    fn widen(&mut self, load: Inst, pointer: Id) -> Option<()> {
+        let View::AccessChain { base, indices: [outer @ .., last] } = self.ctx.view_def(pointer)
+        else {
+            return None;
+        };
+        let lane = self
+            .ctx
+            .constant_u32(Id::new(*last))
+            .filter(|_| self.what.contains(Simplify::FOLD | Simplify::NUMBER))?;
+        let part_at = |ty: Id, index: &u32| {
+            self.ctx.part_type(ty, self.ctx.constant_u32(Id::new(*index)).unwrap_or(0))
+        };
+        let ty = outer.iter().fold(self.ctx.pointee_of(base), part_at);
+        let class = self.ctx.storage_class_of(base)?;
+        let is_worth_it = lane < self.ctx.lanes(ty).1
+            && self.ctx.def_op(ty) == Op::TypeVector
+            && self.ctx.operands(load).len() == 1
+            && self.facts.is_plain_data(self.ctx, ty)
+            && !self.ctx.has_decoration(pointer, Decoration::NonUniform)
+            && self.memory.as_mut()?.region(self.ctx, self.facts, pointer).0 == Region::ReadOnly;
+        if !is_worth_it {
+            return None;
+        }
+        let (at, outer) = (At::Before(load), SmallVec::<[u32; 6]>::from(outer));
+        let mut vector = base;
+        if !outer.is_empty() {
+            let pointer_type = self.ctx.pointer_type(class, ty);
+            vector = self.ctx.emit(
+                at,
+                Op::AccessChain,
+                pointer_type,
+                words![base].into_iter().chain(outer),
+            );
+        }
+        let whole = self.ctx.emit(at, Op::Load, ty, [vector]);
+        self.ctx.rewrite(load, Op::CompositeExtract, words![whole, lane]);
+        self.discard_if_unused(pointer);
+        let added =
+            [Some(load), self.ctx.def(whole), self.ctx.def(vector).filter(|_| vector != base)];
+        self.pending.extend(added.into_iter().flatten());
+        Some(())
+    }
+
+    /// Replaces `inst` with an equal value that is available here, or records it as one.
+    fn number(&mut self, inst: Inst, version: u32) {
+        if !self.what.intersects(Simplify::NUMBER | Simplify::NUMBER_LOCALLY)
+            && self.ctx.op(inst) != Op::Load
+        {
+            return;
+        }
+        let Some((earlier, home)) = self.values.find_or_insert(self.ctx, inst, version, self.block)
+        else {
+            return;
+        };
+        let crosses_blocks = self.what.contains(Simplify::NUMBER)
+            && !matches!(self.ctx.op(inst), Op::Phi | Op::SampledImage);
+        if home == self.block
+            || (crosses_blocks
+                && (self.dominators.dominates(home, self.block)
+                    || self.hoist(earlier, home, version)))
+        {
+            self.replace(inst, self.ctx.result(earlier));
+        } else {
+            self.values.record(self.ctx, inst, version, self.block);
+        }
+    }
+
+    /// Moves `earlier` up to a block that also dominates this one, if that is safe and cheap.
+    fn hoist(&mut self, earlier: Inst, home: Block, version: u32) -> bool {
+        const MAX_CLIMB: usize = 64;
+        let ancestors =
+            std::iter::successors(Some(self.block), |block| self.dominators.immediate(*block));
+        let Some(common) =
+            ancestors.take(MAX_CLIMB).find(|block| self.dominators.dominates(*block, home))
+        else {
+            return false;
+        };
+        let is_arm = |block: Block| self.cfg.predecessors(block) == [common];
+        let is_on_every_path =
+            is_arm(home) && is_arm(self.block) && self.cfg.successors(common).len() == 2;
+        let is_allowed = self.what.contains(Simplify::FOLD)
+            && common != self.block
+            && (is_fixed_read(self.ctx, self.facts, earlier)
+                || (self.ctx.effects(earlier).is_speculatable()
+                    && (is_on_every_path || self.what.contains(Simplify::HOIST))));
+        let is_ready = |operand: Id| {
+            let block = self.ctx.def_block(operand).and_then(|label| self.cfg.block(label));
+            block.is_none_or(|block| self.dominators.dominates(block, common))
+        };
+        if !is_allowed || !self.ctx.id_operands(earlier).all(is_ready) {
+            return false;
+        }
+        self.ctx.move_inst(earlier, self.ctx.block_end(self.cfg.label(common)));
+        self.values.record(self.ctx, earlier, version, common);
+        true
+    }
+
+    fn replace(&mut self, inst: Inst, value: Id) {
+        let used: SmallVec<[Id; 4]> = self.ctx.id_operands(inst).take(4).collect();
+        replace_value(self.ctx, inst, value);
+        used.into_iter().for_each(|operand| self.discard_if_unused(operand));
+    }
+
+    /// Kills what a rewrite left unused, so that rules see which values have a sole user.
+    fn discard_if_unused(&mut self, first: Id) {
+        let mut candidates: SmallVec<[Id; 8]> = SmallVec::new();
+        let mut next = Some(first);
+        while let Some(id) = next {
+            if let Some(def) = self.ctx.def(id)
+                && !self.ctx.is_global(def)
+                && self.ctx.is_unused(id)
+                && self.ctx.effects(def).is_pure()
+                && !matches!(self.ctx.op(def), Op::Variable | Op::Phi)
+            {
+                candidates.extend(self.ctx.id_operands(def));
+                self.ctx.kill_inst(def);
+            }
+            next = candidates.pop();
+        }
+    }
+}

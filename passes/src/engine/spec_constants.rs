@@ -1,0 +1,63 @@
+//! Folds the specialization constants that depend on nothing but ordinary constants.
+
+use super::Facts;
+use super::fold::{Folded, fold};
+use spirv_opt_core::{At, Decoration, Id, Inst, IrContext, Op, Section};
+
+/// A fold of an insert into a nested constant takes a few steps for each level.
+const MAX_STEPS: usize = 64;
+
+/// Replaces each `OpSpecConstantOp` and `OpSpecConstantComposite` whose value is fixed.
+pub(crate) fn fold_spec_constants(ctx: &mut IrContext) {
+    let derived = ctx
+        .section(Section::Globals)
+        .filter(|it| ctx.op(*it).is_spec_constant() && ctx.id_operands(*it).next().is_some());
+    let derived: Vec<Inst> = derived.collect();
+    if derived.is_empty() {
+        return;
+    }
+    let (facts, revision) = (Facts::new(ctx), ctx.revision());
+    for inst in derived {
+        if !ctx.id_operands(inst).all(|id| ctx.is_constant(id) || ctx.def_op(id) == Op::Undef) {
+            continue;
+        }
+        let operands = ctx.operands(inst).to_vec();
+        match ctx.op(inst) {
+            Op::SpecConstantComposite => ctx.rewrite(inst, Op::ConstantComposite, operands),
+            Op::SpecConstantCompositeReplicateEXT => {
+                ctx.rewrite(inst, Op::ConstantCompositeReplicateEXT, operands)
+            }
+            Op::SpecConstantOp if !ctx.has_decoration(ctx.result(inst), Decoration::BuiltIn) => {
+                if let Some(value) =
+                    value_of(ctx, &facts, inst, Op(operands[0] as u16), &operands[1..])
+                {
+                    ctx.replace_def(ctx.result(inst), value);
+                }
+            }
+            _ => {}
+        }
+    }
+    if ctx.revision() != revision {
+        ctx.order_globals();
+    }
+}
+
+/// Writes the operation as an ordinary instruction for a moment, and folds that.
+fn value_of(
+    ctx: &mut IrContext,
+    facts: &Facts,
+    inst: Inst,
+    op: Op,
+    operands: &[u32],
+) -> Option<Id> {
+    let id = ctx.emit(At::Before(inst), op, ctx.result_type(inst), operands.iter().copied());
+    let trial = ctx.def(id)?;
+    let mut created = Vec::new();
+    let steps = std::iter::from_fn(|| fold(ctx, facts, trial, &mut created));
+    let value = steps.take(MAX_STEPS).find_map(|step| match step {
+        Folded::Value(value) => Some(value),
+        Folded::Rewritten => None,
+    });
+    created.into_iter().chain([trial]).for_each(|it| ctx.kill_inst(it));
+    value.filter(|value| ctx.is_constant(*value) || ctx.def_op(*value) == Op::Undef)
+}

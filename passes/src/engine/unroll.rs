@@ -1,0 +1,81 @@
+//! Full unrolling of loops whose trip count follows from constants.
+//!
+//! The iterations that stay in the loop are peeled off one after another. The loop itself then
+//! serves as the last visit to the exit test, so nothing after it needs to change.
+
+use super::Facts;
+use super::counted::{CountedLoop, Trips};
+use super::flow::Cloner;
+use super::inline::Budget;
+use spirv_opt_core::{Id, IrContext};
+
+const UNROLL: u32 = 0x1;
+const DONT_UNROLL: u32 = 0x2;
+
+/// Which loops to unroll. A loop marked `Unroll` that picks resources by its counter always is.
+/// Otherwise the mark is followed for plain `for` loops, as drivers expect, and any other loop
+/// keeps it for the driver.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Unroll {
+    /// Those marked `Unroll`.
+    Hinted,
+    /// Those that become smaller.
+    Shrinking,
+    /// Those marked `Unroll`, and those that become smaller.
+    HintedOrShrinking,
+}
+
+/// Unrolls the innermost loops that qualify, and returns whether there were any. `function` must be
+/// pruned. Fold its branches afterwards.
+pub(crate) fn unroll_loops(
+    ctx: &mut IrContext,
+    facts: &Facts,
+    cloner: &mut Cloner,
+    budget: &mut Budget,
+    function: Id,
+    which: Unroll,
+) -> bool {
+    let cfg = ctx.cfg(function);
+    let headers = cfg.blocks().filter(|block| cfg.construct(*block).is_some_and(|it| it.is_loop()));
+    let headers: Vec<_> = headers.collect();
+    if headers.is_empty() {
+        return false;
+    }
+    let (dominators, structure) = (ctx.dominators(function), ctx.structure(function));
+    let mut has_changed_inside = vec![false; cfg.len()];
+    let mut changed = false;
+    for &header in headers.iter().rev() {
+        let control = ctx.merge(cfg.label(header)).map_or(DONT_UNROLL, |merge| merge.control);
+        let mut unrolled = has_changed_inside[header.index()];
+        if !unrolled
+            && control & DONT_UNROLL == 0
+            && (control & UNROLL != 0 || which != Unroll::Hinted)
+            && let Some(counted) = CountedLoop::find(ctx, &cfg, &dominators, &structure, header)
+        {
+            let is_hinted = control & UNROLL != 0;
+            let is_wanted = is_hinted
+                && ((which != Unroll::Shrinking && counted.is_plain_for_loop(ctx))
+                    || counted.indexes_handles(ctx, facts));
+            let trips =
+                counted.trips(ctx, facts, if is_wanted { MAX_TRIPS } else { MAX_UNHINTED_TRIPS });
+            if let Some(trips) = trips.filter(|trips| is_wanted || shrinks(trips))
+                && budget.spend(ctx, trips.count * counted.size(ctx), "loops were not unrolled")
+            {
+                counted.unroll(ctx, cloner, trips.count);
+                (unrolled, changed) = (true, true);
+            }
+        }
+        if let Some(outer) = structure.enclosing_loop(header) {
+            has_changed_inside[outer.index()] |= unrolled;
+        }
+    }
+    changed
+}
+
+/// More than any budget allows, so that a longer loop still gets its warning.
+const MAX_TRIPS: usize = 1 << 18;
+const MAX_UNHINTED_TRIPS: usize = 16;
+
+fn shrinks(trips: &Trips) -> bool {
+    trips.count * trips.remaining_size <= trips.size
+}

@@ -1,0 +1,127 @@
+//! The order in which the engines work on one function.
+
+use crate::engine::Facts;
+use crate::engine::dead::{Marks, remove_dead_code, remove_dead_lanes};
+use crate::engine::flow::{
+    Cloner, Merging, convert_ifs, dissolve_wrappers, fold_branches, merge_blocks, prune,
+};
+use crate::engine::inline::Budget;
+use crate::engine::memory::{
+    Promote, narrow_single_extracts, promote_variables, propagate_array_copies, split_variables,
+};
+use crate::engine::simplify::{Simplify, simplify};
+use crate::engine::unroll::{Unroll, unroll_loops};
+use crate::engine::values::rehome_sampled_images;
+use spirv_opt_core::{Id, IrContext};
+
+/// Each round removes a level of loop nesting or a layer of variables. Shaders need a handful.
+const MAX_ROUNDS: usize = 24;
+
+/// What the presets aim at.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Goal {
+    Speed,
+    Size,
+    /// What legal Vulkan needs, and the tidying that comes with that.
+    Legality,
+}
+
+pub(crate) struct FunctionOptimizer {
+    pub(crate) facts: Facts,
+    pub(crate) budget: Budget,
+    goal: Goal,
+    marks: Marks,
+    cloner: Cloner,
+}
+
+impl FunctionOptimizer {
+    pub(crate) fn new(ctx: &IrContext, goal: Goal) -> Self {
+        Self {
+            facts: Facts::new(ctx),
+            budget: Budget::new(ctx),
+            goal,
+            marks: Marks::default(),
+            cloner: Cloner::default(),
+        }
+    }
+
+    fn sweep(&self) -> Simplify {
+        Simplify::all().difference(if self.goal == Goal::Size {
+            Simplify::empty()
+        } else {
+            Simplify::HOIST
+        })
+    }
+
+    /// Simplifies until nothing large changes. The result is still easy to inline and unroll.
+    pub(crate) fn simplify(&mut self, ctx: &mut IrContext, function: Id) {
+        let unroll = match self.goal {
+            Goal::Speed => Unroll::HintedOrShrinking,
+            Goal::Size => Unroll::Shrinking,
+            Goal::Legality => Unroll::Hinted,
+        };
+        prune(ctx, function);
+        self.promote(ctx, function);
+        for _ in 0..MAX_ROUNDS {
+            let mut again = simplify(ctx, &self.facts, function, self.sweep());
+            again |= tidy_control_flow(ctx, function);
+            again |= remove_dead_code(ctx, &self.facts, &mut self.marks, function);
+            again |= self.promote(ctx, function);
+            if unroll_loops(ctx, &self.facts, &mut self.cloner, &mut self.budget, function, unroll)
+            {
+                tidy_control_flow(ctx, function);
+            } else if !again && !propagate_array_copies(ctx, &self.facts, function) {
+                break;
+            }
+        }
+    }
+
+    fn promote(&mut self, ctx: &mut IrContext, function: Id) -> bool {
+        split_variables(ctx, &self.facts, function, u32::MAX)
+            | promote_variables(ctx, &self.facts, function, Promote::All)
+    }
+
+    /// The last steps, which would get in the way of the earlier ones.
+    pub(crate) fn finish(&mut self, ctx: &mut IrContext, function: Id) {
+        const MAX_POLISH_ROUNDS: usize = 4;
+        for _ in 0..MAX_POLISH_ROUNDS {
+            let mut changed = remove_dead_lanes(ctx, &self.facts, function);
+            merge_blocks(ctx, function, Merging::Plain);
+            changed |= self.goal != Goal::Legality && convert_ifs(ctx, &self.facts, function);
+            if !changed {
+                break;
+            }
+            simplify(ctx, &self.facts, function, self.sweep());
+            tidy_control_flow(ctx, function);
+            remove_dead_code(ctx, &self.facts, &mut self.marks, function);
+        }
+        if narrow_single_extracts(ctx, &self.facts, function) {
+            simplify(ctx, &self.facts, function, Simplify::NUMBER);
+            remove_dead_code(ctx, &self.facts, &mut self.marks, function);
+        }
+        if self.goal != Goal::Legality && merge_blocks(ctx, function, Merging::Everything) {
+            merge_blocks(ctx, function, Merging::Everything);
+            prune(ctx, function);
+        }
+        rehome_sampled_images(ctx, function);
+    }
+}
+
+/// Folds decided branches and dissolves what that leaves without purpose. Returns whether it did.
+pub(crate) fn tidy_control_flow(ctx: &mut IrContext, function: Id) -> bool {
+    let mut changed = fold_branches(ctx, function);
+    if changed {
+        prune(ctx, function);
+    }
+    for _ in 0..MAX_ROUNDS {
+        if !dissolve_wrappers(ctx, function) {
+            break;
+        }
+        prune(ctx, function);
+        changed = true;
+    }
+    if changed {
+        merge_blocks(ctx, function, Merging::Plain);
+    }
+    changed
+}

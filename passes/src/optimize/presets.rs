@@ -1,0 +1,106 @@
+//! `-O` and `--legalize-hlsl`: the order in which the engines work on a module.
+
+use super::function::{FunctionOptimizer, Goal};
+use crate::engine::dead::remove_dead_declarations;
+use crate::engine::inline::Inliner;
+use crate::engine::memory::{Localize, localize_outputs, localize_privates, remove_unread_stores};
+use crate::engine::spec_constants::fold_spec_constants;
+use crate::transform::dead_functions::remove_dead_functions;
+use crate::transform::duplicates::unify_constants;
+use crate::transform::forward_references::fix_ext_inst_opcodes;
+use crate::transform::interfaces::remove_unused_interface_variables;
+use crate::transform::interlock::place_interlock;
+use crate::transform::interpolants::fix_interpolants;
+use crate::transform::multidim_arrays::flatten_descriptor_arrays;
+use crate::transform::storage_class::fix_storage_class;
+use spirv_opt_core::{Id, IrContext, Op, Result};
+
+/// Drops what is plainly unused, and gives equal constants one id so that values can be numbered.
+pub(super) fn prepare(ctx: &mut IrContext) -> Result<()> {
+    remove_dead_functions(ctx);
+    fold_spec_constants(ctx);
+    unify_constants(ctx);
+    Ok(())
+}
+
+pub(super) fn inline_for_speed(ctx: &mut IrContext) -> Result<()> {
+    inline_everything(ctx, Goal::Speed);
+    Ok(())
+}
+
+pub(super) fn inline_for_legality(ctx: &mut IrContext) -> Result<()> {
+    inline_everything(ctx, Goal::Legality);
+    Ok(())
+}
+
+/// A function with several callers is simplified before it is copied. One with a single caller is
+/// left for that caller's turn, since simplifying at every level of a chain would be quadratic.
+pub(super) fn inline_everything(ctx: &mut IrContext, goal: Goal) {
+    let (mut optimizer, mut inliner) = (FunctionOptimizer::new(ctx, goal), Inliner::new(ctx));
+    let order = ctx.call_graph().bottom_up(ctx.root_functions());
+    let uses: Vec<(usize, usize)> =
+        order.iter().map(|function| calls_and_other_uses(ctx, *function)).collect();
+    for (function, (calls, others)) in order.into_iter().zip(uses) {
+        if calls == 1 && others == 0 && inliner.can_inline(ctx, function) {
+            continue;
+        }
+        inliner.inline_into(ctx, &optimizer.facts, &mut optimizer.budget, function, &|_, _| true);
+        if calls > 1 && inliner.can_inline(ctx, function) {
+            optimizer.simplify(ctx, function);
+        }
+    }
+    remove_dead_functions(ctx);
+    fix_storage_class(ctx);
+}
+
+pub(super) fn calls_and_other_uses(ctx: &IrContext, function: Id) -> (usize, usize) {
+    let calls = ctx.strong_uses(function).filter(|it| ctx.op(it.inst) == Op::FunctionCall).count();
+    (calls, ctx.strong_uses(function).count() - calls + usize::from(ctx.is_exported(function)))
+}
+
+pub(super) fn simplify_for_speed(ctx: &mut IrContext) -> Result<()> {
+    simplify_functions(ctx, Goal::Speed);
+    Ok(())
+}
+
+pub(super) fn simplify_for_legality(ctx: &mut IrContext) -> Result<()> {
+    simplify_functions(ctx, Goal::Legality);
+    Ok(())
+}
+
+pub(super) fn simplify_functions(ctx: &mut IrContext, goal: Goal) {
+    let mut optimizer = FunctionOptimizer::new(ctx, goal);
+    localize_privates(ctx, Localize::IntoEntryPoints);
+    if goal != Goal::Legality {
+        localize_outputs(ctx, &optimizer.facts);
+    }
+    let functions: Vec<Id> = defined_functions(ctx);
+    functions.iter().for_each(|function| optimizer.simplify(ctx, *function));
+    fix_storage_class(ctx);
+    for function in remove_unread_stores(ctx, &optimizer.facts) {
+        optimizer.simplify(ctx, function);
+    }
+    functions.iter().for_each(|function| optimizer.finish(ctx, *function));
+}
+
+pub(super) fn defined_functions(ctx: &IrContext) -> Vec<Id> {
+    ctx.functions().filter(|function| ctx.entry_block(*function).is_some()).collect()
+}
+
+pub(super) fn sweep(ctx: &mut IrContext) -> Result<()> {
+    remove_dead_functions(ctx);
+    remove_dead_declarations(ctx);
+    Ok(())
+}
+
+/// The steps that only HLSL front ends need.
+pub(super) fn mend_hlsl(ctx: &mut IrContext) -> Result<()> {
+    if let Err(refusal) = flatten_descriptor_arrays(ctx) {
+        ctx.warn(refusal.message());
+    }
+    fix_interpolants(ctx);
+    place_interlock(ctx);
+    remove_unused_interface_variables(ctx);
+    fix_ext_inst_opcodes(ctx);
+    Ok(())
+}

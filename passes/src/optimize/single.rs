@@ -1,0 +1,241 @@
+//! The flags that run one engine, in one configuration, on every function.
+
+use super::function::tidy_control_flow;
+use super::presets::defined_functions;
+use crate::engine::Facts;
+use crate::engine::dead::{Marks, remove_dead_code, remove_dead_declarations, remove_dead_lanes};
+use crate::engine::facts::Contents;
+use crate::engine::flow::{Cloner, Merging, convert_ifs, merge_blocks, prune, select_phis};
+use crate::engine::fold::combine_access_chain;
+use crate::engine::inline::{Budget, Inliner, merge_returns, wrap_aborts_in_continues};
+use crate::engine::memory::{
+    Localize, Promote, access_locals_whole, localize_privates, narrow_loads, promote_variables,
+    propagate_array_copies, remove_unread_stores, split_variables,
+};
+use crate::engine::simplify::{Simplify, simplify};
+use crate::engine::spec_constants::fold_spec_constants;
+use crate::engine::unroll::{Unroll, unroll_loops};
+use crate::engine::values::rehome_sampled_images;
+use crate::registry::Transform;
+use crate::transform::dead_functions::remove_dead_functions;
+use spirv_opt_core::{Error, ErrorKind, Id, Inst, IrContext, Result};
+
+/// The most times that an engine is repeated while it still finds work.
+const MAX_REPEATS: usize = 24;
+
+/// Runs `work` on each function that has a body, with its unreachable blocks removed first.
+fn for_each_function<T>(
+    ctx: &mut IrContext,
+    mut work: impl FnMut(&mut IrContext, &Facts, Id) -> T,
+) -> Result<()> {
+    let facts = Facts::new(ctx);
+    for function in defined_functions(ctx) {
+        prune(ctx, function);
+        let revision = ctx.revision();
+        work(ctx, &facts, function);
+        if ctx.revision() != revision {
+            rehome_sampled_images(ctx, function);
+        }
+    }
+    Ok(())
+}
+
+fn repeat(mut step: impl FnMut() -> bool) {
+    (0..MAX_REPEATS).all(|_| step());
+}
+
+fn inline_where(
+    ctx: &mut IrContext,
+    wanted: &dyn Fn(&IrContext, &Facts, Inst) -> bool,
+) -> Result<()> {
+    let (facts, mut inliner, mut budget) = (Facts::new(ctx), Inliner::new(ctx), Budget::new(ctx));
+    let mut pending = ctx.root_functions();
+    let mut seen: spirv_opt_core::IdSet = pending.iter().copied().collect();
+    while let Some(function) = pending.pop() {
+        if inliner
+            .inline_into(ctx, &facts, &mut budget, function, &|ctx, call| wanted(ctx, &facts, call))
+        {
+            prune(ctx, function);
+            rehome_sampled_images(ctx, function);
+        }
+        let calls =
+            ctx.body(function).filter(|inst| ctx.op(*inst) == spirv_opt_core::Op::FunctionCall);
+        pending.extend(calls.map(|call| ctx.id_at(call, 0)).filter(|callee| seen.insert(*callee)));
+    }
+    Ok(())
+}
+
+pub(super) fn inline_all(ctx: &mut IrContext) -> Result<()> {
+    inline_where(ctx, &|_, _, _| true)
+}
+
+pub(super) fn inline_opaque(ctx: &mut IrContext) -> Result<()> {
+    inline_where(ctx, &|ctx, facts, call| {
+        let mut values = ctx.id_operands(call).skip(1).chain([ctx.result(call)]);
+        values.any(|it| {
+            facts
+                .contents(ctx, ctx.pointee_of(it).some().unwrap_or(ctx.type_of(it)))
+                .contains(Contents::HANDLE)
+        })
+    })
+}
+
+pub(super) fn merge_return(ctx: &mut IrContext) -> Result<()> {
+    for_each_function(ctx, merge_returns)
+}
+
+pub(super) fn wrap_kill(ctx: &mut IrContext) -> Result<()> {
+    wrap_aborts_in_continues(ctx);
+    Ok(())
+}
+
+pub(super) fn private_to_local(ctx: &mut IrContext) -> Result<()> {
+    localize_privates(ctx, Localize::IntoAnyFunction);
+    Ok(())
+}
+
+fn parse<T: std::str::FromStr>(text: &str, what: &str) -> Result<T> {
+    text.parse().map_err(|_| Error::new(ErrorKind::Usage, format!("{text:?} is not {what}")))
+}
+
+pub(super) fn scalar_replacement(argument: Option<&str>) -> Result<Transform> {
+    let limit = match parse(argument.unwrap_or("100"), "a whole number")? {
+        0 => u32::MAX,
+        limit => limit,
+    };
+    Ok(Box::new(move |ctx| {
+        for_each_function(ctx, |ctx, facts, function| split_variables(ctx, facts, function, limit))
+    }))
+}
+
+pub(super) fn reduce_load_size(argument: Option<&str>) -> Result<Transform> {
+    let threshold: f64 = parse(argument.unwrap_or("0.9"), "a number")?;
+    if !(0.0..).contains(&threshold) {
+        return Err(Error::new(ErrorKind::Usage, "the threshold must be 0 or more"));
+    }
+    Ok(Box::new(move |ctx| {
+        for_each_function(ctx, |ctx, facts, function| narrow_loads(ctx, facts, function, threshold))
+    }))
+}
+
+pub(super) fn convert_access_chains(ctx: &mut IrContext) -> Result<()> {
+    for_each_function(ctx, access_locals_whole)
+}
+
+fn promote(ctx: &mut IrContext, which: Promote) -> Result<()> {
+    for_each_function(ctx, |ctx, facts, function| {
+        repeat(|| promote_variables(ctx, facts, function, which))
+    })
+}
+
+pub(super) fn promote_single_stores(ctx: &mut IrContext) -> Result<()> {
+    promote(ctx, Promote::SingleStore)
+}
+
+pub(super) fn rewrite_to_ssa(ctx: &mut IrContext) -> Result<()> {
+    promote(ctx, Promote::All)
+}
+
+fn sweep(ctx: &mut IrContext, what: Simplify) -> Result<()> {
+    for_each_function(ctx, |ctx, facts, function| {
+        repeat(|| {
+            simplify(ctx, facts, function, what)
+                | (what.contains(Simplify::BRANCHES) && tidy_control_flow(ctx, function))
+        });
+    })
+}
+
+pub(super) fn forward_stores(ctx: &mut IrContext) -> Result<()> {
+    sweep(ctx, Simplify::MEMORY)
+}
+
+pub(super) fn propagate_constants(ctx: &mut IrContext) -> Result<()> {
+    fold_spec_constants(ctx);
+    sweep(ctx, Simplify::FOLD | Simplify::BRANCHES)
+}
+
+pub(super) fn simplify_instructions(ctx: &mut IrContext) -> Result<()> {
+    sweep(ctx, Simplify::FOLD)
+}
+
+pub(super) fn remove_redundancy(ctx: &mut IrContext) -> Result<()> {
+    sweep(ctx, Simplify::NUMBER | Simplify::MEMORY)
+}
+
+pub(super) fn remove_local_redundancy(ctx: &mut IrContext) -> Result<()> {
+    sweep(ctx, Simplify::NUMBER_LOCALLY | Simplify::MEMORY)
+}
+
+pub(super) fn remove_dead(ctx: &mut IrContext) -> Result<()> {
+    remove_dead_functions(ctx);
+    let mut marks = Marks::default();
+    let mut remove = |ctx: &mut IrContext| {
+        for_each_function(ctx, |ctx, facts, it| remove_dead_code(ctx, facts, &mut marks, it))
+    };
+    remove(ctx)?;
+    if !remove_unread_stores(ctx, &Facts::new(ctx)).is_empty() {
+        remove(ctx)?;
+    }
+    remove_dead_functions(ctx);
+    remove_dead_declarations(ctx);
+    Ok(())
+}
+
+pub(super) fn remove_dead_branches(ctx: &mut IrContext) -> Result<()> {
+    for_each_function(ctx, |ctx, _, function| tidy_control_flow(ctx, function))
+}
+
+pub(super) fn clean_up_cfg(ctx: &mut IrContext) -> Result<()> {
+    for_each_function(ctx, |_, _, _| {})
+}
+
+pub(super) fn join_blocks(ctx: &mut IrContext) -> Result<()> {
+    for_each_function(ctx, |ctx, _, function| {
+        merge_blocks(ctx, function, Merging::Structural);
+        prune(ctx, function);
+    })
+}
+
+pub(super) fn convert_if(ctx: &mut IrContext) -> Result<()> {
+    for_each_function(ctx, |ctx, facts, function| {
+        convert_ifs(ctx, facts, function) | select_phis(ctx, facts, function)
+    })
+}
+
+pub(super) fn remove_dead_components(ctx: &mut IrContext) -> Result<()> {
+    let mut marks = Marks::default();
+    for_each_function(ctx, |ctx, facts, function| {
+        remove_dead_lanes(ctx, facts, function);
+        remove_dead_code(ctx, facts, &mut marks, function)
+    })
+}
+
+pub(super) fn propagate_arrays(ctx: &mut IrContext) -> Result<()> {
+    for_each_function(ctx, |ctx, facts, function| {
+        repeat(|| propagate_array_copies(ctx, facts, function))
+    })
+}
+
+pub(super) fn combine_access_chains(ctx: &mut IrContext) -> Result<()> {
+    for_each_function(ctx, |ctx, _, function| {
+        ctx.body(function)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .for_each(|inst| _ = combine_access_chain(ctx, inst));
+    })
+}
+
+pub(super) fn unroll(ctx: &mut IrContext) -> Result<()> {
+    let (mut cloner, mut budget) = (Cloner::default(), Budget::new(ctx));
+    for_each_function(ctx, |ctx, facts, function| {
+        repeat(|| {
+            unroll_loops(ctx, facts, &mut cloner, &mut budget, function, Unroll::Hinted)
+                && tidy_control_flow(ctx, function)
+        });
+    })
+}
+
+pub(super) fn fold_specialization(ctx: &mut IrContext) -> Result<()> {
+    fold_spec_constants(ctx);
+    Ok(())
+}
