@@ -101,6 +101,11 @@ impl Liveness {
             _ => return self.keep_operands(ctx, inst),
         };
         self.keep_if_different(ctx, ctx.pointee_of(pointer), moved);
+        // Only some client APIs forbid writing to a uniform block.
+        if ctx.op(inst) != Op::Load && ctx.storage_class_of(pointer) == Some(StorageClass::Uniform)
+        {
+            self.keep_whole(ctx, moved);
+        }
     }
 
     fn keep_if_different(&mut self, ctx: &IrContext, first: Id, second: Id) {
@@ -186,7 +191,7 @@ fn is_seen_outside(ctx: &IrContext, variable: Id) -> bool {
             Some(StorageClass::Function | StorageClass::Private) => false,
             // Workgroup blocks overlay one another.
             Some(StorageClass::Workgroup) => is_block(),
-            // These are only read, and each member states where it is.
+            // Each member states where it is, so the others can go.
             Some(StorageClass::Uniform | StorageClass::PushConstant) => {
                 ctx.options().preserve_reflection
                     || !is_block()
