@@ -5,13 +5,16 @@
 use super::emit::find_code;
 use crate::transform::duplicates::{Merging, merge_declarations};
 use crate::transform::memory_access::{output_pointer, split_copy, split_output};
+use crate::transform::storage_class::fix_storage_class;
+use crate::transform::type_contents::peel_arrays;
 use spirv_opt_core::grammar::Class;
 use spirv_opt_core::{
-    At, Capability, DebugOp, Error, Id, IdSet, Inst, IrContext, Op, Result, Section, StorageClass,
-    Type, Use, words,
+    At, Capability, DebugOp, Decoration, Error, Id, IdSet, Inst, IrContext, Op, Result, Section,
+    StorageClass, Type, Use, Version, words,
 };
 
 pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
+    upgrade_buffer_blocks(ctx)?;
     let lays_out_workgroup = ctx.has_capability(Capability::WorkgroupMemoryExplicitLayoutKHR);
     let is_converted = |ty: &Id| match ctx.ty(*ty) {
         Type::Pointer { class, pointee } if pointee != Id::NONE => match class {
@@ -49,6 +52,41 @@ pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
     convert_types(ctx, types);
     // Function types that differed only in their pointees are now declared twice.
     merge_declarations(ctx, Merging::default());
+    Ok(())
+}
+
+/// Moves `BufferBlock` variables to the `StorageBuffer` class. An untyped `Uniform` pointer would
+/// put them under the layout rules of uniform buffers.
+fn upgrade_buffer_blocks(ctx: &mut IrContext) -> Result<()> {
+    let is_uniform =
+        |ty: Id| matches!(ctx.ty(ty), Type::Pointer { class: StorageClass::Uniform, .. });
+    let with_block = |variable: Id| (variable, peel_arrays(ctx, ctx.pointee_of(variable)).1);
+    let uniforms = ctx.global_variables().filter(|it| is_uniform(ctx.type_of(*it))).map(with_block);
+    let buffers: Vec<(Id, Id)> =
+        uniforms.filter(|(_, block)| ctx.has_decoration(*block, Decoration::BufferBlock)).collect();
+    if buffers.is_empty() {
+        return Ok(());
+    }
+    if let Some(function) =
+        ctx.functions().find(|it| ctx.parameters(*it).any(|it| is_uniform(ctx.type_of(it))))
+    {
+        let cause = "takes a Uniform pointer, which may lead to a BufferBlock: inline it first";
+        return Err(Error::refused(format!("function {function} {cause}")));
+    }
+    if ctx.version() < Version::new(1, 3) {
+        ctx.add_extension("SPV_KHR_storage_buffer_storage_class");
+    }
+    for (variable, block) in buffers {
+        let class = StorageClass::StorageBuffer;
+        let ty = ctx.pointer_type(class, ctx.pointee_of(variable));
+        if let Some(inst) = ctx.def(variable) {
+            ctx.set_result_type(inst, ty);
+            ctx.set_operand(inst, 0, class);
+        }
+        ctx.remove_decorations(block, |it| it.kind == Decoration::BufferBlock);
+        ctx.decorate(block, Decoration::Block, &[]);
+    }
+    fix_storage_class(ctx);
     Ok(())
 }
 
