@@ -3,7 +3,7 @@
 use super::Facts;
 use super::evaluate::{Operation, Value, evaluate};
 use super::facts::Contents;
-use super::flow::{Cloner, retarget};
+use super::flow::{Cloner, is_reached_in_order, retarget};
 use super::values::code;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -59,7 +59,7 @@ impl CountedLoop {
         let View::BranchConditional { if_true, .. } = ctx.view(test) else { return None };
         let is_simple = dominators.dominates(tester, latch)
             && (tester == header || structure.parent(tester) == Some(header))
-            && (continue_target == header || cfg.predecessors(continue_target).len() == 1);
+            && (continue_target == header || is_reached_in_order(ctx, cfg.label(continue_target)));
         if !is_simple {
             return None;
         }
@@ -90,7 +90,7 @@ impl CountedLoop {
         self.blocks.len() + self.code(ctx).count()
     }
 
-    /// Whether it has no loop inside, and compares a counter that goes by constant steps.
+    /// Whether it has no loop inside, and leaves straight from comparing a counter that goes by constant steps.
     pub(crate) fn is_plain_for_loop(&self, ctx: &IrContext) -> bool {
         let steps_evenly = |counter: Id| {
             let next = ctx.def_if(counter, Op::Phi).and_then(|phi| ctx.phi_value(phi, self.latch));
@@ -99,7 +99,9 @@ impl CountedLoop {
         let has_counter = self
             .counters(ctx)
             .is_some_and(|(phis, _)| phis.iter().all(|phi| steps_evenly(ctx.result(*phi))));
+        let merge = ctx.merge(self.header).map(|merge| merge.block);
         has_counter
+            && ctx.id_operands(self.test).any(|target| Some(target) == merge)
             && self.blocks[1..]
                 .iter()
                 .all(|block| ctx.merge(*block).is_none_or(|it| it.continue_target.is_none()))

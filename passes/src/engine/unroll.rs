@@ -13,8 +13,8 @@ const UNROLL: u32 = 0x1;
 const DONT_UNROLL: u32 = 0x2;
 
 /// Which loops to unroll. A loop marked `Unroll` that picks resources by its counter always is.
-/// Otherwise the mark is followed for plain `for` loops, as drivers expect, and any other loop
-/// keeps it for the driver.
+/// Otherwise the mark is followed for plain `for` loops, as drivers expect, and for any other
+/// that grows little. The rest keep it for the driver.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Unroll {
     /// Those marked `Unroll`.
@@ -56,9 +56,10 @@ pub(crate) fn unroll_loops(
             let is_wanted = is_hinted
                 && ((which != Unroll::Shrinking && counted.is_plain_for_loop(ctx))
                     || counted.indexes_handles(ctx, facts));
+            let allowance = if is_hinted && which != Unroll::Shrinking { SMALL_GROWTH } else { 0 };
             let trips =
                 counted.trips(ctx, facts, if is_wanted { MAX_TRIPS } else { MAX_UNHINTED_TRIPS });
-            if let Some(trips) = trips.filter(|trips| is_wanted || shrinks(trips))
+            if let Some(trips) = trips.filter(|trips| is_wanted || growth(trips) <= allowance)
                 && budget.spend(ctx, trips.count * counted.size(ctx), "loops were not unrolled")
             {
                 counted.unroll(ctx, cloner, trips.count);
@@ -76,6 +77,9 @@ pub(crate) fn unroll_loops(
 const MAX_TRIPS: usize = 1 << 18;
 const MAX_UNHINTED_TRIPS: usize = 16;
 
-fn shrinks(trips: &Trips) -> bool {
-    trips.count * trips.remaining_size <= trips.size
+/// How many instructions a marked loop of an unusual shape may add.
+const SMALL_GROWTH: usize = 32;
+
+fn growth(trips: &Trips) -> usize {
+    (trips.count * trips.remaining_size).saturating_sub(trips.size)
 }

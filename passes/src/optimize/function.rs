@@ -1,7 +1,7 @@
 //! The order in which the engines work on one function.
 
 use crate::engine::Facts;
-use crate::engine::dead::{Marks, remove_dead_code, remove_dead_lanes};
+use crate::engine::dead::{Marks, remove_dead_code, remove_dead_lanes, remove_idle_debug_values};
 use crate::engine::flow::{
     Cloner, Merging, convert_ifs, dissolve_wrappers, fold_branches, merge_blocks, prune,
 };
@@ -104,6 +104,7 @@ impl FunctionOptimizer {
             prune(ctx, function);
         }
         rehome_sampled_images(ctx, function);
+        remove_idle_debug_values(ctx, function);
     }
 }
 

@@ -155,7 +155,10 @@ impl IrContext {
                 let takes_extended =
                     self.block_of(inst).is_some() && op != Op::Phi && !op.is_variable();
                 self.emit_marker(inst, &mut current.scope, wanted.scope, takes_extended);
-                self.emit_marker(inst, &mut current.line, wanted.line, takes_extended);
+                // A debugger stops at code, not at what describes a variable.
+                if self.debug_op(inst).is_none() {
+                    self.emit_marker(inst, &mut current.line, wanted.line, takes_extended);
+                }
             }
             if op.is_terminator() || op == Op::FunctionEnd {
                 current = Location::default();

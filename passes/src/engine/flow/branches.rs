@@ -90,7 +90,7 @@ fn detach_continue_construct(ctx: &mut IrContext, cfg: &Cfg, header: Block) -> b
     else {
         return true;
     };
-    if target != label && ctx.predecessors(target).count() > 1 {
+    if target != label && !is_reached_in_order(ctx, target) {
         return false;
     }
     let stub = new_block_after(ctx, target);
@@ -122,4 +122,17 @@ fn conditional_exit(
         block = onward;
     }
     None
+}
+
+/// Whether the branches to a continue target stay valid when it becomes an ordinary block: there is
+/// one, and it is not a `continue` that does without a merge instruction.
+pub(crate) fn is_reached_in_order(ctx: &IrContext, continue_target: Id) -> bool {
+    let is_loop_merge =
+        |id: Id| ctx.uses(id).any(|it| ctx.op(it.inst) == Op::LoopMerge && it.operand == Some(0));
+    let mut predecessors = ctx.predecessors(continue_target);
+    let is_plain = predecessors.next().is_none_or(|from| {
+        ctx.merge(from).is_some()
+            || ctx.successors(from).all(|to| to == continue_target || is_loop_merge(to))
+    });
+    is_plain && predecessors.next().is_none()
 }

@@ -16,7 +16,7 @@ mod wrappers;
 pub(crate) use blocks::{
     isolate_loop_header, new_block_after, retarget, split_before, split_predecessors,
 };
-pub(crate) use branches::{fold_branches, known_successor};
+pub(crate) use branches::{fold_branches, is_reached_in_order, known_successor};
 pub(crate) use cloning::Cloner;
 pub(crate) use dominance::repair_dominance;
 pub(crate) use frontier::Frontiers;
