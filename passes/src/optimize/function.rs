@@ -1,13 +1,16 @@
 //! The order in which the engines work on one function.
 
 use crate::engine::Facts;
-use crate::engine::dead::{Marks, remove_dead_code, remove_dead_lanes, remove_idle_debug_values};
+use crate::engine::dead::{
+    Follow, Marks, remove_dead_code, remove_dead_lanes, remove_idle_debug_values,
+};
 use crate::engine::flow::{
     Cloner, Merging, convert_ifs, dissolve_wrappers, fold_branches, merge_blocks, prune,
 };
 use crate::engine::inline::Budget;
 use crate::engine::memory::{
-    Promote, narrow_single_extracts, promote_variables, propagate_array_copies, split_variables,
+    Promote, Splitting, narrow_single_extracts, promote_variables, propagate_array_copies,
+    split_variables,
 };
 use crate::engine::simplify::{Simplify, simplify};
 use crate::engine::unroll::{Unroll, unroll_loops};
@@ -77,7 +80,7 @@ impl FunctionOptimizer {
     }
 
     fn promote(&mut self, ctx: &mut IrContext, function: Id) -> bool {
-        split_variables(ctx, &self.facts, function, u32::MAX)
+        split_variables(ctx, &self.facts, function, Splitting::WhereUseful)
             | promote_variables(ctx, &self.facts, function, Promote::All)
     }
 
@@ -85,7 +88,7 @@ impl FunctionOptimizer {
     pub(crate) fn finish(&mut self, ctx: &mut IrContext, function: Id) {
         const MAX_POLISH_ROUNDS: usize = 4;
         for _ in 0..MAX_POLISH_ROUNDS {
-            let mut changed = remove_dead_lanes(ctx, &self.facts, function);
+            let mut changed = remove_dead_lanes(ctx, &self.facts, function, Follow::Composites);
             merge_blocks(ctx, function, Merging::Plain);
             changed |= self.goal != Goal::Legality && convert_ifs(ctx, &self.facts, function);
             if !changed {

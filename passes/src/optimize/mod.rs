@@ -98,7 +98,7 @@ pub(crate) const FLAGS: &[Flag] = &[
     ),
     Flag::new(
         "--ccp",
-        "Propagate constants through instructions, phis and branches.",
+        "Propagate constants through instructions, phis and branches, then remove dead code.",
         single::propagate_constants,
     ),
     Flag::new(

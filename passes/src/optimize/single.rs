@@ -3,14 +3,16 @@
 use super::function::tidy_control_flow;
 use super::presets::defined_functions;
 use crate::engine::Facts;
-use crate::engine::dead::{Marks, remove_dead_code, remove_dead_declarations, remove_dead_lanes};
+use crate::engine::dead::{
+    Follow, Marks, remove_dead_code, remove_dead_declarations, remove_dead_lanes,
+};
 use crate::engine::facts::Contents;
 use crate::engine::flow::{Cloner, Merging, convert_ifs, merge_blocks, prune, select_phis};
-use crate::engine::fold::combine_access_chain;
+use crate::engine::fold::{combine_access_chain, combine_element_chain};
 use crate::engine::inline::{Budget, Inliner, merge_returns, wrap_aborts_in_continues};
 use crate::engine::memory::{
-    Localize, Promote, access_locals_whole, localize_privates, narrow_loads, promote_variables,
-    propagate_array_copies, remove_unread_stores, split_variables,
+    Localize, Promote, Splitting, access_locals_whole, localize_privates, narrow_loads,
+    promote_variables, propagate_array_copies, remove_unread_stores, split_variables,
 };
 use crate::engine::simplify::{Simplify, simplify};
 use crate::engine::spec_constants::fold_spec_constants;
@@ -52,12 +54,9 @@ fn inline_where(
     let mut pending = ctx.root_functions();
     let mut seen: spirv_opt_core::IdSet = pending.iter().copied().collect();
     while let Some(function) = pending.pop() {
-        if inliner
-            .inline_into(ctx, &facts, &mut budget, function, &|ctx, call| wanted(ctx, &facts, call))
-        {
-            prune(ctx, function);
-            rehome_sampled_images(ctx, function);
-        }
+        inliner.inline_into(ctx, &facts, &mut budget, function, &|ctx, call| {
+            wanted(ctx, &facts, call)
+        });
         let calls =
             ctx.body(function).filter(|inst| ctx.op(*inst) == spirv_opt_core::Op::FunctionCall);
         pending.extend(calls.map(|call| ctx.id_at(call, 0)).filter(|callee| seen.insert(*callee)));
@@ -104,7 +103,9 @@ pub(super) fn scalar_replacement(argument: Option<&str>) -> Result<Transform> {
         limit => limit,
     };
     Ok(Box::new(move |ctx| {
-        for_each_function(ctx, |ctx, facts, function| split_variables(ctx, facts, function, limit))
+        for_each_function(ctx, |ctx, facts, function| {
+            split_variables(ctx, facts, function, Splitting::UpTo(limit))
+        })
     }))
 }
 
@@ -151,7 +152,11 @@ pub(super) fn forward_stores(ctx: &mut IrContext) -> Result<()> {
 
 pub(super) fn propagate_constants(ctx: &mut IrContext) -> Result<()> {
     fold_spec_constants(ctx);
-    sweep(ctx, Simplify::FOLD | Simplify::BRANCHES)
+    sweep(ctx, Simplify::FOLD | Simplify::BRANCHES)?;
+    let mut marks = Marks::default();
+    for_each_function(ctx, |ctx, facts, function| {
+        remove_dead_code(ctx, facts, &mut marks, function)
+    })
 }
 
 pub(super) fn simplify_instructions(ctx: &mut IrContext) -> Result<()> {
@@ -205,7 +210,7 @@ pub(super) fn convert_if(ctx: &mut IrContext) -> Result<()> {
 pub(super) fn remove_dead_components(ctx: &mut IrContext) -> Result<()> {
     let mut marks = Marks::default();
     for_each_function(ctx, |ctx, facts, function| {
-        remove_dead_lanes(ctx, facts, function);
+        remove_dead_lanes(ctx, facts, function, Follow::Everything);
         remove_dead_code(ctx, facts, &mut marks, function)
     })
 }
@@ -218,10 +223,9 @@ pub(super) fn propagate_arrays(ctx: &mut IrContext) -> Result<()> {
 
 pub(super) fn combine_access_chains(ctx: &mut IrContext) -> Result<()> {
     for_each_function(ctx, |ctx, _, function| {
-        ctx.body(function)
-            .collect::<Vec<_>>()
-            .into_iter()
-            .for_each(|inst| _ = combine_access_chain(ctx, inst));
+        ctx.body(function).collect::<Vec<_>>().into_iter().for_each(|inst| {
+            _ = combine_access_chain(ctx, inst) || combine_element_chain(ctx, inst).is_some()
+        });
     })
 }
 

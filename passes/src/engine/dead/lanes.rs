@@ -13,8 +13,21 @@ fn bit(index: u32) -> Mask {
     1 << index.min(Mask::BITS - 1)
 }
 
+/// Which values the demand for a part is followed through.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Follow {
+    Composites,
+    /// Also scalars. That is slower, and finds only what folding the extracts would too.
+    Everything,
+}
+
 /// Returns whether it changed anything. It leaves dead code behind.
-pub(crate) fn remove_dead_lanes(ctx: &mut IrContext, facts: &Facts, function: Id) -> bool {
+pub(crate) fn remove_dead_lanes(
+    ctx: &mut IrContext,
+    facts: &Facts,
+    function: Id,
+    follow: Follow,
+) -> bool {
     let is_composite = |inst: Inst| {
         matches!(
             ctx.ty(ctx.result_type(inst)),
@@ -26,7 +39,16 @@ pub(crate) fn remove_dead_lanes(ctx: &mut IrContext, facts: &Facts, function: Id
             ctx.op(*inst),
             Op::CompositeInsert | Op::CompositeConstruct | Op::VectorShuffle | Op::Phi
         );
-        is_composite(*inst) && (moves || is_vector_operation(ctx, *inst))
+        let is_scalar_step =
+            || ctx.op(*inst) == Op::CompositeExtract || is_lane_operation(ctx, *inst);
+        match is_composite(*inst) {
+            true => {
+                moves
+                    || (ctx.def_op(ctx.result_type(*inst)) == Op::TypeVector
+                        && is_lane_operation(ctx, *inst))
+            }
+            false => follow == Follow::Everything && is_scalar_step(),
+        }
     };
     let tracked: Vec<Inst> = ctx.body(function).filter(passes_lanes).collect();
     let mut demand = Demand {
@@ -36,8 +58,8 @@ pub(crate) fn remove_dead_lanes(ctx: &mut IrContext, facts: &Facts, function: Id
     for &inst in &tracked {
         let id = ctx.result(inst);
         let direct = ctx.strong_uses(id).map(|it| match ctx.view(it.inst) {
-            View::Extract { path: [index, ..], .. } => bit(*index),
             _ if demand.masks.contains_key(&ctx.result(it.inst)) => 0,
+            View::Extract { path: [index, ..], .. } => bit(*index),
             _ => Mask::MAX,
         });
         let mask = direct.fold(0, |all, mask| all | mask);
@@ -61,10 +83,8 @@ pub(crate) fn remove_dead_lanes(ctx: &mut IrContext, facts: &Facts, function: Id
 }
 
 /// An integer division by an undefined lane would be undefined behaviour.
-fn is_vector_operation(ctx: &IrContext, inst: Inst) -> bool {
-    is_lanewise(ctx, inst)
-        && ctx.effects(inst).is_speculatable()
-        && ctx.def_op(ctx.result_type(inst)) == Op::TypeVector
+fn is_lane_operation(ctx: &IrContext, inst: Inst) -> bool {
+    is_lanewise(ctx, inst) && ctx.effects(inst).is_speculatable()
 }
 
 struct Demand {
@@ -121,7 +141,13 @@ fn for_each_source(
                 start += width;
             }
         }
-        _ => ctx.id_operands(inst).for_each(|operand| visit(usize::MAX, operand, mask)),
+        View::Extract { composite, path: [index, ..] } => visit(usize::MAX, composite, bit(*index)),
+        _ => {
+            // A scalar made from vectors, such as a dot product, needs all their lanes.
+            let needed =
+                if ctx.scalar_width(ctx.result_type(inst)).is_some() { Mask::MAX } else { mask };
+            ctx.id_operands(inst).for_each(|operand| visit(usize::MAX, operand, needed));
+        }
     }
 }
 

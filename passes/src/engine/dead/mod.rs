@@ -8,4 +8,4 @@ mod lanes;
 pub(crate) use code::{Marks, remove_dead_code};
 pub(crate) use debug_values::remove_idle_debug_values;
 pub(crate) use declarations::remove_dead_declarations;
-pub(crate) use lanes::remove_dead_lanes;
+pub(crate) use lanes::{Follow, remove_dead_lanes};

@@ -28,8 +28,8 @@ pub(super) fn rules(op: Op) -> &'static [Rule] {
         Op::IMul => {
             &[constant_to_right, multiply_by_constant, drop_sign_casts, reassociate_constants]
         }
-        Op::UDiv => &[divide_by_one, divide_twice],
-        Op::SDiv => &[divide_by_one, drop_sign_casts],
+        Op::UDiv => &[divide_by_one, divide_by_self, divide_twice],
+        Op::SDiv => &[divide_by_one, divide_by_self, drop_sign_casts],
         Op::UMod => &[modulo_one, modulo_of_small],
         Op::SMod | Op::SRem => &[modulo_one, drop_sign_casts],
         Op::SNegate => &[involution, negate_difference, drop_sign_casts],
@@ -165,6 +165,11 @@ fn multiply_by_constant(fold: &mut Fold<'_>, [x, y, _]: [Id; 3]) -> Option<Folde
 
 fn divide_by_one(fold: &mut Fold<'_>, [x, y, _]: [Id; 3]) -> Option<Folded> {
     (fold.splat(y)? == 1).then_some(Folded::Value(x))
+}
+
+/// `x / x` is 1, since dividing by zero is undefined.
+fn divide_by_self(fold: &mut Fold<'_>, [x, y, _]: [Id; 3]) -> Option<Folded> {
+    (x == y).then(|| fold.to_constant(1))?
 }
 
 /// `x / a / b` is `x / (a * b)`, unless that product wraps.

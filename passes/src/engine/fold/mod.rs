@@ -11,7 +11,7 @@ mod logic;
 mod pointers;
 mod vectors;
 
-pub(crate) use pointers::combine_access_chain;
+pub(crate) use pointers::{combine_access_chain, combine_element_chain};
 pub(crate) use vectors::is_lanewise;
 
 use super::Facts;

@@ -2,8 +2,9 @@
 
 use super::conversions::without_sign_cast;
 use super::{Fold, Folded, Rule};
+use crate::transform::access_chain::AccessChain;
 use smallvec::SmallVec;
-use spirv_opt_core::{Decoration, Id, Inst, IrContext, Op, View};
+use spirv_opt_core::{At, Decoration, Id, Inst, IrContext, Op, View};
 
 pub(super) fn rules(op: Op) -> &'static [Rule] {
     match op {
@@ -86,4 +87,37 @@ fn copy(fold: &mut Fold<'_>, [value, ..]: [Id; 3]) -> Option<Folded> {
 fn image_of_sampled_image(fold: &mut Fold<'_>, [sampled, ..]: [Id; 3]) -> Option<Folded> {
     let [image] = fold.made_by(sampled, Op::SampledImage)?;
     (fold.ctx.type_of(image) == fold.ty).then_some(Folded::Value(image))
+}
+
+/// Merges the `OpPtrAccessChain` `outer` with the chain that is its base, by adding its element to
+/// that chain's last index. Both have to step by the same stride.
+pub(crate) fn combine_element_chain(ctx: &mut IrContext, outer: Inst) -> Option<()> {
+    let [base, element] = ctx.ids(outer);
+    let chain = AccessChain::new(ctx, outer).filter(|it| it.has_element && it.is_typed)?;
+    let inner = AccessChain::new(ctx, ctx.def(base)?)
+        .filter(|it| it.is_typed && !ctx.is_decorated(base))?;
+    let stepped_over = match inner.steps(ctx).last() {
+        Some(step) => Some(step.composite)
+            .filter(|it| matches!(ctx.def_op(*it), Op::TypeArray | Op::TypeRuntimeArray)),
+        None => inner.has_element.then(|| ctx.type_of(inner.base)),
+    };
+    let stride = |ty: Id| ctx.decoration_value(ty, Decoration::ArrayStride);
+    let mut operands = ctx.operands(inner.inst).to_vec();
+    if ctx.constant_bits(element) != Some(0) {
+        let (last, ty) = (Id::new(operands.pop()?), ctx.type_of(element));
+        stepped_over.filter(|it| stride(*it) == stride(ctx.type_of(base)))?;
+        (ctx.scalar_width(ctx.type_of(last)) == ctx.scalar_width(ty)).then_some(())?;
+        let sum = match ctx.constant_bits(last).zip(ctx.constant_bits(element)) {
+            Some((first, second)) => ctx.scalar_constant(ty, first.wrapping_add(second)),
+            None => ctx.emit(At::Before(outer), Op::IAdd, ty, [last, element]),
+        };
+        operands.push(sum.get());
+    }
+    operands.extend(&ctx.operands(outer)[chain.first_index()..]);
+    ctx.rewrite(
+        outer,
+        if inner.has_element { Op::PtrAccessChain } else { Op::AccessChain },
+        operands,
+    );
+    Some(())
 }

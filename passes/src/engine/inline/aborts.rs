@@ -2,7 +2,7 @@
 //!
 //! Such an instruction moves into a *wrapper*, a function of its own that is not inlined there.
 
-use super::calls_in;
+use super::{DONT_INLINE, calls_in};
 use crate::engine::values::{NO_OPERANDS, code};
 use rustc_hash::FxHashMap;
 use spirv_opt_core::{At, Id, Inst, IrContext, Op, Section, Type, words};
@@ -18,10 +18,17 @@ pub(crate) fn wrap_aborts_in_continues(ctx: &mut IrContext) {
         calls.filter(|call| call.in_continue).map(|call| ctx.id_at(call.inst, 0)).collect();
     let mut wrappers = AbortWrappers::default();
     for function in ctx.call_graph().bottom_up(callees) {
-        if !is_wrapper(ctx, function) {
+        let is_kept_apart =
+            ctx.def_operands(function).first().is_some_and(|control| control & DONT_INLINE != 0);
+        if !(is_kept_apart && is_wrapper(ctx, function)) {
             wrappers.replace_dead_ends(ctx, function, Op::is_abort);
         }
     }
+    // Whichever inliner comes next must leave them alone.
+    let mut made: Vec<Inst> =
+        wrappers.0.into_values().filter_map(|wrapper| ctx.def(wrapper)).collect();
+    made.sort_unstable();
+    made.into_iter().for_each(|wrapper| ctx.set_operand(wrapper, 0, DONT_INLINE));
 }
 
 /// Whether `function` does nothing but abort.

@@ -9,7 +9,7 @@ pub(crate) use returns::merge_returns;
 
 use super::Facts;
 use super::flow::{Cloner, isolate_loop_header, prune, split_before};
-use super::values::{code_size, new_local, replace_value};
+use super::values::{code_size, new_local, rehome_sampled_images, replace_value};
 use aborts::AbortWrappers;
 use rustc_hash::FxHashMap;
 use scopes::CallSite;
@@ -116,6 +116,10 @@ impl Inliner {
                 self.splice(ctx, function, call, is_one_block, &mut pending);
                 changed = true;
             }
+        }
+        if changed {
+            prune(ctx, function);
+            rehome_sampled_images(ctx, function);
         }
         changed
     }

@@ -2,6 +2,7 @@
 
 use super::pointers::{Accesses, Path, Region, is_plain, path, region};
 use crate::engine::Facts;
+use crate::engine::fold::fold;
 use crate::transform::logical_copy::{can_copy_logically, copy_logically};
 use rustc_hash::FxHashMap;
 use spirv_opt_core::{At, Decoration, Id, Inst, IrContext, Op, StorageClass, View};
@@ -14,7 +15,11 @@ pub(crate) fn propagate_array_copies(ctx: &mut IrContext, facts: &Facts, functio
     let revision = ctx.revision();
     let mut tables = FxHashMap::<Id, Id>::default();
     for variable in ctx.local_variables(function).collect::<Vec<_>>() {
-        let Some(accesses) = Accesses::of(ctx, variable) else { continue };
+        let Some(accesses) = Accesses::with_texel_pointers(ctx, variable) else { continue };
+        if accesses.loads.is_empty() && accesses.texel_pointers.is_empty() {
+            accesses.kill_rest(ctx);
+            continue;
+        }
         let View::Variable { initializer, .. } = ctx.view_def(variable) else { continue };
         let mut values = accesses.stores.iter().map(|store| ctx.ids::<2>(*store));
         let Some(value) = initializer.or_else(|| values.clone().next().map(|[_, value]| value))
@@ -24,7 +29,7 @@ pub(crate) fn propagate_array_copies(ctx: &mut IrContext, facts: &Facts, functio
         if !values.all(|stored| stored == [variable, value]) {
             continue;
         }
-        if ctx.is_constant(value) {
+        if ctx.is_constant(value) && accesses.texel_pointers.is_empty() {
             // A load before the first store was undefined, so it may as well see the constant.
             accesses.stores.iter().for_each(|store| ctx.kill_inst(*store));
             match *tables.entry(value).or_insert(variable) {
@@ -98,6 +103,10 @@ fn read_from_source(
     store: Inst,
     accesses: &Accesses,
 ) {
+    // A value that was built by inserts is easier to trace as a construct.
+    if let Some(insert) = ctx.def_if(ctx.id_at(store, 1), Op::CompositeInsert) {
+        fold(ctx, facts, insert, &mut Vec::new());
+    }
     let Some(source) = source_of(ctx, facts, ctx.id_at(store, 1), 0) else { return };
     let Some(class) = ctx.storage_class_of(source.pointer) else { return };
     let (cfg, dominators) = (ctx.cfg(function), ctx.dominators(function));
@@ -112,17 +121,16 @@ fn read_from_source(
         Some((first, second)) => dominators.dominates(first, second),
         None => false,
     };
+    let readers = || accesses.loads.iter().chain(&accesses.texel_pointers);
     let whole = source
         .path
         .iter()
         .fold(ctx.pointee_of(source.pointer), |ty, index| ctx.part_type(ty, *index));
-    if !can_copy_logically(ctx, whole, ctx.pointee_of(variable))
-        || !accesses.loads.iter().all(is_after_store)
-    {
+    if !can_copy_logically(ctx, whole, ctx.pointee_of(variable)) || !readers().all(is_after_store) {
         return;
     }
     let prefix: Path = source.path.iter().map(|index| ctx.u32_constant(*index)).collect();
-    for &load in &accesses.loads {
+    for &load in readers() {
         let (old_pointer, at) = (ctx.id_at(load, 0), At::Before(load));
         let indices = path(ctx, old_pointer).1;
         let ty = indices
@@ -137,6 +145,11 @@ fn read_from_source(
         );
         for model in [source.pointer, old_pointer] {
             ctx.clone_decorations(model, pointer, |it| it.kind == Decoration::NonUniform);
+        }
+        if ctx.op(load) == Op::ImageTexelPointer {
+            let is_whole = prefix.is_empty() && indices.is_empty();
+            ctx.set_operand(load, 0, if is_whole { source.pointer } else { pointer });
+            continue;
         }
         let value = ctx.emit(at, Op::Load, ty, [pointer]);
         ctx.clone_decorations(ctx.result(load), value, |_| true);

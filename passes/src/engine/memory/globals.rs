@@ -26,7 +26,7 @@ pub(crate) fn localize_privates(ctx: &mut IrContext, which: Localize) {
     let entry_points = uncalled_entry_points(ctx);
     let mut localized = IdSet::new();
     for variable in privates {
-        let Some(accesses) = Accesses::of(ctx, variable)
+        let Some(accesses) = Accesses::with_texel_pointers(ctx, variable)
             .filter(|_| !ctx.has_decoration(variable, Decoration::LinkageAttributes))
         else {
             continue;

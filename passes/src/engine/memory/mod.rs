@@ -19,4 +19,4 @@ pub(crate) use narrowing::{narrow_loads, narrow_single_extracts};
 pub(crate) use parts::access_locals_whole;
 pub(crate) use pointers::{Region, is_fixed_read, region, root};
 pub(crate) use promotion::{Promote, promote_variables};
-pub(crate) use splitting::split_variables;
+pub(crate) use splitting::{Splitting, split_variables};

@@ -2,6 +2,7 @@
 
 use super::pointers::{Accesses, literal_path, path};
 use crate::engine::Facts;
+use crate::engine::facts::Contents;
 use crate::engine::values::replace_value;
 use smallvec::SmallVec;
 use spirv_opt_core::{At, Decoration, Id, Inst, IrContext, Op, Type};
@@ -11,7 +12,8 @@ pub(crate) fn access_locals_whole(ctx: &mut IrContext, facts: &Facts, function: 
     for variable in ctx.local_variables(function).collect::<Vec<_>>() {
         let ty = ctx.pointee_of(variable);
         let is_possible =
-            facts.is_plain_data(ctx, ty) && !ctx.has_decoration(variable, Decoration::Volatile);
+            !facts.contents(ctx, ty).intersects(Contents::STATEFUL | Contents::STORAGE_ONLY)
+                && !ctx.has_decoration(variable, Decoration::Volatile);
         let Some(accesses) = Accesses::of(ctx, variable).filter(|_| is_possible) else { continue };
         if accesses.chains.iter().any(|chain| Part::of(ctx, ty, ctx.result(*chain)).is_none()) {
             continue;

@@ -54,12 +54,18 @@ pub(super) struct Accesses {
     pub(super) stores: SmallVec<[Inst; 8]>,
     /// Each comes after its base.
     pub(super) chains: SmallVec<[Inst; 8]>,
+    pub(super) texel_pointers: SmallVec<[Inst; 8]>,
 }
 
 impl Accesses {
     /// `None` if anything but plain loads and stores can reach `variable`. Entry points that list
     /// it do not count.
     pub(super) fn of(ctx: &IrContext, variable: Id) -> Option<Self> {
+        Self::with_texel_pointers(ctx, variable).filter(|it| it.texel_pointers.is_empty())
+    }
+
+    /// Like [`Accesses::of`], but an image variable may also be given to `OpImageTexelPointer`.
+    pub(super) fn with_texel_pointers(ctx: &IrContext, variable: Id) -> Option<Self> {
         let mut found = Self::default();
         let (mut pointer, mut followed) = (variable, 0);
         loop {
@@ -70,6 +76,7 @@ impl Accesses {
                     View::Load { access, .. } if is_plain(access) => &mut found.loads,
                     View::Store { access, .. } if is_plain(access) => &mut found.stores,
                     View::AccessChain { .. } | View::CopyObject { .. } => &mut found.chains,
+                    _ if ctx.op(place.inst) == Op::ImageTexelPointer => &mut found.texel_pointers,
                     _ => return None,
                 };
                 list.push(place.inst);

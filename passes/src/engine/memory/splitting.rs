@@ -14,15 +14,24 @@ const MAX_EXPANSION: usize = 4096;
 const FREE_COPIES: usize = 2;
 const MAX_COPIED_PARTS: usize = 16_383;
 
-/// Splits the variables of `function` that have at most `max_parts` parts and are only indexed by
-/// constants. Returns whether there were any.
+/// Which of the variables that are only indexed by constants to split.
+#[derive(Clone, Copy)]
+pub(crate) enum Splitting {
+    /// Those whose parts are used separately, of any size.
+    WhereUseful,
+    /// All that have at most this many parts.
+    UpTo(u32),
+}
+
+/// Returns whether any variable of `function` was split.
 pub(crate) fn split_variables(
     ctx: &mut IrContext,
     facts: &Facts,
     function: Id,
-    max_parts: u32,
+    which: Splitting,
 ) -> bool {
     let revision = ctx.revision();
+    let max_parts = if let Splitting::UpTo(limit) = which { limit } else { u32::MAX };
     let mut pending: Vec<Id> = ctx.local_variables(function).collect();
     while let Some(variable) = pending.pop() {
         expand_copies(ctx, variable);
@@ -30,7 +39,7 @@ pub(crate) fn split_variables(
         let is_aggregate = matches!(ctx.ty(ty), Type::Struct { .. } | Type::Array { .. });
         if let Some(count) =
             ctx.part_count(ty).filter(|count| is_aggregate && (1..=max_parts).contains(count))
-            && can_split(ctx, facts, variable, count)
+            && can_split(ctx, facts, variable, count, which)
         {
             let mut split = Split {
                 function,
@@ -58,8 +67,8 @@ fn expand_copies(ctx: &mut IrContext, variable: Id) {
     }
 }
 
-fn can_split(ctx: &IrContext, facts: &Facts, variable: Id, count: u32) -> bool {
-    let (mut copies, mut is_taken_apart) = (0, false);
+fn can_split(ctx: &IrContext, facts: &Facts, variable: Id, count: u32, which: Splitting) -> bool {
+    let (mut copies, mut is_taken_apart) = (0, matches!(which, Splitting::UpTo(_)));
     for place in ctx.strong_uses(variable) {
         match ctx.view(place.inst) {
             _ if place.operand != Some(0) => return false,

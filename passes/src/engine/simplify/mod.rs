@@ -198,7 +198,9 @@ impl Sweep<'_> {
         if !effects.is_removable() && op != Op::BranchConditional {
             return self.visit_effect(inst);
         }
-        if may_fold && self.try_fold(inst) {
+        let is_redundant_copy = op == Op::CopyObject
+            && self.what.intersects(Simplify::NUMBER | Simplify::NUMBER_LOCALLY);
+        if (may_fold || is_redundant_copy) && self.try_fold(inst) {
             return;
         }
         let is_repeatable = effects.is_pure() || numbering::depends_only_on_quad(op);
