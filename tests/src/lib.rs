@@ -7,6 +7,7 @@ pub mod generator;
 pub mod interop;
 pub mod lavapipe;
 pub mod mutation;
+pub mod validation;
 
 /// Compiles the Rust in the manual.
 #[cfg(doctest)]

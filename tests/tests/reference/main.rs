@@ -4,3 +4,4 @@ mod assembly;
 mod filetests;
 mod generated;
 mod interpreter;
+mod validation;

@@ -7,3 +7,4 @@ mod filetests;
 mod generated;
 mod interpreter;
 mod ir;
+mod validation;

@@ -1,9 +1,11 @@
 //! Names and decorations, and what each may be attached to.
 
 use super::facts::Traits;
+use super::report::Fault;
 use super::{Check, Current, Validator, each_id};
-use crate::grammar::{Category, OperandKind};
-use crate::{AppliedDecoration, BuiltIn, Capability, Decoration, Id, Op, Section, Type};
+use crate::{
+    AppliedDecoration, BuiltIn, Capability, Decoration, Id, Op, Section, StorageClass, Type,
+};
 use rustc_hash::FxHashSet;
 
 /// The decorations seen so far: the target, the member and the kind.
@@ -30,6 +32,22 @@ impl<'a> Validator<'a> {
                     None => this.group_application(it),
                 }
             })?;
+        }
+        self.built_in_members(&seen)
+    }
+
+    /// Checks that a struct with one built-in member has no other kind.
+    fn built_in_members(&self, seen: &Seen) -> Check {
+        let decorations =
+            self.ctx.section(Section::Annotations).filter_map(|it| self.ctx.as_decoration(it));
+        for AppliedDecoration { inst, target, member, kind, .. } in decorations {
+            let (Some(member), Decoration::BuiltIn) = (member, kind) else { continue };
+            let next = (member + 1) % self.ctx.def_operands(target).len() as u32;
+            if !seen.contains(&(target, Some(next), kind)) {
+                let message =
+                    format_args!("if one member of {target} is built in, all its members must be");
+                return Err(Fault::new(message).at(inst));
+            }
         }
         Ok(())
     }
@@ -80,15 +98,10 @@ impl<'a> Validator<'a> {
             require!(!is_never_for_members(kind), "{kind} cannot decorate a member");
             return self.expect_member(target, member);
         }
-        if it.op != Op::DecorateString {
-            let mut parameters =
-                OperandKind::Decoration.enumerant(kind.0).into_iter().flat_map(|it| it.operands());
-            require!(
-                parameters.any(|it| it.kind.category() == Category::Id)
-                    == (it.op == Op::DecorateId),
-                "OpDecorateId is for the decorations that take ids, and only for those"
-            );
-        }
+        require!(
+            (self.ctx.id_operands(it.inst).count() > 1) == (it.op == Op::DecorateId),
+            "OpDecorateId is for the decorations that take ids, and only for those"
+        );
         require!(
             self.op_of(target) == Op::DecorationGroup || self.can_decorate(decoration),
             "{kind} cannot decorate {target}, which is an {}",
@@ -138,6 +151,10 @@ impl<'a> Validator<'a> {
             | Decoration::Binding
             | Decoration::DescriptorSet
             | Decoration::InputAttachmentIndex => op.is_variable(),
+            Decoration::NonWritable if op == Op::Variable && !self.features.since(4) => !matches!(
+                self.ctx.storage_class_of(target),
+                Some(StorageClass::Function | StorageClass::Private)
+            ),
             Decoration::NoPerspective
             | Decoration::Flat
             | Decoration::Patch

@@ -1,6 +1,6 @@
 //! Arithmetic, bit, relational and conversion instructions.
 
-use super::facts::Kind;
+use super::facts::{Kind, Traits};
 use super::{Check, Current, Validator, each_id, ids_of};
 use crate::{Capability, Id, Op, Type};
 
@@ -188,10 +188,7 @@ impl<'a> Validator<'a> {
         let ([condition], choices) = (it.ids(), &it.operands[1..]);
         let features = &self.features;
         let is_allowed = match self.ctx.ty(it.ty) {
-            Type::Pointer { .. } => {
-                features.addressing != crate::grammar::AddressingModel::Logical
-                    || features.has(Capability::VariablePointersStorageBuffer)
-            }
+            Type::Pointer { .. } => features.has_variable_pointers(),
             Type::Image | Type::Sampler | Type::SampledImage { .. } => {
                 features.has(Capability::BindlessTextureNV)
             }
@@ -209,6 +206,11 @@ impl<'a> Validator<'a> {
 
     pub(super) fn conversion(&self, it: &Current<'a>) -> Check {
         let [value] = ids_of(it.operands);
+        require!(
+            !self.has(it.ty, Traits::STORAGE_ONLY)
+                || matches!(it.op, Op::UConvert | Op::SConvert | Op::FConvert),
+            "without its arithmetic capability, an 8- or 16-bit number comes only from a change of width"
+        );
         let (from, to) = match it.op {
             Op::ConvertFToU | Op::ConvertFToS => (Kind::Float, Kind::Int),
             Op::ConvertSToF | Op::ConvertUToF => (Kind::Int, Kind::Float),

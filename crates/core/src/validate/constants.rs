@@ -1,7 +1,9 @@
 //! Constants, specialization constants and `OpUndef`.
 
 use super::facts::{Kind, Traits};
+use super::layout::is_from_extension;
 use super::{Check, Current, Validator, each_id};
+use crate::grammar::Class;
 use crate::{Capability, Op};
 
 impl<'a> Validator<'a> {
@@ -129,14 +131,20 @@ impl<'a> Validator<'a> {
             | Op::InBoundsAccessChain
             | Op::PtrAccessChain
             | Op::InBoundsPtrAccessChain => features.has(Capability::Kernel),
-            op => super::layout::is_from_extension(op),
+            op => is_from_extension(op),
         };
         require!(is_allowed, "{} cannot compute a specialization constant here", nested.op);
-        if !super::layout::is_from_extension(nested.op) {
-            for id in self.ctx.id_operands(it.inst) {
-                require!(!self.has(id, Traits::NOT_A_VALUE), "{id} is not a value");
-            }
+        if is_from_extension(nested.op) {
+            return Ok(());
         }
-        Ok(())
+        let mut traits = self.fact(it.ty).traits;
+        for id in self.ctx.id_operands(it.inst) {
+            require!(!self.has(id, Traits::NOT_A_VALUE), "{id} is not a value");
+            traits |= self.fact(id).traits;
+        }
+        match nested.op.class() {
+            Class::Other => Ok(()),
+            _ => self.operation(&nested, traits.contains(Traits::EXOTIC)),
+        }
     }
 }

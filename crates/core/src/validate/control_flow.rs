@@ -1,5 +1,6 @@
 //! Branches, dominance, block order and phis.
 
+use super::entry_points::Stages;
 use super::facts::{Fact, Kind, Shape, Site, Traits};
 use super::structured::{Exit, Header};
 use super::{Check, Current, Validator};
@@ -102,17 +103,39 @@ impl<'a> Validator<'a> {
                 self.flow.block(self.fact(it).site)
             })?;
         }
+        if self.features.has_maximal_reconvergence {
+            self.note_free_join(&graphs);
+        }
         self.flow.graphs = Some(graphs);
         Ok(())
+    }
+
+    /// Notes a block where branches join although no merge instruction or switch says so.
+    fn note_free_join(&mut self, graphs: &Graphs) {
+        let blocks = &self.flow.blocks;
+        let mut may_join: Vec<bool> = blocks.iter().map(|it| it.is_merge).collect();
+        for (index, info) in blocks.iter().enumerate() {
+            if let Some(target) = info.header.and_then(|it| it.continue_target) {
+                (may_join[index], may_join[target.index()]) = (true, true);
+            } else if info.exit == Exit::Switch {
+                graphs
+                    .successors
+                    .edges(Block::new(index))
+                    .iter()
+                    .for_each(|case| may_join[case.index()] = true);
+            }
+        }
+        for index in (0..blocks.len()).filter(|index| !may_join[*index]) {
+            if let [_, second, ..] = graphs.predecessors.edges(Block::new(index)) {
+                self.usage.limit(Stages::FreelyJoining, blocks[second.index()].terminator);
+            }
+        }
     }
 
     fn label(&mut self, it: &Current<'a>) -> Check {
         let site = Site(self.flow.first.0 + self.flow.blocks.len() as u32);
         let traits = Traits::NOT_A_VALUE;
-        self.record(
-            it.result,
-            Fact { ty: Id::NONE, site, shape: Shape::OTHER, traits, op: it.op },
-        )?;
+        self.record(it, Fact { ty: Id::NONE, site, shape: Shape::OTHER, traits, op: it.op })?;
         let Some(terminator) = self.ctx.terminator(it.result) else {
             reject!("the block does not end with a branch or another terminator");
         };
@@ -234,6 +257,10 @@ impl<'a> Validator<'a> {
         if self.has(it.ty, Traits::LOGICAL_POINTER) {
             self.logical_pointers(it)?;
         }
+        require!(
+            op != Op::TypePointer || self.features.has_variable_pointers(),
+            "a phi of pointers needs variable pointers"
+        );
         Ok(())
     }
 

@@ -1,7 +1,8 @@
 //! Where the instructions of the debug-info sets stand, and what they refer to.
 
 use super::facts::{Kind, Site, Traits};
-use super::{Check, Current, Validator, each_id};
+use super::{Check, Current, Validator, each_id, ids_of};
+use crate::grammar::Quantifier;
 use crate::{DebugOp, ExtInst, ExtSet, Id, Op};
 
 /// What an operand of a debug instruction must be.
@@ -15,13 +16,15 @@ enum Want {
     Scope,
     /// A variable or a parameter.
     Storage,
+    /// A variable, a constant or `DebugInfoNone`.
+    Global,
     Function,
     Debug(DebugOp),
 }
 
 /// What the first operands of `op` must be. The rest can be anything.
 fn signature(op: DebugOp) -> &'static [Want] {
-    use Want::{Anything, Debug, Function, Number, Scope, Storage, String, Type};
+    use Want::{Anything, Debug, Function, Global, Number, Scope, Storage, String, Type};
     const SOURCE: Want = Debug(DebugOp::Source);
     const INLINED_AT: Want = Debug(DebugOp::InlinedAt);
     const LOCAL: Want = Debug(DebugOp::LocalVariable);
@@ -43,7 +46,7 @@ fn signature(op: DebugOp) -> &'static [Want] {
             &[String, Type, SOURCE, Number, Number, Scope, String, Number]
         }
         DebugOp::GlobalVariable => {
-            &[String, Type, SOURCE, Number, Number, Scope, String, Anything, Number]
+            &[String, Type, SOURCE, Number, Number, Scope, String, Global, Number]
         }
         DebugOp::LocalVariable => &[String, Type, SOURCE, Number, Number, Scope, Number],
         DebugOp::LexicalBlock => &[SOURCE, Number, Number, Scope],
@@ -73,26 +76,51 @@ impl<'a> Validator<'a> {
         );
         if is_local {
             require!(self.site != Site::MODULE, "{op} must be in a function");
-        } else if extended.set.instruction(op.0).is_some() {
+        } else {
             require!(self.ctx.is_global(it.inst), "{op} must stand among the types and constants");
         }
-        if extended.set == ExtSet::DebugInfo {
+        // A set that has no such instruction says nothing about its operands.
+        let info = extended.set.instruction(op.0).filter(|_| extended.set != ExtSet::DebugInfo);
+        let Some(info) = info else {
             return Ok(());
-        }
+        };
         require!(self.op_of(it.ty) == Op::TypeVoid, "the result type must be void");
-        if let Some(info) = extended.set.instruction(op.0) {
-            let required = info
-                .operands()
-                .iter()
-                .filter(|it| it.quantifier == crate::grammar::Quantifier::One);
-            require!(extended.arguments.len() >= required.count(), "{op} lacks an operand");
-        }
+        let required = info.operands().iter().filter(|it| it.quantifier == Quantifier::One);
+        require!(extended.arguments.len() >= required.count(), "{op} lacks an operand");
         let is_id = &self.ctx.id_mask(it.inst)[2..];
         for ((id, want), is_id) in each_id(extended.arguments).zip(signature(op)).zip(is_id) {
             require!(
                 !is_id || self.satisfies(id, *want),
                 "{op} cannot take {id} where it wants: {want:?}"
             );
+        }
+        match op {
+            DebugOp::FunctionDefinition => {
+                let [_, function] = ids_of(extended.arguments);
+                require!(
+                    self.ctx.entry_block(function) == self.ctx.block_of(it.inst),
+                    "{op} must be in the first block of {function}"
+                );
+            }
+            DebugOp::Line => {
+                for id in each_id(&extended.arguments[1..]).take(4) {
+                    require!(
+                        self.op_of(id) == Op::Constant && !self.shape(id).signed,
+                        "{id} must be an unsigned OpConstant"
+                    );
+                }
+            }
+            DebugOp::Value => {
+                for index in each_id(&extended.arguments[3..]) {
+                    require!(
+                        self.op_of(index).is_ext_inst()
+                            || (self.is_any_constant(index)
+                                && self.shape(index).is_scalar(Kind::Int)),
+                        "the index {index} must be an integer constant or a debug variable"
+                    );
+                }
+            }
+            _ => {}
         }
         Ok(())
     }
@@ -110,6 +138,11 @@ impl<'a> Validator<'a> {
             }
             Want::Storage => {
                 self.op_of(id).is_variable() || self.op_of(id) == Op::FunctionParameter
+            }
+            Want::Global => {
+                self.op_of(id).is_variable()
+                    || self.is_any_constant(id)
+                    || debug_op() == Some(DebugOp::InfoNone)
             }
             Want::Function => self.op_of(id) == Op::Function,
             Want::Debug(op) => debug_op() == Some(op),

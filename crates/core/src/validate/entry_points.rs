@@ -3,25 +3,29 @@
 use super::facts::Kind;
 use super::{Check, Current, Validator};
 use crate::{
-    Capability, Decoration, ExecutionMode, ExecutionModel, Id, IdMap, Inst, Op, Section,
+    Capability, Decoration, ExecutionMode, ExecutionModel, Id, IdMap, IdSet, Inst, Op, Section,
     StorageClass, Type,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
 
-/// The stages that an instruction is limited to.
+/// The entry points that an instruction is limited to.
 #[derive(Clone, Copy)]
 pub(super) enum Stages {
     Fragment,
     Geometry,
     WithDerivatives,
+    /// Those without `MaximallyReconvergesKHR`.
+    FreelyJoining,
 }
 
 impl Stages {
-    const ALL: [Stages; 3] = [Self::Fragment, Self::Geometry, Self::WithDerivatives];
+    const ALL: [Stages; 4] =
+        [Self::Fragment, Self::Geometry, Self::WithDerivatives, Self::FreelyJoining];
 
-    fn include(self, model: ExecutionModel) -> bool {
+    fn include(self, model: ExecutionModel, reconverges: bool) -> bool {
         match self {
+            Self::FreelyJoining => !reconverges,
             Self::Fragment => model == ExecutionModel::Fragment,
             Self::Geometry => model == ExecutionModel::Geometry,
             Self::WithDerivatives => matches!(
@@ -98,6 +102,13 @@ impl<'a> Validator<'a> {
             return Ok(());
         }
         let mut models: FxHashMap<Id, Option<ExecutionModel>> = FxHashMap::default();
+        let modes = ctx.section(Section::ExecutionModes).map(|inst| ctx.ids(inst));
+        let reconverging: IdSet = modes
+            .filter_map(|[function, mode]| {
+                (ExecutionMode(mode.get()) == ExecutionMode::MaximallyReconvergesKHR)
+                    .then_some(function)
+            })
+            .collect();
         let mut names = FxHashSet::default();
         for entry in ctx.entry_points() {
             let shared = models.entry(entry.function).or_insert(Some(entry.model));
@@ -109,7 +120,7 @@ impl<'a> Validator<'a> {
                 );
                 this.entry_function(entry.model, entry.function)?;
                 this.interface(&entry.interface)?;
-                this.call_tree(entry.model, entry.function)
+                this.call_tree(entry.model, entry.function, reconverging.contains(entry.function))
             })?;
         }
         require!(
@@ -185,14 +196,15 @@ impl<'a> Validator<'a> {
         Ok(())
     }
 
-    fn call_tree(&mut self, model: ExecutionModel, root: Id) -> Check {
+    fn call_tree(&mut self, model: ExecutionModel, root: Id, reconverges: bool) -> Check {
         let mut pending = vec![root];
         while let Some(function) = pending.pop() {
             let Some(needs) = self.usage.functions.get(&function).cloned() else { continue };
             for (stages, inst) in Stages::ALL.into_iter().zip(needs.limited) {
-                if let Some(inst) = inst.filter(|_| !stages.include(model)) {
-                    self.check(inst, |_, _| {
-                        reject!("a {model} entry point reaches this instruction")
+                if let Some(inst) = inst.filter(|_| !stages.include(model, reconverges)) {
+                    self.check(inst, |_, _| match stages {
+                        Stages::FreelyJoining => reject!("under maximal reconvergence, branches join only where a construct says so"),
+                        _ => reject!("a {model} entry point reaches this instruction"),
                     })?;
                 }
             }

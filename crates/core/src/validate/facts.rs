@@ -1,5 +1,6 @@
 //! What the sweep knows about each id.
 
+use super::report::Fault;
 use super::{Check, Current, Validator};
 use crate::{Id, Op};
 use std::fmt;
@@ -157,6 +158,13 @@ impl Validator<'_> {
         op.is_constant() || op.is_spec_constant()
     }
 
+    /// Whether `id` is a constant of a signed type, and below zero.
+    pub(super) fn is_negative(&self, id: Id) -> bool {
+        let shape = self.shape(id);
+        shape.signed
+            && self.ctx.constant_bits(id).is_some_and(|bits| bits >> (shape.width - 1) != 0)
+    }
+
     /// The component type of a vector, or a scalar type itself.
     #[inline]
     pub(super) fn component(&self, ty: Id) -> Id {
@@ -176,17 +184,21 @@ impl Validator<'_> {
                 self.fact(ty).traits - (Traits::TYPE | Traits::NOT_A_VALUE)
             }
         };
-        self.record(
-            it.result,
-            Fact { ty: it.ty, site: self.site, shape: it.shape, traits, op: it.op },
-        )
+        self.record(it, Fact { ty: it.ty, site: self.site, shape: it.shape, traits, op: it.op })
     }
 
     #[inline(always)]
-    pub(super) fn record(&mut self, id: Id, fact: Fact) -> Check {
-        let Some(slot) = self.facts.get_mut(id.index()) else { reject!("{id} is out of range") };
-        require!(slot.site == Site::NOWHERE, "{id} is defined twice");
-        *slot = fact;
+    pub(super) fn record(&mut self, it: &Current<'_>, fact: Fact) -> Check {
+        // Found at the first definition, so that the facts never disagree with the context.
+        let (id, last) = (it.result, self.ctx.def(it.result));
+        match self.facts.get_mut(id.index()) {
+            Some(slot) if last == Some(it.inst) => *slot = fact,
+            _ => {
+                return Err(
+                    Fault::new(format_args!("{id} is defined twice")).at(last.unwrap_or(it.inst))
+                );
+            }
+        }
         Ok(())
     }
 

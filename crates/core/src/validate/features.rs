@@ -2,7 +2,9 @@
 
 use super::{Check, Current, Validator};
 use crate::grammar::{AddressingModel, Category, Entry, OperandKind};
-use crate::{BuiltIn, Capability, Id, IdSet, IrContext, Op, Section, StorageClass, Version};
+use crate::{
+    BuiltIn, Capability, Decoration, Id, IdSet, IrContext, Op, Section, StorageClass, Version,
+};
 use rustc_hash::FxHashSet;
 
 /// What the module declares that it uses.
@@ -11,11 +13,15 @@ pub(super) struct Features {
     pub(super) addressing: AddressingModel,
     /// Whether logical addressing restricts pointers, and no option lifts that.
     pub(super) restricts_pointers: bool,
+    pub(super) has_maximal_reconvergence: bool,
     /// The declared and implied capabilities, by number.
     capabilities: IdSet,
     extensions: FxHashSet<String>,
     /// For each opcode that was found to be enabled, whether it can have enumerants.
     opcodes: Vec<Option<bool>>,
+    /// The enumerants that were found to be enabled, by number.
+    storage_classes: IdSet,
+    decorations: IdSet,
 }
 
 impl Features {
@@ -30,18 +36,20 @@ impl Features {
             }
         }
         let extensions = ctx.section(Section::Extensions).filter(|it| ctx.op(*it) == Op::Extension);
+        let extensions: FxHashSet<String> = extensions.map(|it| ctx.string_at(it, 0)).collect();
         let (addressing, options) = (ctx.addressing_model(), ctx.options());
-        let is_logical =
-            !matches!(addressing, AddressingModel::Physical32 | AddressingModel::Physical64);
         Self {
             version: ctx.version(),
             addressing,
-            restricts_pointers: is_logical
+            restricts_pointers: is_logical(addressing)
                 && !options.relax_logical_pointer
                 && !options.before_hlsl_legalization,
+            has_maximal_reconvergence: extensions.contains("SPV_KHR_maximal_reconvergence"),
             capabilities,
-            extensions: extensions.map(|it| ctx.string_at(it, 0)).collect(),
+            extensions,
             opcodes: vec![None; usize::from(Op::PtrDiff.0) + 1],
+            storage_classes: IdSet::new(),
+            decorations: IdSet::new(),
         }
     }
 
@@ -62,6 +70,12 @@ impl Features {
     #[inline]
     pub(super) fn since(&self, minor: u8) -> bool {
         self.version >= Version::new(1, minor)
+    }
+
+    /// Whether any pointer can come from a phi or the like, however the options relax the rules.
+    pub(super) fn has_variable_pointers(&self) -> bool {
+        self.addressing != AddressingModel::Logical
+            || self.has(Capability::VariablePointersStorageBuffer)
     }
 
     /// Whether a pointer into `class` may be selected, returned, stored or compared.
@@ -148,6 +162,10 @@ impl Features {
 
 const AMD_BALLOT: &str = "SPV_AMD_shader_ballot";
 
+fn is_logical(addressing: AddressingModel) -> bool {
+    !matches!(addressing, AddressingModel::Physical32 | AddressingModel::Physical64)
+}
+
 fn is_enumeration(kind: OperandKind) -> bool {
     matches!(kind.category(), Category::ValueEnum | Category::BitEnum)
 }
@@ -164,14 +182,19 @@ impl Validator<'_> {
     }
 
     #[inline]
-    fn enumerants(&self, it: &Current<'_>) -> Check {
-        match (it.op, it.operands) {
-            // The most frequent cases. A variable's storage class is checked in its type.
-            (Op::Load, [_]) | (Op::Store, [_, _]) | (Op::Variable | Op::SelectionMerge, _) => {
-                Ok(())
+    fn enumerants(&mut self, it: &Current<'_>) -> Check {
+        // Decoding is slow, so the frequent forms are not decoded, or only once for each enumerant.
+        let is_new = match (it.op, it.operands) {
+            // A variable's storage class is checked in its type.
+            (Op::Load, [_]) | (Op::Store, [_, _]) | (Op::Variable | Op::SelectionMerge, _) => false,
+            (Op::TypePointer, &[class, _]) => self.features.storage_classes.insert(Id::new(class)),
+            (Op::Decorate, &[_, kind, ..]) | (Op::MemberDecorate, &[_, _, kind, ..]) => {
+                Decoration(kind) == Decoration::BuiltIn
+                    || self.features.decorations.insert(Id::new(kind))
             }
-            _ => self.decode_enumerants(it),
-        }
+            _ => true,
+        };
+        if is_new { self.decode_enumerants(it) } else { Ok(()) }
     }
 
     fn decode_enumerants(&self, it: &Current<'_>) -> Check {

@@ -4,7 +4,7 @@ use super::entry_points::Stages;
 use super::facts::{Fact, Kind, Shape, Site, Traits};
 use super::layout::is_from_extension;
 use super::{Check, Current, Validator, each_id};
-use crate::grammar::Class;
+use crate::grammar::{AddressingModel, Class};
 use crate::{Capability, ExtSet, Id, Inst, Op, Section, StorageClass, Type};
 
 /// What may still come at this point of a block.
@@ -59,7 +59,7 @@ impl<'a> Validator<'a> {
         let traits = Traits::NOT_A_VALUE;
         let fact =
             Fact { ty: Id::NONE, site: Site::MODULE, shape: Shape::OTHER, traits, op: it.op };
-        self.record(it.result, fact)?;
+        self.record(it, fact)?;
         if self.has(returns, Traits::LOGICAL_POINTER) {
             self.logical_pointers(it)?;
         }
@@ -157,7 +157,7 @@ impl<'a> Validator<'a> {
         }
     }
 
-    fn operation(&mut self, it: &Current<'a>, is_exotic: bool) -> Check {
+    pub(super) fn operation(&mut self, it: &Current<'a>, is_exotic: bool) -> Check {
         let class = it.op.class();
         match class {
             Class::Arithmetic | Class::Bit | Class::Relational | Class::Conversion if is_exotic => {
@@ -241,7 +241,7 @@ impl<'a> Validator<'a> {
     }
 
     fn pointer_argument(&self, argument: Id) -> Check {
-        if self.features.addressing != crate::grammar::AddressingModel::Logical {
+        if self.features.addressing != AddressingModel::Logical {
             return Ok(());
         }
         let class = self.pointer(argument)?.class;

@@ -4,8 +4,8 @@ use super::composites::MAX_INDICES;
 use super::facts::{Kind, Site, Traits};
 use super::layout::is_from_extension;
 use super::{Check, Current, Validator, each_id};
-use crate::grammar::Class;
-use crate::{Id, Op, StorageClass, Type};
+use crate::grammar::{AddressingModel, Class};
+use crate::{Capability, Id, Op, StorageClass, Type};
 
 const ALIGNED: u32 = 0x2;
 const MAKE_AVAILABLE: u32 = 0x8;
@@ -78,12 +78,15 @@ impl<'a> Validator<'a> {
         let is_private = matches!(class, StorageClass::Function | StorageClass::Private);
         if self.has(contents, Traits::LOGICAL_POINTER) {
             require!(
-                is_private && self.features.has(crate::Capability::VariablePointersStorageBuffer),
+                is_private && self.features.has(Capability::VariablePointersStorageBuffer),
                 "only a Function or Private variable can hold a pointer, given variable pointers"
             );
         }
+        let has_no_layout = is_private
+            || (class == StorageClass::Workgroup
+                && !self.features.has(Capability::WorkgroupMemoryExplicitLayoutKHR));
         require!(
-            !(is_private && self.has(contents, Traits::STORAGE_ONLY)),
+            !(has_no_layout && self.has(contents, Traits::STORAGE_ONLY)),
             "an 8- or 16-bit {class} variable needs the arithmetic capability of its type"
         );
         require!(
@@ -168,12 +171,9 @@ impl<'a> Validator<'a> {
             op,
             Op::Undef | Op::Phi | Op::Select | Op::Load | Op::FunctionCall | Op::ConstantNull
         ) {
-            let features = &self.features;
             require!(
-                features.addressing != crate::grammar::AddressingModel::Logical
-                    || (op != Op::Undef
-                        && features.has(crate::Capability::VariablePointersStorageBuffer))
-                    || !features.restricts_pointers,
+                op != Op::Undef && self.features.has_variable_pointers()
+                    || self.features.addressing != AddressingModel::Logical,
                 "{address} comes from {op}, so it is not a logical pointer"
             );
         }
@@ -235,6 +235,11 @@ impl<'a> Validator<'a> {
                     reject!("the index {index} into a struct must be a constant");
                 };
                 member = constant;
+            } else if self.shape(index).signed && self.op_of(index) == Op::Constant {
+                require!(
+                    !self.is_negative(index) || !self.has(it.ty, Traits::LOGICAL_POINTER),
+                    "the index {index} is negative"
+                );
             }
             let part = self.ctx.part_type(ty, member);
             require!(part != Id::NONE, "the type {ty} has no part at the index {index}");

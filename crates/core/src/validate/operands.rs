@@ -3,7 +3,8 @@
 use super::facts::{Site, Traits};
 use super::layout::is_from_extension;
 use super::{Check, Current, Validator};
-use crate::{DebugOp, ExtSet, Id, Op};
+use crate::grammar::Class;
+use crate::{Capability, DebugOp, ExtSet, Id, Op};
 
 /// The traits that restrict how a value is used.
 const RESTRICTED: Traits = Traits::NOT_A_VALUE
@@ -107,8 +108,13 @@ impl<'a> Validator<'a> {
         }
         if fact.traits.contains(Traits::SAMPLED_IMAGE) {
             require!(
-                fact.site == self.site && !matches!(op, Op::Phi | Op::Select),
-                "the OpSampledImage {id} must be used in its own block, and not be selected"
+                fact.site == self.site
+                    && (op.class() == Class::Image
+                        || op == Op::CopyObject
+                        || (op == Op::Store && self.features.has(Capability::BindlessTextureNV))
+                        || op.is_ext_inst()
+                        || is_from_extension(op)),
+                "the OpSampledImage {id} must be used in its own block, by an image instruction"
             );
         }
         if fact.traits.contains(Traits::NON_SEMANTIC) {

@@ -1,6 +1,7 @@
 //! Atomics, barriers and subgroup operations.
 
 use super::facts::Kind;
+use super::layout::is_from_extension;
 use super::{Check, Current, Validator, each_id};
 use crate::grammar::OperandKind;
 use crate::{Capability, Id, Op, StorageClass};
@@ -88,7 +89,7 @@ impl<'a> Validator<'a> {
     }
 
     pub(super) fn non_uniform(&self, it: &Current<'a>) -> Check {
-        if super::layout::is_from_extension(it.op) {
+        if is_from_extension(it.op) {
             return Ok(());
         }
         let [scope, first, second] = it.ids();
@@ -128,7 +129,19 @@ impl<'a> Validator<'a> {
             }
             // Broadcasts and shuffles.
             _ => {
-                second.some().map_or(Ok(()), |lane| self.expect_scalar(lane, Kind::Int))?;
+                if let Some(lane) = second.some() {
+                    self.expect_scalar(lane, Kind::Int)?;
+                    require!(!self.shape(lane).signed, "{lane} must be unsigned");
+                    let needs_constant = it.op == Op::GroupNonUniformQuadSwap
+                        || (matches!(
+                            it.op,
+                            Op::GroupNonUniformBroadcast | Op::GroupNonUniformQuadBroadcast
+                        ) && !self.features.since(5));
+                    require!(
+                        !needs_constant || self.is_any_constant(lane),
+                        "{lane} must be a constant"
+                    );
+                }
                 self.expect_type(first, it.ty)
             }
         }

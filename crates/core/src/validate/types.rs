@@ -68,7 +68,7 @@ impl<'a> Validator<'a> {
             return Ok(());
         }
         let traits = traits | Traits::TYPE | Traits::NOT_A_VALUE;
-        self.record(it.result, Fact { ty: Id::NONE, site: Site::MODULE, shape, traits, op: it.op })
+        self.record(it, Fact { ty: Id::NONE, site: Site::MODULE, shape, traits, op: it.op })
     }
 
     /// The traits of a narrow number, given the capabilities that compute with it and store it.
@@ -88,9 +88,7 @@ impl<'a> Validator<'a> {
         let [width, signedness] = it.ids().map(Id::get);
         require!(signedness <= 1, "the signedness must be 0 or 1");
         require!(
-            signedness == 0
-                || !self.features.has(Capability::Kernel)
-                || self.features.has(Capability::Shader),
+            signedness == 0 || !self.features.has(Capability::Kernel),
             "a kernel has no signed integer types"
         );
         let traits = match width {
@@ -229,10 +227,8 @@ impl<'a> Validator<'a> {
     fn array_length(&self, length: Id) -> Check {
         require!(self.is_any_constant(length), "the length {length} must be a constant");
         self.expect_scalar(length, Kind::Int)?;
-        let shape = self.shape(length);
-        let is_negative = |bits: u64| shape.signed && bits >> (shape.width - 1) != 0;
         require!(
-            self.ctx.constant_bits(length).is_none_or(|bits| bits != 0 && !is_negative(bits)),
+            self.ctx.constant_bits(length) != Some(0) && !self.is_negative(length),
             "the length {length} must be at least 1"
         );
         Ok(())
