@@ -8,6 +8,7 @@ mod compression;
 mod docs;
 mod examples;
 mod fuzz;
+mod fuzz_seeds;
 mod generated;
 mod grammar;
 mod install;
@@ -46,6 +47,11 @@ const COMMANDS: &[Command] = &[
         "fuzz",
         "[--seconds N | --count N] [--seed S] [--out DIR] [--flags FLAG...]: test passes on generated programs",
         fuzz::run,
+    ),
+    (
+        "fuzz-seeds",
+        "(no arguments): fill fuzz/corpus with the project's own modules",
+        fuzz_seeds::run,
     ),
     ("grammar", "DIR: regenerate the operand tables from Khronos's JSON grammars", grammar::run),
     ("interop", "DIR...: check our assembly against spirv-as and spirv-dis", interop::run),
