@@ -6,6 +6,7 @@ pub(crate) mod evaluate;
 pub(crate) mod facts;
 pub(crate) mod flow;
 pub(crate) mod fold;
+pub(crate) mod functions;
 pub(crate) mod inline;
 pub(crate) mod memory;
 pub(crate) mod signatures;

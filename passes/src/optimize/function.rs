@@ -4,9 +4,7 @@ use crate::engine::Facts;
 use crate::engine::dead::{
     Follow, Marks, remove_dead_code, remove_dead_lanes, remove_idle_debug_values,
 };
-use crate::engine::flow::{
-    Cloner, Merging, convert_ifs, dissolve_wrappers, fold_branches, merge_blocks, prune,
-};
+use crate::engine::flow::{Cloner, Merging, convert_ifs, merge_blocks, prune, tidy_control_flow};
 use crate::engine::inline::Budget;
 use crate::engine::memory::{
     Promote, Splitting, narrow_single_extracts, promote_variables, propagate_array_copies,
@@ -109,23 +107,4 @@ impl FunctionOptimizer {
         rehome_sampled_images(ctx, function);
         remove_idle_debug_values(ctx, function);
     }
-}
-
-/// Folds decided branches and dissolves what that leaves without purpose. Returns whether it did.
-pub(crate) fn tidy_control_flow(ctx: &mut IrContext, function: Id) -> bool {
-    let mut changed = fold_branches(ctx, function);
-    if changed {
-        prune(ctx, function);
-    }
-    for _ in 0..MAX_ROUNDS {
-        if !dissolve_wrappers(ctx, function) {
-            break;
-        }
-        prune(ctx, function);
-        changed = true;
-    }
-    if changed {
-        merge_blocks(ctx, function, Merging::Plain);
-    }
-    changed
 }

@@ -2,6 +2,7 @@
 
 use super::function::{FunctionOptimizer, Goal};
 use crate::engine::dead::remove_dead_declarations;
+use crate::engine::functions::defined_functions;
 use crate::engine::inline::Inliner;
 use crate::engine::memory::{Localize, localize_outputs, localize_privates, remove_unread_stores};
 use crate::engine::spec_constants::fold_spec_constants;
@@ -81,10 +82,6 @@ pub(super) fn simplify_functions(ctx: &mut IrContext, goal: Goal) {
         optimizer.simplify(ctx, function);
     }
     functions.iter().for_each(|function| optimizer.finish(ctx, *function));
-}
-
-pub(super) fn defined_functions(ctx: &IrContext) -> Vec<Id> {
-    ctx.functions().filter(|function| ctx.entry_block(*function).is_some()).collect()
 }
 
 pub(super) fn sweep(ctx: &mut IrContext) -> Result<()> {

@@ -1,14 +1,15 @@
 //! The flags that run one engine, in one configuration, on every function.
 
-use super::function::tidy_control_flow;
-use super::presets::defined_functions;
 use crate::engine::Facts;
 use crate::engine::dead::{
     Follow, Marks, remove_dead_code, remove_dead_declarations, remove_dead_lanes,
 };
 use crate::engine::facts::Contents;
-use crate::engine::flow::{Cloner, Merging, convert_ifs, merge_blocks, prune, select_phis};
+use crate::engine::flow::{
+    Cloner, Merging, convert_ifs, merge_blocks, prune, select_phis, tidy_control_flow,
+};
 use crate::engine::fold::{combine_access_chain, combine_element_chain};
+use crate::engine::functions::for_each_function;
 use crate::engine::inline::{Budget, Inliner, merge_returns, wrap_aborts_in_continues};
 use crate::engine::memory::{
     Localize, Promote, Splitting, access_locals_whole, localize_privates, narrow_loads,
@@ -17,30 +18,12 @@ use crate::engine::memory::{
 use crate::engine::simplify::{Simplify, simplify};
 use crate::engine::spec_constants::fold_spec_constants;
 use crate::engine::unroll::{Unroll, unroll_loops};
-use crate::engine::values::rehome_sampled_images;
 use crate::registry::Transform;
 use crate::transform::dead_functions::remove_dead_functions;
-use spirv_opt_core::{Error, ErrorKind, Id, Inst, IrContext, Result};
+use spirv_opt_core::{Error, ErrorKind, Inst, IrContext, Result};
 
 /// The most times that an engine is repeated while it still finds work.
 const MAX_REPEATS: usize = 24;
-
-/// Runs `work` on each function that has a body, with its unreachable blocks removed first.
-fn for_each_function<T>(
-    ctx: &mut IrContext,
-    mut work: impl FnMut(&mut IrContext, &Facts, Id) -> T,
-) -> Result<()> {
-    let facts = Facts::new(ctx);
-    for function in defined_functions(ctx) {
-        prune(ctx, function);
-        let revision = ctx.revision();
-        work(ctx, &facts, function);
-        if ctx.revision() != revision {
-            rehome_sampled_images(ctx, function);
-        }
-    }
-    Ok(())
-}
 
 fn repeat(mut step: impl FnMut() -> bool) {
     (0..MAX_REPEATS).all(|_| step());

@@ -1,11 +1,10 @@
 //! `-Os`: keeps the functions that pay for themselves, and never makes a legal module larger.
 
 use super::function::{FunctionOptimizer, Goal};
-use super::presets::{
-    calls_and_other_uses, defined_functions, inline_everything, prepare, simplify_functions, sweep,
-};
+use super::presets::{calls_and_other_uses, inline_everything, prepare, simplify_functions, sweep};
 use crate::engine::Facts;
 use crate::engine::facts::Contents;
+use crate::engine::functions::defined_functions;
 use crate::engine::inline::Inliner;
 use crate::engine::memory::pass_by_value;
 use crate::engine::signatures::trim_signature;

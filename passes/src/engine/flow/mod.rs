@@ -11,6 +11,7 @@ mod frontier;
 mod if_conversion;
 mod merging;
 mod prune;
+mod tidy;
 mod wrappers;
 
 pub(crate) use blocks::{
@@ -23,4 +24,4 @@ pub(crate) use frontier::Frontiers;
 pub(crate) use if_conversion::{convert_ifs, select_phis};
 pub(crate) use merging::{Merging, merge_blocks};
 pub(crate) use prune::prune;
-pub(crate) use wrappers::dissolve_wrappers;
+pub(crate) use tidy::tidy_control_flow;
