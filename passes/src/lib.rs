@@ -4,6 +4,7 @@
 
 mod cleanup;
 mod engine;
+mod link;
 mod loops;
 mod optimize;
 mod registry;
@@ -12,4 +13,5 @@ mod specialize;
 mod target;
 mod transform;
 
+pub use link::Pipeline;
 pub use registry::{Argument, Flag, find_flag, flags};

@@ -56,6 +56,7 @@
 //! programs, so depend on it with `default-features = false`.
 
 mod flags;
+mod link;
 mod optimizer;
 mod report;
 mod target_env;

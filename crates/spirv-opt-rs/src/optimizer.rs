@@ -266,7 +266,7 @@ impl Observer for ChangeTracker<'_> {
 }
 
 /// The manager contains the panics of passes. This contains the rest, so no bug takes the host down.
-fn contain_panics<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+pub(crate) fn contain_panics<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(work))
         .unwrap_or_else(|_| Err(Error::new(ErrorKind::Internal, "internal error outside a pass")))
 }

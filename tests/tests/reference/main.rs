@@ -5,3 +5,4 @@ mod filetests;
 mod generated;
 mod interpreter;
 mod validation;
+mod link;

@@ -6,5 +6,6 @@ mod diff;
 mod flags;
 mod forms;
 mod library;
+mod link;
 mod outputs;
 mod sandbox;

@@ -10,6 +10,7 @@ pub struct Command {
     pub optimizer: Optimizer,
     pub inputs: Vec<PathBuf>,
     pub output: Option<Output>,
+    pub link_stages: bool,
     pub format: Format,
     pub threads: Option<NonZero<usize>>,
     pub print_all: bool,

@@ -7,7 +7,7 @@ use crate::stats::Measured;
 use crate::terminal;
 use crate::watch::Watcher;
 use anyhow::{Context, Result};
-use spirv_opt_rs::{IrContext, disassemble};
+use spirv_opt_rs::{IrContext, Report, disassemble};
 
 /// An optimized module that is not yet written.
 pub struct Finished {
@@ -52,10 +52,12 @@ fn optimize(command: &Command, source: Source<'_>) -> Result<Finished> {
         (Some(ctx), Format::Assembly) => disassemble(ctx).into_bytes(),
         _ => binary,
     };
-    let warning = |text| terminal::line(format_args!("warning: {source}: {text}"));
-    let mut notes: String = report.warnings.iter().map(warning).collect();
-    notes.extend(
-        report.verification.map(|it| terminal::line(format_args!("verify: {source}: {it}"))),
-    );
-    Ok(Finished { output, notes, measured, context })
+    Ok(Finished { output, notes: notes(source, &report), measured, context })
+}
+
+/// The lines for standard error that `report` calls for.
+pub fn notes(source: Source<'_>, report: &Report) -> String {
+    let warnings = report.warnings.iter().map(|text| format!("warning: {source}: {text}"));
+    let verdict = report.verification.iter().map(|it| format!("verify: {source}: {it}"));
+    warnings.chain(verdict).map(terminal::line).collect()
 }

@@ -10,6 +10,7 @@ mod help;
 mod hex;
 mod input;
 mod job;
+mod link;
 mod page;
 mod plan;
 mod program_flags;
@@ -37,6 +38,7 @@ fn main() -> ExitCode {
 fn run() -> Result<()> {
     match args::parse(std::env::args_os().skip(1))? {
         Request::Print(text) => files::write_stdout(text.as_bytes()),
+        Request::Optimize(command) if command.link_stages => link::run(&command),
         Request::Optimize(command) => match &command.output {
             None => single::run(&command, None),
             Some(Output::File(file)) => single::run(&command, Some(file)),

@@ -40,6 +40,14 @@ pub const PROGRAM_FLAGS: &[ProgramFlag] = &[
         apply: |it, _| set_output(it, Output::InPlace),
     },
     ProgramFlag {
+        name: "--link-stages",
+        argument: Argument::None,
+        help: "Optimize the inputs together, as the stages of one graphics pipeline.\n\n\
+               After any other passes it runs -O, moves constant outputs into the next stage, and \
+               removes the outputs that it does not read. The results fit only each other.",
+        apply: |it, _| set(&mut it.command.link_stages, true),
+    },
+    ProgramFlag {
         name: "-j",
         argument: Argument::Required("N"),
         help: "Optimize N modules at a time, rather than one on each core.",

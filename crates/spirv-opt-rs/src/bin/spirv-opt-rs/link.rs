@@ -1,0 +1,54 @@
+//! `--link-stages`: the inputs are one pipeline. Nothing is written unless all of them link.
+
+use crate::command::{Command, Format, Output};
+use crate::input::Source;
+use crate::{files, job, plan, terminal};
+use anyhow::{Context, Result, bail};
+use spirv_opt_rs::{IrContext, disassemble};
+use std::fs;
+
+pub fn run(command: &Command) -> Result<()> {
+    let out_dir = match &command.output {
+        Some(Output::Folder(folder)) => Some(folder.as_path()),
+        Some(Output::InPlace) => None,
+        _ => bail!("--link-stages writes several modules, so it needs --out-dir or --in-place"),
+    };
+    let unsupported = [
+        ("--print-all", command.print_all),
+        ("--print-changes", command.print_changes),
+        ("--report", command.report.is_some()),
+        ("--stats", command.stats.is_some()),
+        ("--time-report", command.time_report),
+        ("-j", command.threads.is_some()),
+    ];
+    if let Some((flag, _)) = unsupported.iter().find(|(_, is_given)| *is_given) {
+        bail!("--link-stages does not go with {flag}");
+    }
+    let tasks = plan::tasks(&command.inputs, out_dir, command.format)?;
+    let read = |source: Source<'_>| -> Result<IrContext> {
+        Ok(IrContext::from_bytes(&source.load(command.optimizer.target_env())?)?)
+    };
+    let sources: Vec<Source<'_>> = tasks.iter().map(|task| Source::File(&task.input)).collect();
+    let mut stages = sources
+        .iter()
+        .map(|source| read(*source).with_context(|| source.to_string()))
+        .collect::<Result<Vec<_>>>()?;
+
+    let names: Vec<String> = sources.iter().map(Source::to_string).collect();
+    let reports = command.optimizer.link_stages(&mut stages).with_context(|| names.join(", "))?;
+    let encode = |stage: &IrContext| match command.format {
+        Format::Binary => stage.to_bytes(),
+        Format::Assembly => Ok(disassemble(stage).into_bytes()),
+    };
+    let outputs = stages.iter().map(encode).collect::<Result<Vec<_>, _>>()?;
+
+    for ((task, output), report) in tasks.iter().zip(outputs).zip(reports) {
+        terminal::note(&job::notes(Source::File(&task.input), &report));
+        if let Some(folder) = task.output.parent() {
+            fs::create_dir_all(folder)
+                .with_context(|| format!("cannot create {}", folder.display()))?;
+        }
+        files::write(&task.output, &output)?;
+    }
+    Ok(())
+}
