@@ -137,7 +137,10 @@ impl<'a> Trials<'a> {
         let unseen = self.block_count - seen;
         let patience = LEAST_PATIENCE + 8 * unseen as u32;
         // Reaching a block once does not show that all it computes matters, so large programs go on.
-        let is_thorough = idle > patience + self.step_count as u32 || work > self.budget / 6;
+        let steps = self.step_count as u32;
+        let is_thorough = idle > patience + 8 * steps
+            || (idle > patience + steps && work > self.budget / 30)
+            || work > self.budget / 6;
         match seen {
             0 => idle > 20 * patience || work / 2 > self.budget,
             _ => (idle > patience && is_thorough) || work > self.budget,

@@ -106,6 +106,27 @@ pub(crate) fn core_formula(op: Op) -> Option<Formula> {
     })
 }
 
+/// `op` with the promise that it does not wrap around, as a signed or an unsigned operation.
+pub(crate) fn no_wrap_formula(op: Op, is_signed: bool) -> Option<Formula> {
+    fn signed(x: &Operands, f: fn(i64, i64) -> Option<i64>) -> Option<u64> {
+        let exact = f(x.signed(0), x.signed(1))?;
+        (x.result.signed(exact as u64) == exact).then_some(exact as u64)
+    }
+    fn unsigned(x: &Operands, f: fn(u64, u64) -> Option<u64>) -> Option<u64> {
+        f(x.unsigned(0), x.unsigned(1)).filter(|exact| *exact <= x.result.mask())
+    }
+    Some(Partial(match (op, is_signed) {
+        (Op::IAdd, true) => |x| signed(x, i64::checked_add),
+        (Op::ISub, true) => |x| signed(x, i64::checked_sub),
+        (Op::IMul, true) => |x| signed(x, i64::checked_mul),
+        (Op::SNegate, true) => |x| signed(x, |a, _| a.checked_neg()),
+        (Op::IAdd, false) => |x| unsigned(x, u64::checked_add),
+        (Op::ISub, false) => |x| unsigned(x, u64::checked_sub),
+        (Op::IMul, false) => |x| unsigned(x, u64::checked_mul),
+        _ => return None,
+    }))
+}
+
 /// The new value of an atomic update, from the old one and the operand if there is one.
 pub(crate) fn atomic_formula(op: Op) -> Option<Formula> {
     Some(match op {

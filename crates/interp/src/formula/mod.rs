@@ -4,7 +4,7 @@ mod basic;
 mod glsl;
 mod opencl;
 
-pub(crate) use basic::{atomic_formula, core_formula};
+pub(crate) use basic::{atomic_formula, core_formula, no_wrap_formula};
 pub(crate) use glsl::{amd_trinary_formula, glsl_formula};
 pub(crate) use opencl::opencl_formula;
 

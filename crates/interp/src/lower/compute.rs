@@ -1,15 +1,19 @@
 //! The core instructions that depend on their operands alone. Specialization constants use them too.
 
 use super::{Lowered, Lowering, Value};
-use crate::formula::{Formula, core_formula};
+use crate::formula::{Formula, core_formula, no_wrap_formula};
 use crate::scalar::Scalar;
 
-use spirv_opt_core::{Id, Op};
+use spirv_opt_core::{Decoration, Id, Op};
 
 impl Lowering<'_> {
     /// Lowers `op` if it is such an instruction, and returns whether it is.
     pub(super) fn pure(&mut self, op: Op, result: Id, operands: &[u32]) -> Lowered<bool> {
-        if let Some(formula) = core_formula(op) {
+        let promises = |kind: Decoration| self.ctx.has_decoration(result, kind);
+        let is_signed = promises(Decoration::NoSignedWrap);
+        let no_wrap = no_wrap_formula(op, is_signed)
+            .filter(|_| is_signed || promises(Decoration::NoUnsignedWrap));
+        if let Some(formula) = no_wrap.or_else(|| core_formula(op)) {
             return self.apply(formula, result, operands);
         }
         match op {

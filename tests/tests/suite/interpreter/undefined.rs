@@ -1,6 +1,7 @@
 //! Undefined values may be refined, and undefined behaviour excuses everything, but only that way.
 
 use super::{assert_differs, assert_inconclusive, assert_same, shader};
+use spirv_opt_core::{Decoration, Op};
 use spirv_opt_interp::run_workgroup;
 
 /// Makes sure that there is something to observe.
@@ -90,4 +91,20 @@ fn an_endless_loop_is_given_up() {
 fn a_shader_without_results_is_inconclusive() {
     assert_inconclusive(&shader(""), &shader(""), "writes nothing");
     assert_differs(&shader(""), &shader("OpStore %out %a"), "set 0, binding 1, byte 0");
+}
+
+#[test]
+fn wrapping_around_is_undefined_only_if_the_module_promises_not_to() {
+    let sum = |promise: Option<Decoration>, input: &[u32]| {
+        let mut module = shader("%r = OpIAdd %int %a %b  OpStore %out %r");
+        let add = module.instructions().find(|inst| module.op(*inst) == Op::IAdd).unwrap();
+        promise.into_iter().for_each(|kind| module.decorate(module.result(add), kind, &[]));
+        run_workgroup(&module, input, 1).unwrap()[0]
+    };
+    let promises = [None, Some(Decoration::NoSignedWrap), Some(Decoration::NoUnsignedWrap)];
+    assert_eq!(promises.map(|it| sum(it, &[u32::MAX, 2])), [Some(1), Some(1), None]);
+    assert_eq!(
+        promises.map(|it| sum(it, &[u32::MAX >> 1, 1])),
+        [Some(1 << 31), None, Some(1 << 31)]
+    );
 }
