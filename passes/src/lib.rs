@@ -15,3 +15,4 @@ mod transform;
 
 pub use link::Pipeline;
 pub use registry::{Argument, Flag, find_flag, flags};
+pub use specialize::Variants;

@@ -60,6 +60,11 @@ const COMMANDS: &[Command] = &[
         "[--count N] [--seed S] [--no-passes] DIR...: hold the validator against spirv-val on mutants",
         mutate::run,
     ),
+    (
+        "variants",
+        "DIR [--every=K]: compare run-time specialization with spirv-opt",
+        bench::variants::run,
+    ),
 ];
 
 fn workspace_root() -> &'static Path {

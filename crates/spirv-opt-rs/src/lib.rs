@@ -59,12 +59,14 @@ mod flags;
 mod link;
 mod optimizer;
 mod report;
+mod specializer;
 mod target_env;
 
 pub use flags::{Flag, flags};
 pub use optimizer::{Optimizer, Preset};
 pub use report::{Optimized, Report};
 pub use rspirv;
+pub use specializer::{SpecValue, Specializer};
 pub use spirv_opt_core::*;
 pub use spirv_opt_passes::Argument;
 pub use spirv_opt_text::{AssembleError, Assembler, Disassembler, assemble, disassemble};

@@ -1,7 +1,7 @@
 //! The presets, and the single flags that run one of their engines.
 
-mod function;
-mod presets;
+pub(crate) mod function;
+pub(crate) mod presets;
 mod single;
 mod size;
 

@@ -17,14 +17,14 @@ use crate::transform::storage_class::fix_storage_class;
 use spirv_opt_core::{Id, IrContext, Op, Result};
 
 /// Drops what is plainly unused, and gives equal constants one id so that values can be numbered.
-pub(super) fn prepare(ctx: &mut IrContext) -> Result<()> {
+pub(crate) fn prepare(ctx: &mut IrContext) -> Result<()> {
     remove_dead_functions(ctx);
     fold_spec_constants(ctx);
     unify_constants(ctx);
     Ok(())
 }
 
-pub(super) fn inline_for_speed(ctx: &mut IrContext) -> Result<()> {
+pub(crate) fn inline_for_speed(ctx: &mut IrContext) -> Result<()> {
     inline_everything(ctx, Goal::Speed);
     Ok(())
 }
@@ -84,7 +84,7 @@ pub(super) fn simplify_functions(ctx: &mut IrContext, goal: Goal) {
     functions.iter().for_each(|function| optimizer.finish(ctx, *function));
 }
 
-pub(super) fn sweep(ctx: &mut IrContext) -> Result<()> {
+pub(crate) fn sweep(ctx: &mut IrContext) -> Result<()> {
     remove_dead_functions(ctx);
     remove_dead_declarations(ctx);
     Ok(())

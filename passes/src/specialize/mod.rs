@@ -1,6 +1,9 @@
 //! Passes that fix specialization constants.
 
 mod set_defaults;
+mod variants;
+
+pub use variants::Variants;
 
 use crate::transform::specialization::freeze;
 use crate::{Argument, Flag};
@@ -24,6 +27,16 @@ pub(crate) const FLAGS: &[Flag] = &[
          An ID that the module lacks, or a VALUE that its type cannot hold, gives a warning and \
          changes nothing.",
         set_defaults::parse,
+    )
+    .changing_behavior(),
+    Flag::with_argument(
+        "--specialize",
+        Argument::Required("ID=VALUE,..."),
+        "Fix every specialization constant, and optimize the result as -O does.\n\n\
+         ID is a SpecId, and VALUE is as for --set-spec-const-default-value. The constants that are \
+         not listed get their defaults. An ID that the module lacks, or a VALUE that its type cannot \
+         hold, is an error.",
+        variants::parse,
     )
     .changing_behavior(),
 ];

@@ -9,29 +9,44 @@ use std::str::FromStr;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct SpecValues(BTreeMap<u32, String>);
 
+impl SpecValues {
+    pub(crate) fn new(pairs: impl IntoIterator<Item = (u32, String)>) -> Result<Self> {
+        let mut values = BTreeMap::new();
+        for (spec_id, value) in pairs {
+            if values.insert(spec_id, value).is_some() {
+                return Err(Error::new(ErrorKind::Usage, format!("id {spec_id} is given twice")));
+            }
+        }
+        Ok(Self(values))
+    }
+
+    /// Reads `pairs` of an id and a value that `separator` joins.
+    pub(crate) fn parse<'a>(pairs: impl Iterator<Item = &'a str>, separator: char) -> Result<Self> {
+        let parse = |pair| {
+            let (spec_id, value) = parse_pair(pair, separator).ok_or_else(|| {
+                Error::new(ErrorKind::Usage, format!("expected ID{separator}VALUE, found {pair:?}"))
+            })?;
+            Ok((spec_id, value.to_owned()))
+        };
+        Self::new(pairs.map(parse).collect::<Result<Vec<_>>>()?)
+    }
+}
+
 impl FromStr for SpecValues {
     type Err = Error;
 
     /// Reads `ID:VALUE` pairs that white space separates.
     fn from_str(text: &str) -> Result<Self> {
-        let usage = |cause: String| Error::new(ErrorKind::Usage, cause);
-        let mut values = BTreeMap::new();
-        for pair in text.split_whitespace() {
-            let (spec_id, value) = parse_pair(pair)
-                .ok_or_else(|| usage(format!("expected ID:VALUE, found {pair:?}")))?;
-            if values.insert(spec_id, value.to_owned()).is_some() {
-                return Err(usage(format!("id {spec_id} is given twice")));
-            }
+        if text.trim().is_empty() {
+            return Err(Error::new(ErrorKind::Usage, "expected ID:VALUE, found nothing"));
         }
-        if values.is_empty() {
-            return Err(usage("expected ID:VALUE, found nothing".to_owned()));
-        }
-        Ok(Self(values))
+        Self::parse(text.split_whitespace(), ':')
     }
 }
 
-fn parse_pair(pair: &str) -> Option<(u32, &str)> {
-    let (spec_id, value) = pair.split_once(':')?;
+fn parse_pair(pair: &str, separator: char) -> Option<(u32, &str)> {
+    let (spec_id, value) = pair.split_once(separator)?;
+    let (spec_id, value) = (spec_id.trim(), value.trim());
     let is_number = |ty: NumberType| ty.parse(value).err() != Some(NumberError::Syntax);
     let is_value =
         parse_bool(value).is_some() || is_number(NumberType::U32) || is_number(NumberType::F32);

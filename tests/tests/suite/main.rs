@@ -8,3 +8,4 @@ mod generated;
 mod interpreter;
 mod ir;
 mod validation;
+mod variants;

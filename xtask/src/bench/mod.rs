@@ -3,6 +3,7 @@
 mod chart;
 mod diff;
 mod measure;
+pub mod variants;
 
 use crate::shell;
 use anyhow::{Context, Result, bail, ensure};
