@@ -7,5 +7,6 @@ mod filetests;
 mod generated;
 mod interpreter;
 mod ir;
+mod optimize;
 mod validation;
 mod variants;

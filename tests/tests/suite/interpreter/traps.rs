@@ -7,7 +7,7 @@ use std::fs;
 
 #[test]
 fn every_trap_gives_its_words_and_equals_itself() -> anyhow::Result<()> {
-    let paths = files::with_extension(&files::folder("traps"), "spvasm")?;
+    let paths = files::with_extension(&files::folder("filetests/traps"), "spvasm")?;
     assert!(!paths.is_empty());
     for path in paths {
         let source = fs::read_to_string(&path)?;
@@ -28,7 +28,7 @@ fn assemble(source: &str) -> spirv_opt_core::IrContext {
 
 /// The trap `name` differs at `place` once `right` is replaced with `wrong`.
 fn assert_caught(name: &str, right: &str, wrong: &str, place: &str) {
-    let source = fs::read_to_string(files::folder("traps").join(name)).unwrap();
+    let source = fs::read_to_string(files::folder("filetests/traps").join(name)).unwrap();
     assert!(source.contains(right));
     assert_differs(&assemble(&source), &assemble(&source.replace(right, wrong)), place);
 }
