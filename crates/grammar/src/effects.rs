@@ -47,14 +47,27 @@ impl Op {
     /// What it may do, whatever its operands. For `OpExtInst` see [`ExtSet::effects`].
     #[inline]
     pub fn effects(self) -> Effects {
+        static CORE: [Effects; 512] = {
+            let mut table = [PURE; 512];
+            let mut opcode = 0;
+            while opcode < table.len() {
+                table[opcode] = Op(opcode as u16).listed_effects();
+                opcode += 1;
+            }
+            table
+        };
+        CORE.get(usize::from(self.0)).copied().unwrap_or_else(|| self.listed_effects())
+    }
+
+    const fn listed_effects(self) -> Effects {
         match self {
             Op::Load | Op::ImageRead | Op::ImageSparseRead => LOADS,
             Op::CooperativeMatrixLoadKHR | Op::CooperativeMatrixLoadNV => {
-                LOADS | Effects::CONVERGENT
+                LOADS.union(Effects::CONVERGENT)
             }
             Op::CooperativeVectorLoadNV | Op::IsHelperInvocationEXT => LOADS,
-            Op::Store | Op::ImageWrite => Effects::WRITES | Effects::PARTIAL,
-            Op::CopyMemory | Op::CopyMemorySized => Effects::WRITES | LOADS,
+            Op::Store | Op::ImageWrite => Effects::WRITES.union(Effects::PARTIAL),
+            Op::CopyMemory | Op::CopyMemorySized => Effects::WRITES.union(LOADS),
 
             Op::Nop | Op::Undef | Op::Phi | Op::Variable | Op::UntypedVariableKHR => PURE,
             Op::ArrayLength | Op::UntypedArrayLengthKHR | Op::SizeOf => PURE,
@@ -115,7 +128,7 @@ impl Op {
             | Op::SubgroupAnyKHR
             | Op::SubgroupAllEqualKHR
             | Op::SubgroupReadInvocationKHR
-            | Op::GroupNonUniformRotateKHR => Effects::CONVERGENT | Effects::PARTIAL,
+            | Op::GroupNonUniformRotateKHR => Effects::CONVERGENT.union(Effects::PARTIAL),
 
             Op::FmaKHR
             | Op::SDot
@@ -128,7 +141,9 @@ impl Op {
 
             _ => match self.class() {
                 Class::Type | Class::Constant | Class::SpecConstant => PURE,
-                Class::Derivative | Class::NonUniform => Effects::CONVERGENT | Effects::PARTIAL,
+                Class::Derivative | Class::NonUniform => {
+                    Effects::CONVERGENT.union(Effects::PARTIAL)
+                }
                 // Extensions add instructions to these classes that their class does not describe.
                 _ if self.0 >= FIRST_EXTENSION_OPCODE => Effects::all(),
                 Class::Arithmetic

@@ -192,15 +192,21 @@ impl Deref for InstructionInfo {
 impl Op {
     /// Its grammar, unless the opcode is unknown.
     #[inline]
-    pub fn info(self) -> Option<&'static InstructionInfo> {
-        let row = *ROW_OF_OPCODE.get(usize::from(self.0))?;
-        INSTRUCTIONS.get(usize::from(row).wrapping_sub(1))
+    pub const fn info(self) -> Option<&'static InstructionInfo> {
+        let opcode = self.0 as usize;
+        if opcode >= ROW_OF_OPCODE.len() || ROW_OF_OPCODE[opcode] == 0 {
+            return None;
+        }
+        Some(&INSTRUCTIONS[ROW_OF_OPCODE[opcode] as usize - 1])
     }
 
     /// Its family.
     #[inline]
-    pub fn class(self) -> Class {
-        self.info().map_or(Class::Other, InstructionInfo::class)
+    pub const fn class(self) -> Class {
+        match self.info() {
+            Some(info) => info.class,
+            None => Class::Other,
+        }
     }
 }
 

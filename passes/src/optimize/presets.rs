@@ -3,7 +3,7 @@
 use super::function::{FunctionOptimizer, Goal};
 use crate::engine::dead::remove_dead_declarations;
 use crate::engine::functions::defined_functions;
-use crate::engine::inline::Inliner;
+use crate::engine::inline::{Inliner, Unneeded};
 use crate::engine::memory::{Localize, localize_outputs, localize_privates, remove_unread_stores};
 use crate::engine::spec_constants::fold_spec_constants;
 use crate::transform::dead_functions::remove_dead_functions;
@@ -37,7 +37,8 @@ pub(super) fn inline_for_legality(ctx: &mut IrContext) -> Result<()> {
 /// A function with several callers is simplified before it is copied. One with a single caller is
 /// left for that caller's turn, since simplifying at every level of a chain would be quadratic.
 pub(super) fn inline_everything(ctx: &mut IrContext, goal: Goal) {
-    let (mut optimizer, mut inliner) = (FunctionOptimizer::new(ctx, goal), Inliner::new(ctx));
+    let (mut optimizer, mut inliner) =
+        (FunctionOptimizer::new(ctx, goal), Inliner::new(ctx, Unneeded::Remove));
     let order = ctx.call_graph().bottom_up(ctx.root_functions());
     let uses: Vec<(usize, usize)> =
         order.iter().map(|function| calls_and_other_uses(ctx, *function)).collect();

@@ -10,7 +10,7 @@ use crate::engine::flow::{
 };
 use crate::engine::fold::{combine_access_chain, combine_element_chain};
 use crate::engine::functions::for_each_function;
-use crate::engine::inline::{Budget, Inliner, merge_returns, wrap_aborts_in_continues};
+use crate::engine::inline::{Budget, Inliner, Unneeded, merge_returns, wrap_aborts_in_continues};
 use crate::engine::memory::{
     Localize, Promote, Splitting, access_locals_whole, localize_privates, narrow_loads,
     promote_variables, propagate_array_copies, remove_unread_stores, split_variables,
@@ -33,7 +33,8 @@ fn inline_where(
     ctx: &mut IrContext,
     wanted: &dyn Fn(&IrContext, &Facts, Inst) -> bool,
 ) -> Result<()> {
-    let (facts, mut inliner, mut budget) = (Facts::new(ctx), Inliner::new(ctx), Budget::new(ctx));
+    let (facts, mut inliner, mut budget) =
+        (Facts::new(ctx), Inliner::new(ctx, Unneeded::Keep), Budget::new(ctx));
     let mut pending = ctx.root_functions();
     let mut seen: spirv_opt_core::IdSet = pending.iter().copied().collect();
     while let Some(function) = pending.pop() {

@@ -5,7 +5,7 @@ use super::presets::{calls_and_other_uses, inline_everything, prepare, simplify_
 use crate::engine::Facts;
 use crate::engine::facts::Contents;
 use crate::engine::functions::defined_functions;
-use crate::engine::inline::Inliner;
+use crate::engine::inline::{Inliner, Unneeded};
 use crate::engine::memory::pass_by_value;
 use crate::engine::signatures::trim_signature;
 use crate::engine::twins::merge_identical_functions;
@@ -91,7 +91,8 @@ fn code_words(ctx: &IrContext, function: Id) -> usize {
 }
 
 fn inline_what_shrinks(ctx: &mut IrContext) {
-    let (mut optimizer, mut inliner) = (FunctionOptimizer::new(ctx, Goal::Size), Inliner::new(ctx));
+    let (mut optimizer, mut inliner) =
+        (FunctionOptimizer::new(ctx, Goal::Size), Inliner::new(ctx, Unneeded::Remove));
     let order = ctx.call_graph().bottom_up(ctx.root_functions());
     let uses: Vec<(usize, usize)> =
         order.iter().map(|function| calls_and_other_uses(ctx, *function)).collect();

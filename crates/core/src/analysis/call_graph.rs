@@ -1,5 +1,6 @@
 //! Which functions refer to which.
 
+use super::DefUse;
 use crate::{Id, Inst, IrContext, Op};
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::DfsPostOrder;
@@ -14,19 +15,23 @@ pub struct CallGraph {
 }
 
 impl CallGraph {
-    pub(crate) fn new(ctx: &IrContext) -> Self {
+    pub(crate) fn new(ctx: &IrContext, def_use: &DefUse) -> Self {
         let mut graph = DiGraph::new();
         let nodes: FxHashMap<Id, NodeIndex> =
             ctx.functions().map(|it| (it, graph.add_node(it))).collect();
-        let mut last_caller = vec![None; graph.node_count()];
-        for caller in graph.node_indices() {
-            let callees = ctx.body(graph[caller]).flat_map(|inst| ctx.referenced_functions(inst));
-            for &callee in callees.filter_map(|callee| nodes.get(&callee)) {
-                if last_caller[callee.index()].replace(caller) != Some(caller) {
-                    graph.add_edge(caller, callee, ());
-                }
-            }
+        let mut edges = Vec::new();
+        for callee in graph.node_indices() {
+            let calls = def_use
+                .slots(graph[callee])
+                .map(|(_, user)| user)
+                .filter(|user| may_call(ctx.op(*user)));
+            edges.extend(
+                calls.filter_map(|call| Some((*nodes.get(&ctx.function_of(call)?)?, callee))),
+            );
         }
+        edges.sort_unstable();
+        edges.dedup();
+        graph.extend_with_edges(edges);
         Self { graph, nodes }
     }
 
@@ -68,14 +73,16 @@ impl PartialEq for CallGraph {
     }
 }
 
+/// Whether an instruction runs the functions among its operands.
+#[inline]
+fn may_call(op: Op) -> bool {
+    op.effects().is_all() && !op.is_ext_inst() && !op.is_branch() && !op.is_merge()
+}
+
 impl IrContext {
-    /// The functions that `inst` may call.
+    /// Whether `inst` makes an edge of the call graph.
     #[inline]
-    pub(crate) fn referenced_functions(&self, inst: Inst) -> impl Iterator<Item = Id> + '_ {
-        let op = self.op(inst);
-        let may_call =
-            op.effects().is_all() && !op.is_ext_inst() && !op.is_branch() && !op.is_merge();
-        let operands = may_call.then(|| self.id_operands(inst)).into_iter().flatten();
-        operands.filter(|id| self.def_op(*id) == Op::Function)
+    pub(crate) fn calls_a_function(&self, inst: Inst) -> bool {
+        may_call(self.op(inst)) && self.id_operands(inst).any(|id| self.def_op(id) == Op::Function)
     }
 }

@@ -27,7 +27,11 @@ impl IrContext {
         if cache.interner.get().is_some_and(|kept| *kept != Interner::new(module)) {
             return stale("TYPES_AND_CONSTANTS", String::new());
         }
-        if cache.call_graph.get().is_some_and(|kept| **kept != CallGraph::new(self)) {
+        if cache
+            .call_graph
+            .get()
+            .is_some_and(|kept| **kept != CallGraph::new(self, &DefUse::new(module)))
+        {
             return stale("CALL_GRAPH", String::new());
         }
         let functions = cache.control_flow();

@@ -150,6 +150,6 @@ impl IrContext {
 
     /// A snapshot of the call graph.
     pub fn call_graph(&self) -> Arc<CallGraph> {
-        self.cache.call_graph.get_or_init(|| Arc::new(CallGraph::new(self))).clone()
+        self.cache.call_graph.get_or_init(|| Arc::new(CallGraph::new(self, self.def_use()))).clone()
     }
 }

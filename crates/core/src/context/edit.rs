@@ -438,9 +438,7 @@ impl IrContext {
         } else if op == Op::Function {
             self.cache.forget_control_flow(self.result(inst));
             self.cache.call_graph.take();
-        } else if self.cache.call_graph.get().is_some()
-            && self.referenced_functions(inst).next().is_some()
-        {
+        } else if self.cache.call_graph.get().is_some() && self.calls_a_function(inst) {
             self.cache.call_graph.take();
         }
     }

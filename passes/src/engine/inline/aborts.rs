@@ -68,7 +68,12 @@ impl AbortWrappers {
         let is_local = |id: &Id| ctx.def(*id).is_some_and(|def| !ctx.is_global(def));
         let arguments: Vec<Id> = ctx.id_operands(abort).filter(is_local).collect();
         let key = (ctx.op(abort), ctx.id_operands(abort).collect());
-        let wrapper = *self.0.entry(key).or_insert_with(|| make_wrapper(ctx, abort, &arguments));
+        let known = self.0.entry(key).or_default();
+        // The inliner may have consumed the last one.
+        if ctx.def(*known).is_none() {
+            *known = make_wrapper(ctx, abort, &arguments);
+        }
+        let wrapper = *known;
         let void = ctx.void_type();
         ctx.emit(At::Before(abort), Op::FunctionCall, void, [wrapper].into_iter().chain(arguments));
     }

@@ -3,17 +3,18 @@
 mod aborts;
 mod returns;
 mod scopes;
+mod splice;
 
 pub(crate) use aborts::wrap_aborts_in_continues;
 pub(crate) use returns::merge_returns;
 
 use super::Facts;
-use super::flow::{Cloner, isolate_loop_header, prune, split_before};
-use super::values::{code_size, new_local, rehome_sampled_images, replace_value};
+use super::flow::{Cloner, isolate_loop_header, prune};
+use super::values::{code_size, rehome_sampled_images};
 use aborts::AbortWrappers;
 use rustc_hash::FxHashMap;
-use scopes::CallSite;
-use spirv_opt_core::{At, DebugOp, Decoration, Id, IdSet, Inst, IrContext, Op, StorageClass, View};
+use spirv_opt_core::{Decoration, Id, IdSet, Inst, IrContext, Op};
+use splice::Splice;
 
 const DONT_INLINE: u32 = 0x2;
 /// How many instructions inlining and unrolling may add, besides a multiple of the module's own.
@@ -58,7 +59,15 @@ struct Call {
     depth: u32,
 }
 
+/// What becomes of a function once its last call is inlined.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Unneeded {
+    Keep,
+    Remove,
+}
+
 pub(crate) struct Inliner {
+    unneeded: Unneeded,
     cloner: Cloner,
     callees: FxHashMap<Id, Callee>,
     recursive: IdSet,
@@ -66,8 +75,9 @@ pub(crate) struct Inliner {
 }
 
 impl Inliner {
-    pub(crate) fn new(ctx: &IrContext) -> Self {
+    pub(crate) fn new(ctx: &IrContext, unneeded: Unneeded) -> Self {
         Self {
+            unneeded,
             cloner: Cloner::default(),
             callees: FxHashMap::default(),
             recursive: ctx.call_graph().recursive_functions().into_iter().collect(),
@@ -113,7 +123,17 @@ impl Inliner {
                 && (is_one_block
                     || ctx.block_of(call.inst).is_some_and(|block| isolate_loop_header(ctx, block)))
             {
-                self.splice(ctx, function, call, is_one_block, &mut pending);
+                let consumes_callee = self.unneeded == Unneeded::Remove
+                    && ctx.only_use(callee).is_some()
+                    && !is_needed_outside(ctx, callee);
+                Splice {
+                    cloner: &mut self.cloner,
+                    caller: function,
+                    call,
+                    is_one_block,
+                    consumes_callee,
+                }
+                .run(ctx, &mut pending);
                 changed = true;
             }
         }
@@ -154,119 +174,10 @@ impl Inliner {
         self.callees.insert(callee, summary);
         summary
     }
-
-    /// Replaces `call` with a copy of its callee, which has at most one return.
-    fn splice(
-        &mut self,
-        ctx: &mut IrContext,
-        caller: Id,
-        call: Call,
-        is_one_block: bool,
-        pending: &mut Vec<Call>,
-    ) {
-        let View::Call { callee, arguments } = ctx.view(call.inst) else { return };
-        let bindings: Vec<(Id, Id)> =
-            ctx.parameters(callee).zip(arguments.iter().map(|it| Id::new(*it))).collect();
-        let Some(head) = ctx.block_of(call.inst) else { return };
-        self.cloner.reset();
-        for (parameter, argument) in bindings {
-            let value = bind(ctx, caller, call.inst, parameter, argument);
-            self.cloner.map(parameter, value);
-        }
-        let entry = ctx.entry_block(callee).unwrap_or_default();
-        self.cloner.map(entry, head);
-        let body: Vec<Inst> =
-            ctx.body(callee).skip_while(|it| ctx.result(*it) != entry).skip(1).collect();
-        self.cloner.reserve(ctx, &body);
-
-        // The entry block is copied into the call's block, and the return leads to the rest of that.
-        let rest = (!is_one_block).then(|| split_before(ctx, call.inst));
-        let mut at = At::Before(call.inst);
-        if rest.is_some() {
-            ctx.terminator(head).into_iter().for_each(|jump| ctx.kill_inst(jump));
-            at = At::End(head);
-        }
-        let mut site = CallSite::new(ctx, call.inst);
-        let mut returned = None;
-        for inst in body {
-            let copy = match ctx.op(inst) {
-                Op::FunctionEnd => continue,
-                Op::Label => {
-                    let before_rest =
-                        At::Before(ctx.def(rest.unwrap_or(head)).unwrap_or(call.inst));
-                    let label = self.cloner.copy(ctx, inst, before_rest);
-                    at = At::End(ctx.result(label));
-                    continue;
-                }
-                Op::Variable | Op::UntypedVariableKHR => {
-                    match self.hoist_variable(ctx, caller, inst, at) {
-                        Some(initialization) => initialization,
-                        None => continue,
-                    }
-                }
-                Op::Return | Op::ReturnValue => {
-                    returned = ctx.id_at(inst, 0).some().map(|value| self.cloner.get(value));
-                    let Some(rest) = rest else { continue };
-                    ctx.insert(at, Op::Branch, [rest])
-                }
-                _ if ctx.debug_op(inst) == Some(DebugOp::FunctionDefinition) => continue,
-                _ => self.cloner.copy(ctx, inst, at),
-            };
-            site.relocate(ctx, inst, copy);
-        }
-        let copy_of = |inst: Inst| ctx.def(self.cloner.get(ctx.result(inst)));
-        pending.extend(calls_in(ctx, callee).into_iter().filter_map(|inner| {
-            let in_continue = call.in_continue || inner.in_continue;
-            Some(Call { inst: copy_of(inner.inst)?, in_continue, depth: call.depth + inner.depth })
-        }));
-        if ctx.is_unused(ctx.result(call.inst)) && returned.is_none() {
-            return ctx.kill_inst(call.inst);
-        }
-        let value = returned.unwrap_or_else(|| ctx.undef(ctx.result_type(call.inst)));
-        replace_value(ctx, call.inst, value);
-    }
-
-    /// Copies a variable to the caller's entry. Its initializer has to run on every call, so that
-    /// becomes a store, which is returned.
-    fn hoist_variable(
-        &self,
-        ctx: &mut IrContext,
-        caller: Id,
-        variable: Inst,
-        at: At,
-    ) -> Option<Inst> {
-        let copy = self.cloner.copy(ctx, variable, At::Start(ctx.entry_block(caller)?));
-        ctx.set_location(copy, Default::default());
-        let initializer =
-            ctx.id_operands(copy).nth(usize::from(ctx.op(copy) == Op::UntypedVariableKHR))?;
-        ctx.edit_operands(copy, |operands| _ = operands.pop());
-        Some(ctx.insert(at, Op::Store, [ctx.result(copy), initializer]))
-    }
 }
 
-/// What the inlined body uses for `parameter`.
-fn bind(ctx: &mut IrContext, caller: Id, call: Inst, parameter: Id, argument: Id) -> Id {
-    const BY_VALUE: u32 = 2;
-    if !ctx.is_decorated(parameter) {
-        return argument;
-    }
-    let is_by_value = ctx
-        .decorations_of_kind(parameter, Decoration::FuncParamAttr)
-        .any(|it| it.parameters == [BY_VALUE]);
-    if is_by_value && ctx.storage_class_of(argument) == Some(StorageClass::Function) {
-        let copy = new_local(ctx, caller, ctx.pointee_of(argument), None);
-        ctx.clone_decorations(parameter, copy, |it| it.kind == Decoration::Alignment);
-        ctx.insert(At::Before(call), Op::CopyMemory, [copy, argument]);
-        return copy;
-    }
-    if ctx.has_decoration(parameter, Decoration::NonUniform)
-        && ctx.storage_class_of(argument).is_none()
-    {
-        let copy = ctx.emit(At::Before(call), Op::CopyObject, ctx.type_of(argument), [argument]);
-        ctx.decorate(copy, Decoration::NonUniform, &[]);
-        return copy;
-    }
-    argument
+fn is_needed_outside(ctx: &IrContext, function: Id) -> bool {
+    ctx.is_exported(function) || ctx.has_decoration(function, Decoration::ReferencedIndirectlyINTEL)
 }
 
 /// The calls in `function`, in order.

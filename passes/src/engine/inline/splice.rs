@@ -1,0 +1,159 @@
+//! Puts the body of a function in the place of one call.
+
+use super::scopes::CallSite;
+use super::{Call, calls_in};
+use crate::engine::flow::{Cloner, split_before};
+use crate::engine::values::{new_local, replace_value};
+use spirv_opt_core::{At, DebugOp, Decoration, Id, Inst, IrContext, Op, StorageClass, View};
+
+pub(super) struct Splice<'a> {
+    pub(super) cloner: &'a mut Cloner,
+    pub(super) caller: Id,
+    pub(super) call: Call,
+    /// The callee is a single block that returns, so the call's block need not be split.
+    pub(super) is_one_block: bool,
+    /// Nothing else needs the callee, so its code is moved rather than copied, and it is killed.
+    pub(super) consumes_callee: bool,
+}
+
+impl Splice<'_> {
+    /// The callee must have at most one return. The calls that this brings in go to `pending`.
+    pub(super) fn run(mut self, ctx: &mut IrContext, pending: &mut Vec<Call>) {
+        let call = self.call.inst;
+        let View::Call { callee, arguments } = ctx.view(call) else { return };
+        let (Some(head), Some(entry)) = (ctx.block_of(call), ctx.entry_block(callee)) else {
+            return;
+        };
+        let bindings: Vec<(Id, Id)> =
+            ctx.parameters(callee).zip(arguments.iter().map(|it| Id::new(*it))).collect();
+        let body: Vec<Inst> =
+            ctx.body(callee).skip_while(|it| ctx.result(*it) != entry).skip(1).collect();
+        let inner_calls = calls_in(ctx, callee);
+
+        self.cloner.reset();
+        for (parameter, argument) in bindings {
+            let value = bind(ctx, self.caller, call, parameter, argument);
+            self.substitute(ctx, parameter, value);
+        }
+        // The entry block goes into the call's block, and the return leads to the rest of that.
+        let rest = (!self.is_one_block).then(|| split_before(ctx, call));
+        self.substitute(ctx, entry, head);
+        if !self.consumes_callee {
+            self.cloner.reserve(ctx, &body);
+        }
+        let mut at = At::Before(call);
+        if rest.is_some() {
+            ctx.terminator(head).into_iter().for_each(|jump| ctx.kill_inst(jump));
+            at = At::End(head);
+        }
+        let returned = self.transfer_body(ctx, body, at, rest);
+
+        pending.extend(inner_calls.into_iter().filter_map(|inner| {
+            Some(Call {
+                inst: ctx.def(self.cloner.get(ctx.result(inner.inst)))?,
+                in_continue: self.call.in_continue || inner.in_continue,
+                depth: self.call.depth + inner.depth,
+            })
+        }));
+        if returned.is_none() && ctx.is_unused(ctx.result(call)) {
+            ctx.kill_inst(call);
+        } else {
+            let value = returned.unwrap_or_else(|| ctx.undef(ctx.result_type(call)));
+            replace_value(ctx, call, value);
+        }
+        if self.consumes_callee {
+            ctx.kill_def(callee);
+        }
+    }
+
+    fn substitute(&mut self, ctx: &mut IrContext, old: Id, new: Id) {
+        if self.consumes_callee {
+            ctx.replace_all_uses(old, new);
+        } else {
+            self.cloner.map(old, new);
+        }
+    }
+
+    /// Returns the value that the body returns.
+    fn transfer_body(
+        &self,
+        ctx: &mut IrContext,
+        body: Vec<Inst>,
+        mut at: At,
+        rest: Option<Id>,
+    ) -> Option<Id> {
+        let mut site = CallSite::new(ctx, self.call.inst);
+        let before_rest = rest.and_then(|rest| ctx.def(rest)).map(At::Before);
+        let mut returned = None;
+        for inst in body {
+            let placed = match ctx.op(inst) {
+                Op::FunctionEnd => None,
+                Op::Label => {
+                    let label = self.transfer(ctx, inst, before_rest?);
+                    at = At::End(ctx.result(label));
+                    None
+                }
+                Op::Variable | Op::UntypedVariableKHR => self.hoist_variable(ctx, inst, at),
+                Op::Return | Op::ReturnValue => {
+                    returned = ctx.id_at(inst, 0).some().map(|value| self.cloner.get(value));
+                    if self.consumes_callee {
+                        ctx.kill_inst(inst);
+                    }
+                    rest.map(|rest| ctx.insert(at, Op::Branch, [rest]))
+                }
+                _ if ctx.debug_op(inst) == Some(DebugOp::FunctionDefinition) => None,
+                _ => Some(self.transfer(ctx, inst, at)),
+            };
+            placed.into_iter().for_each(|placed| site.relocate(ctx, inst, placed));
+        }
+        returned
+    }
+
+    #[inline]
+    fn transfer(&self, ctx: &mut IrContext, inst: Inst, at: At) -> Inst {
+        if !self.consumes_callee {
+            return self.cloner.copy(ctx, inst, at);
+        }
+        // The contents of a block have come along with its label.
+        if !matches!(at, At::End(block) if ctx.block_of(inst) == Some(block)) {
+            ctx.move_inst(inst, at);
+        }
+        inst
+    }
+
+    /// Puts a variable into the caller's entry. Its initializer has to run on every call, so that
+    /// becomes a store, which is returned.
+    fn hoist_variable(&self, ctx: &mut IrContext, variable: Inst, at: At) -> Option<Inst> {
+        let hoisted = self.transfer(ctx, variable, At::Start(ctx.entry_block(self.caller)?));
+        ctx.set_location(hoisted, Default::default());
+        let initializer =
+            ctx.id_operands(hoisted).nth(usize::from(ctx.op(hoisted) == Op::UntypedVariableKHR))?;
+        ctx.edit_operands(hoisted, |operands| _ = operands.pop());
+        Some(ctx.insert(at, Op::Store, [ctx.result(hoisted), initializer]))
+    }
+}
+
+/// What the inlined body uses for `parameter`.
+fn bind(ctx: &mut IrContext, caller: Id, call: Inst, parameter: Id, argument: Id) -> Id {
+    const BY_VALUE: u32 = 2;
+    if !ctx.is_decorated(parameter) {
+        return argument;
+    }
+    let is_by_value = ctx
+        .decorations_of_kind(parameter, Decoration::FuncParamAttr)
+        .any(|it| it.parameters == [BY_VALUE]);
+    if is_by_value && ctx.storage_class_of(argument) == Some(StorageClass::Function) {
+        let copy = new_local(ctx, caller, ctx.pointee_of(argument), None);
+        ctx.clone_decorations(parameter, copy, |it| it.kind == Decoration::Alignment);
+        ctx.insert(At::Before(call), Op::CopyMemory, [copy, argument]);
+        return copy;
+    }
+    if ctx.has_decoration(parameter, Decoration::NonUniform)
+        && ctx.storage_class_of(argument).is_none()
+    {
+        let copy = ctx.emit(At::Before(call), Op::CopyObject, ctx.type_of(argument), [argument]);
+        ctx.decorate(copy, Decoration::NonUniform, &[]);
+        return copy;
+    }
+    argument
+}
