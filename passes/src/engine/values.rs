@@ -89,3 +89,18 @@ pub(crate) fn code_size(ctx: &IrContext, function: Id) -> usize {
 
 /// No operands, for [`IrContext::emit`] and its kin.
 pub(crate) const NO_OPERANDS: [u32; 0] = [];
+
+/// Moves `inst` to where it also runs on paths that did not run it, and on which it may wrap.
+pub(crate) fn speculate(ctx: &mut IrContext, inst: Inst, at: At) {
+    ctx.move_inst(inst, at);
+    allow_wrapping(ctx, ctx.result(inst));
+}
+
+/// Withdraws the promise that computing `id` does not wrap.
+pub(crate) fn allow_wrapping(ctx: &mut IrContext, id: Id) {
+    if ctx.is_decorated(id) {
+        ctx.remove_decorations(id, |it| {
+            matches!(it.kind, Decoration::NoSignedWrap | Decoration::NoUnsignedWrap)
+        });
+    }
+}

@@ -4,7 +4,9 @@ use crate::engine::Facts;
 use crate::engine::dead::{
     Follow, Marks, remove_dead_code, remove_dead_lanes, remove_idle_debug_values,
 };
-use crate::engine::flow::{Cloner, Merging, convert_ifs, merge_blocks, prune, tidy_control_flow};
+use crate::engine::flow::{
+    Cloner, Merging, convert_ifs, merge_blocks, prune, sink_into_branches, tidy_control_flow,
+};
 use crate::engine::inline::Budget;
 use crate::engine::memory::{
     Promote, Splitting, narrow_single_extracts, promote_variables, propagate_array_copies,
@@ -103,6 +105,9 @@ impl FunctionOptimizer {
         if self.goal != Goal::Legality && merge_blocks(ctx, function, Merging::Everything) {
             merge_blocks(ctx, function, Merging::Everything);
             prune(ctx, function);
+        }
+        if self.goal == Goal::Speed {
+            sink_into_branches(ctx, &self.facts, function);
         }
         rehome_sampled_images(ctx, function);
         remove_idle_debug_values(ctx, function);

@@ -4,5 +4,5 @@ mod assembly;
 mod filetests;
 mod generated;
 mod interpreter;
-mod validation;
 mod link;
+mod validation;

@@ -3,7 +3,7 @@
 use super::blocks::rename_predecessor;
 use crate::engine::Facts;
 use crate::engine::memory::is_fixed_read;
-use crate::engine::values::code;
+use crate::engine::values::{code, speculate};
 use spirv_opt_core::{At, Block, Id, Inst, IrContext, Op, Type, View};
 
 const FLATTEN: u32 = 0x1;
@@ -184,7 +184,7 @@ impl Diamond {
             for inst in
                 code(ctx, arm).filter(|inst| ctx.op(*inst) != Op::Branch).collect::<Vec<_>>()
             {
-                ctx.move_inst(inst, at);
+                speculate(ctx, inst, at);
             }
         }
         for phi in ctx.phis(self.join).collect::<Vec<_>>() {

@@ -11,6 +11,7 @@ mod frontier;
 mod if_conversion;
 mod merging;
 mod prune;
+mod sinking;
 mod tidy;
 mod wrappers;
 
@@ -24,4 +25,5 @@ pub(crate) use frontier::Frontiers;
 pub(crate) use if_conversion::{convert_ifs, select_phis};
 pub(crate) use merging::{Merging, merge_blocks};
 pub(crate) use prune::prune;
+pub(crate) use sinking::{Sink, sink, sink_into_branches};
 pub(crate) use tidy::tidy_control_flow;

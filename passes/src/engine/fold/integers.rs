@@ -145,6 +145,12 @@ fn remainder(fold: &mut Fold<'_>, [x, product, _]: [Id; 3]) -> Option<Folded> {
         .into_iter()
         .find_map(divisor)
         .filter(|_| fold.ctx.type_of(x) == fold.ty)?;
+    // Dividing by zero is undefined, but on every device the long form then gives `x`.
+    let is_chosen_ahead =
+        fold.splat(y).is_some_and(|it| it != 0) || fold.ctx.def_op(y).is_spec_constant();
+    if !is_chosen_ahead {
+        return None;
+    }
     fold.rewrite(Op::UMod, [x, y])
 }
 

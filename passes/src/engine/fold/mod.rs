@@ -16,7 +16,7 @@ pub(crate) use vectors::is_lanewise;
 
 use super::Facts;
 use super::evaluate::{FloatMode, Number, Operation, Value, evaluate};
-use super::values::{is_permission, just_before};
+use super::values::{allow_wrapping, is_permission, just_before};
 use smallvec::SmallVec;
 use spirv_opt_core::grammar::Class;
 use spirv_opt_core::{Decoration, Id, Inst, IrContext, Op};
@@ -216,12 +216,7 @@ impl Fold<'_> {
         if self.ctx.revision() == revision {
             return None;
         }
-        let result = self.ctx.result(self.inst);
-        if self.ctx.is_decorated(result) {
-            self.ctx.remove_decorations(result, |it| {
-                matches!(it.kind, Decoration::NoSignedWrap | Decoration::NoUnsignedWrap)
-            });
-        }
+        allow_wrapping(self.ctx, self.ctx.result(self.inst));
         Some(Folded::Rewritten)
     }
 

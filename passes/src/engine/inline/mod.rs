@@ -125,7 +125,8 @@ impl Inliner {
             {
                 let consumes_callee = self.unneeded == Unneeded::Remove
                     && ctx.only_use(callee).is_some()
-                    && !is_needed_outside(ctx, callee);
+                    && !is_needed_outside(ctx, callee)
+                    && !has_named_values(ctx, callee);
                 Splice {
                     cloner: &mut self.cloner,
                     caller: function,
@@ -174,6 +175,14 @@ impl Inliner {
         self.callees.insert(callee, summary);
         summary
     }
+}
+
+/// Some front ends name every value. Copies have no names, which keeps inlined code small.
+fn has_named_values(ctx: &IrContext, function: Id) -> bool {
+    let values = ctx
+        .body(function)
+        .filter(|it| !matches!(ctx.op(*it), Op::Variable | Op::FunctionParameter));
+    values.flat_map(|inst| ctx.annotations(ctx.result(inst))).any(|it| ctx.op(*it) == Op::Name)
 }
 
 fn is_needed_outside(ctx: &IrContext, function: Id) -> bool {

@@ -63,7 +63,10 @@ fn source_of(ctx: &IrContext, facts: &Facts, value: Id, depth: u32) -> Option<So
     let def = ctx.def(value).filter(|_| depth < MAX_NESTING)?;
     match ctx.view(def) {
         View::Load { pointer, access } if is_plain(access) => {
-            let is_constant = region(ctx, facts, path(ctx, pointer).0) == Region::ReadOnly;
+            let is_constant = matches!(
+                region(ctx, facts, path(ctx, pointer).0),
+                Region::ReadOnly | Region::ReadOnlyBuffer
+            );
             is_constant.then_some(Source { pointer, path: Vec::new() })
         }
         View::Extract { composite, path } => {
@@ -127,6 +130,12 @@ fn read_from_source(
         .iter()
         .fold(ctx.pointee_of(source.pointer), |ty, index| ctx.part_type(ty, *index));
     if !can_copy_logically(ctx, whole, ctx.pointee_of(variable)) || !readers().all(is_after_store) {
+        return;
+    }
+    // Vulkan lets only a uniform index select from push constants. The copy may be there for that.
+    let has_fixed_indices =
+        |chain: &Inst| ctx.id_operands(*chain).skip(1).all(|index| ctx.is_constant(index));
+    if class == StorageClass::PushConstant && !accesses.chains.iter().all(has_fixed_indices) {
         return;
     }
     let prefix: Path = source.path.iter().map(|index| ctx.u32_constant(*index)).collect();

@@ -9,7 +9,7 @@ use crate::engine::Facts;
 use crate::engine::flow::Frontiers;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use spirv_opt_core::{Block, Cfg, Dominators, Effects, Id, Inst, IrContext, Op, View};
+use spirv_opt_core::{Block, Cfg, Decoration, Dominators, Effects, Id, Inst, IrContext, Op, View};
 
 /// How many stores a load looks past.
 const MAX_STEPS: usize = 24;
@@ -111,7 +111,9 @@ impl MemoryState {
                         self.current.len() - 1
                     })
                 }
-                Region::ReadOnly | Region::Volatile | Region::Unknown => UNKNOWN,
+                Region::ReadOnly | Region::ReadOnlyBuffer | Region::Volatile | Region::Unknown => {
+                    UNKNOWN
+                }
             };
             (region, number)
         })
@@ -194,7 +196,7 @@ impl MemoryState {
         access: &[u32],
     ) -> Forwarded {
         let (region, number) = self.region(ctx, facts, pointer);
-        if region != Region::ReadOnly {
+        if !matches!(region, Region::ReadOnly | Region::ReadOnlyBuffer) {
             self.versions[self.current[number] as usize].is_read = true;
             if number == UNKNOWN {
                 self.unread_from = self.versions.len() as u32;
@@ -203,7 +205,7 @@ impl MemoryState {
         match region {
             _ if !is_plain(access) => return Forwarded::Nothing,
             Region::Volatile => return Forwarded::Nothing,
-            Region::ReadOnly => return Forwarded::Version(0),
+            Region::ReadOnly | Region::ReadOnlyBuffer => return Forwarded::Version(0),
             _ => {}
         }
         let mut version = self.current[number];
@@ -244,6 +246,12 @@ fn overlap(
     loaded: &(Id, super::pointers::Path),
 ) -> Overlap {
     if stored.0 != loaded.0 || ctx.pointee_of(stored.0) == Id::NONE {
+        return Overlap::Possible;
+    }
+    // Two elements of an array of descriptors may be bound to the same buffer.
+    let picks_descriptor = ctx.has_decoration(stored.0, Decoration::Binding)
+        && ctx.def_op(ctx.pointee_of(stored.0)) != Op::TypeStruct;
+    if picks_descriptor && stored.1.first() != loaded.1.first() {
         return Overlap::Possible;
     }
     let mut is_same_so_far = true;

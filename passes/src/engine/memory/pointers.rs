@@ -2,6 +2,7 @@
 
 use crate::engine::Facts;
 use crate::engine::facts::{Contents, is_volatile};
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use spirv_opt_core::{BuiltIn, Decoration, Id, Inst, IrContext, Op, StorageClass, Type, View};
 
@@ -98,13 +99,15 @@ impl Accesses {
 pub(crate) enum Region {
     /// Nothing changes it while the invocation runs.
     ReadOnly,
+    /// The same, for a storage buffer. Unlike other such memory it may be shorter than its type.
+    ReadOnlyBuffer,
     /// It may change at any time.
     Volatile,
     /// A variable that only this invocation sees.
     Own(Id),
     /// A `Workgroup` variable that overlaps no other.
     Shared(Id),
-    /// Any buffer. The application may bind the same memory twice.
+    /// Any other buffer. The application may bind the same memory twice.
     Buffers,
     /// Anything at all.
     Unknown,
@@ -130,6 +133,11 @@ pub(crate) fn region(ctx: &IrContext, facts: &Facts, root: Id) -> Region {
             Region::ReadOnly
         }
         StorageClass::Uniform if is_variable && is_block(ctx, pointee) => Region::ReadOnly,
+        StorageClass::Uniform | StorageClass::StorageBuffer
+            if is_variable && is_never_written(ctx, root, pointee) =>
+        {
+            Region::ReadOnlyBuffer
+        }
         StorageClass::Uniform
         | StorageClass::StorageBuffer
         | StorageClass::PhysicalStorageBuffer
@@ -153,6 +161,20 @@ pub(crate) fn region(ctx: &IrContext, facts: &Facts, root: Id) -> Region {
 fn changes_while_running(ctx: &IrContext, facts: &Facts, input: Id) -> bool {
     let built_in = ctx.decoration_value(input, Decoration::BuiltIn).map(BuiltIn);
     built_in.is_some_and(|it| it == BuiltIn::HelperInvocation || facts.volatile_builtins)
+}
+
+/// Whether a buffer is `NonWritable` and, not being `Aliased`, is not written under another name.
+fn is_never_written(ctx: &IrContext, variable: Id, block: Id) -> bool {
+    let covers_members = || {
+        let members =
+            ctx.decorations_of_kind(block, Decoration::NonWritable).filter_map(|it| it.member);
+        let members: FxHashSet<u32> = members.collect();
+        ctx.def_op(block) == Op::TypeStruct && ctx.part_count(block) == Some(members.len() as u32)
+    };
+    (ctx.has_decoration(variable, Decoration::NonWritable) || covers_members())
+        && [variable, block]
+            .iter()
+            .all(|it| ctx.decorations_of_kind(*it, Decoration::Aliased).next().is_none())
 }
 
 /// Whether `ty` is a `Block` or an array of them.

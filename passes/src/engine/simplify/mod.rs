@@ -11,7 +11,7 @@ use super::Facts;
 use super::flow::known_successor;
 use super::fold::{Folded, fold};
 use super::memory::{Forwarded, MemoryState, Region, is_fixed_read, region, root};
-use super::values::replace_value;
+use super::values::{replace_value, speculate};
 use numbering::ValueTable;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -51,6 +51,7 @@ pub(crate) fn simplify(ctx: &mut IrContext, facts: &Facts, function: Id, what: S
         ctx,
         facts,
         what,
+        function,
         cfg: &cfg,
         dominators: &dominators,
         block: Block::ENTRY,
@@ -79,6 +80,7 @@ struct Sweep<'a> {
     ctx: &'a mut IrContext,
     facts: &'a Facts,
     what: Simplify,
+    function: Id,
     cfg: &'a Cfg,
     dominators: &'a Dominators,
     block: Block,
@@ -352,7 +354,8 @@ impl Sweep<'_> {
             return;
         };
         let crosses_blocks = self.what.contains(Simplify::NUMBER)
-            && !matches!(self.ctx.op(inst), Op::Phi | Op::SampledImage);
+            && !matches!(self.ctx.op(inst), Op::Phi | Op::SampledImage)
+            && !(numbering::depends_only_on_quad(self.ctx.op(inst)) && self.has_left_loop_of(home));
         if home == self.block
             || (crosses_blocks
                 && (self.dominators.dominates(home, self.block)
@@ -362,6 +365,14 @@ impl Sweep<'_> {
         } else {
             self.values.record(self.ctx, inst, version, self.block);
         }
+    }
+
+    /// Whether `home` is in a loop that this block is not in. Neighbours leave it at different times.
+    fn has_left_loop_of(&self, home: Block) -> bool {
+        let structure = self.ctx.structure(self.function);
+        let own = self.cfg.construct(home).filter(|it| it.is_loop());
+        let innermost = own.or_else(|| self.cfg.construct(structure.enclosing_loop(home)?));
+        innermost.is_some_and(|it| !structure.contains(it, self.block))
     }
 
     /// Moves `earlier` up to a block that also dominates this one, if that is safe and cheap.
@@ -389,7 +400,7 @@ impl Sweep<'_> {
         if !is_allowed || !self.ctx.id_operands(earlier).all(is_ready) {
             return false;
         }
-        self.ctx.move_inst(earlier, self.ctx.block_end(self.cfg.label(common)));
+        speculate(self.ctx, earlier, self.ctx.block_end(self.cfg.label(common)));
         self.values.record(self.ctx, earlier, version, common);
         true
     }

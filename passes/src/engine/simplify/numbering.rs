@@ -79,6 +79,7 @@ fn are_equal(ctx: &IrContext, earlier: Inst, inst: Inst) -> bool {
 #[inline]
 pub(super) fn depends_only_on_quad(op: Op) -> bool {
     matches!(op.class(), Class::Derivative | Class::Image)
+        && op.effects().contains(spirv_opt_core::Effects::CONVERGENT)
         && op.effects().is_removable()
         && !op.effects().contains(spirv_opt_core::Effects::READS)
 }
