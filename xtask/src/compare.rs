@@ -96,7 +96,7 @@ impl Totals {
         self.log_ratios
             .push((report.instructions_after as f64 / report.instructions_before as f64).ln());
 
-        let folder = name.parent().unwrap_or(name).display().to_string();
+        let folder = Path::new(".").join(name).parent().unwrap_or(name).display().to_string();
         for inst in mutation_sites(name, after, &report).into_iter().take(options.mutants) {
             let fate = match compare(before, &mutant(after, inst), &settings).difference() {
                 Some(_) => Fate::Caught,
