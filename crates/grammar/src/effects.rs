@@ -85,6 +85,8 @@ impl Op {
             | Op::UntypedInBoundsPtrAccessChainKHR
             | Op::ImageTexelPointer
             | Op::PtrDiff
+            | Op::ConvertFToU
+            | Op::ConvertFToS
             | Op::UDiv
             | Op::SDiv
             | Op::UMod

@@ -4,7 +4,7 @@
 //! runs more often than it did.
 
 use crate::engine::Facts;
-use crate::engine::memory::is_fixed_read;
+use crate::engine::memory::{Region, region, root};
 use rustc_hash::FxHashSet;
 use spirv_opt_core::{Block, Cfg, Dominators, Effects, Id, Inst, IrContext, Op, Structure, Use};
 
@@ -50,7 +50,9 @@ pub(crate) fn sink_into_branches(ctx: &mut IrContext, facts: &Facts, function: I
         } else if (effects.is_pure()
             && !matches!(op, Op::Phi | Op::SampledImage)
             && !op.is_variable())
-            || (op == Op::Load && is_fixed_read(ctx, facts, inst))
+            || (op == Op::Load
+                && effects.is_removable()
+                && region(ctx, facts, root(ctx, ctx.id_at(inst, 0))) == Region::ReadOnly)
         {
             movable.push(inst);
         }

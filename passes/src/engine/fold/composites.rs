@@ -209,7 +209,12 @@ fn reassemble(fold: &mut Fold<'_>, [first, ..]: [Id; 3]) -> Option<Folded> {
     };
     let source_type =
         prefix.iter().fold(fold.ctx.type_of(composite), |ty, index| fold.ctx.part_type(ty, *index));
-    if source_type != fold.ty || !fold.ctx.id_operands(fold.inst).zip(0..).all(is_in_place) {
+    let lists_every_part =
+        fold.ctx.part_count(fold.ty) == Some(fold.ctx.operands(fold.inst).len() as u32);
+    if source_type != fold.ty
+        || !lists_every_part
+        || !fold.ctx.id_operands(fold.inst).zip(0..).all(is_in_place)
+    {
         return None;
     } else if prefix.is_empty() {
         return Some(Folded::Value(composite));

@@ -23,12 +23,18 @@ const GROWTH_FACTOR: usize = 8;
 /// The limit of the specification.
 const MAX_NESTING: u32 = 1023;
 
-/// How many more instructions may be copied.
+/// How many more instructions may be copied. Their ids must also fit under the bound.
 pub(crate) struct Budget(usize);
 
 impl Budget {
     pub(crate) fn new(ctx: &IrContext) -> Self {
-        Self(BASE_GROWTH + GROWTH_FACTOR * ctx.inst_limit())
+        let (growth, max_ids) =
+            (BASE_GROWTH + GROWTH_FACTOR * ctx.inst_limit(), ctx.options().max_id_bound as usize);
+        if ctx.id_limit() as usize + growth <= max_ids {
+            return Self(growth);
+        }
+        let ids_in_use = ctx.instructions().filter(|inst| ctx.result(*inst) != Id::NONE).count();
+        Self(growth.min(max_ids.saturating_sub(ids_in_use + 1)))
     }
 
     /// Takes `size` instructions from the budget, or warns that `what` was not done.
@@ -117,16 +123,17 @@ impl Inliner {
             }
             let summary = self.prepare(ctx, facts, callee, call.in_continue);
             let is_one_block = ctx.blocks(callee).nth(1).is_none() && summary.always_returns;
+            let consumes_callee = self.unneeded == Unneeded::Remove
+                && ctx.only_use(callee).is_some()
+                && !is_needed_outside(ctx, callee)
+                && !has_named_values(ctx, callee);
+            let growth = if consumes_callee { 0 } else { summary.size };
             if call.depth + summary.depth > MAX_NESTING {
                 ctx.warn("some calls were not inlined, because control flow would nest too deeply");
-            } else if budget.spend(ctx, summary.size, "calls were not inlined")
+            } else if budget.spend(ctx, growth, "calls were not inlined")
                 && (is_one_block
                     || ctx.block_of(call.inst).is_some_and(|block| isolate_loop_header(ctx, block)))
             {
-                let consumes_callee = self.unneeded == Unneeded::Remove
-                    && ctx.only_use(callee).is_some()
-                    && !is_needed_outside(ctx, callee)
-                    && !has_named_values(ctx, callee);
                 Splice {
                     cloner: &mut self.cloner,
                     caller: function,

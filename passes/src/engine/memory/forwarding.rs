@@ -166,9 +166,9 @@ impl MemoryState {
         };
         let (region, number) = self.region(ctx, facts, pointer);
         let is_trackable = is_plain(access) && region != Region::Volatile;
-        let overwritten = self
-            .overwritten_by(ctx, number, pointer)
-            .filter(|_| is_trackable && matches!(region, Region::Own(_)));
+        let overwritten = self.overwritten_by(ctx, number, pointer).filter(|_| {
+            is_trackable && matches!(region, Region::Own(_)) && ctx.pointee_of(pointer) != Id::NONE
+        });
         self.advance(if number == UNKNOWN { EVERYTHING } else { UNKNOWN }, None);
         self.advance(number, is_trackable.then_some(inst));
         overwritten

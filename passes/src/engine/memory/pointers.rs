@@ -201,7 +201,7 @@ pub(super) fn literal_path(ctx: &IrContext, mut ty: Id, path: &[Id]) -> Option<S
 }
 
 /// Whether `inst` is an access chain to a fixed place in a variable, or reads plain data from such
-/// a place that never changes. Either can run anywhere, though its opcode alone does not say so.
+/// a place that never changes and needs no descriptor, which might not be bound. Either can run anywhere, though its opcode alone does not say so.
 pub(crate) fn is_fixed_read(ctx: &IrContext, facts: &Facts, inst: Inst) -> bool {
     let (pointer, reads) = match ctx.view(inst) {
         View::AccessChain { .. } => (ctx.result(inst), false),
@@ -221,5 +221,7 @@ pub(crate) fn is_fixed_read(ctx: &IrContext, facts: &Facts, inst: Inst) -> bool 
     ctx.def_op(root) == Op::Variable
         && literal_path(ctx, ty, &path).is_some()
         && !is_descriptor_array()
-        && (!reads || region(ctx, facts, root) == Region::ReadOnly)
+        && (!reads
+            || (region(ctx, facts, root) == Region::ReadOnly
+                && !ctx.has_decoration(root, Decoration::Binding)))
 }

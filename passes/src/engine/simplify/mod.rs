@@ -183,7 +183,11 @@ impl Sweep<'_> {
         match op {
             Op::Phi => return self.visit_phi(inst),
             Op::Load => return self.visit_load(inst),
-            Op::Variable | Op::Branch | Op::SelectionMerge | Op::LoopMerge => return,
+            Op::Variable
+            | Op::UntypedVariableKHR
+            | Op::Branch
+            | Op::SelectionMerge
+            | Op::LoopMerge => return,
             Op::Undef if may_fold => {
                 let shared = self.ctx.undef(self.ctx.result_type(inst));
                 return self.replace(inst, shared);
@@ -391,6 +395,7 @@ impl Sweep<'_> {
         let is_allowed = self.what.contains(Simplify::FOLD)
             && common != self.block
             && (is_fixed_read(self.ctx, self.facts, earlier)
+                || (is_on_every_path && self.is_constant_read(earlier))
                 || (self.ctx.effects(earlier).is_speculatable()
                     && (is_on_every_path || self.what.contains(Simplify::HOIST))));
         let is_ready = |operand: Id| {
@@ -403,6 +408,11 @@ impl Sweep<'_> {
         speculate(self.ctx, earlier, self.ctx.block_end(self.cfg.label(common)));
         self.values.record(self.ctx, earlier, version, common);
         true
+    }
+
+    fn is_constant_read(&self, inst: Inst) -> bool {
+        matches!(self.ctx.view(inst), View::Load { pointer, .. }
+            if region(self.ctx, self.facts, root(self.ctx, pointer)) == Region::ReadOnly)
     }
 
     fn replace(&mut self, inst: Inst, value: Id) {
