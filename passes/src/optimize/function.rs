@@ -98,10 +98,7 @@ impl FunctionOptimizer {
             tidy_control_flow(ctx, function);
             remove_dead_code(ctx, &self.facts, &mut self.marks, function);
         }
-        if narrow_single_extracts(ctx, &self.facts, function) {
-            simplify(ctx, &self.facts, function, Simplify::NUMBER);
-            remove_dead_code(ctx, &self.facts, &mut self.marks, function);
-        }
+        narrow_single_extracts(ctx, &self.facts, function);
         if self.goal != Goal::Legality && merge_blocks(ctx, function, Merging::Everything) {
             merge_blocks(ctx, function, Merging::Everything);
             prune(ctx, function);

@@ -37,7 +37,8 @@ pub struct Cfg {
 
 impl Cfg {
     pub(crate) fn new(ctx: &IrContext, function: Id) -> Self {
-        let labels: Vec<Id> = ctx.blocks(function).collect();
+        let mut labels = Vec::with_capacity(32);
+        labels.extend(ctx.blocks(function));
         let blocks: FxHashMap<Id, Block> =
             labels.iter().enumerate().map(|(index, label)| (*label, Block::new(index))).collect();
         let find = |label: Id| blocks.get(&label).copied();

@@ -190,7 +190,28 @@ impl Module {
                 self.is_id[slots][..count].iter_mut().for_each(|is_id| *is_id = true);
                 Ok(())
             }
+            None if self.has_only_id_operands(node.op, slots.clone()) => {
+                self.is_id[slots.clone()].fill(true);
+                self.is_id[slots.start + 1] = node.op == Op::Phi;
+                Ok(())
+            }
             None => self.classify_by_grammar(node.op, slots),
+        }
+    }
+
+    /// Whether these are the well-formed operands of a phi or of an extended instruction that takes
+    /// only ids. Both are too common for the general decoder.
+    #[inline]
+    fn has_only_id_operands(&self, op: Op, slots: Range<usize>) -> bool {
+        match (op, &self.pool[slots]) {
+            (Op::Phi, entries @ [_, _, ..]) => entries.len() % 2 == 0,
+            (Op::ExtInst, [import, number, arguments @ ..]) => match self.imported_set(*import) {
+                Some(set @ ExtSet::Glsl) => set
+                    .instruction(*number)
+                    .is_some_and(|it| it.operands().len() == arguments.len()),
+                set => set.is_some_and(ExtSet::is_non_semantic),
+            },
+            _ => false,
         }
     }
 

@@ -49,7 +49,7 @@ pub(crate) fn remove_dead_code(
         cfg: &cfg,
         structure: &structure,
         marks,
-        pending: Vec::new(),
+        pending: Vec::with_capacity(128),
         live_constructs: vec![false; cfg.len()],
         branches: vec![SmallVec::new(); cfg.len()],
         stores: FxHashMap::default(),

@@ -64,6 +64,9 @@ fn narrow_where(
         }
         extracts.iter().for_each(|extract| load_part(ctx, load, pointer, *extract));
         ctx.kill_inst(load);
+        if ctx.def_op(pointer).is_access_chain() && ctx.is_unused(pointer) {
+            ctx.kill_def(pointer);
+        }
         changed = true;
     }
     changed

@@ -44,6 +44,7 @@ const FUEL: usize = 64;
 /// Returns whether a sweep that follows at once might find more.
 pub(crate) fn simplify(ctx: &mut IrContext, facts: &Facts, function: Id, what: Simplify) -> bool {
     let (cfg, dominators) = (ctx.cfg(function), ctx.dominators(function));
+    let expected_values = 48 + 6 * cfg.len();
     let mut sweep = Sweep {
         memory: what
             .contains(Simplify::MEMORY)
@@ -56,7 +57,7 @@ pub(crate) fn simplify(ctx: &mut IrContext, facts: &Facts, function: Id, what: S
         dominators: &dominators,
         block: Block::ENTRY,
         flow: vec![Flow::Unvisited; cfg.len()],
-        values: ValueTable::default(),
+        values: ValueTable::with_capacity(expected_values),
         conditions: FxHashMap::default(),
         indices: FxHashMap::default(),
         pending: Vec::new(),

@@ -17,10 +17,13 @@ struct Known {
     block: Block,
 }
 
-#[derive(Default)]
 pub(super) struct ValueTable(FxHashMap<u64, Known>);
 
 impl ValueTable {
+    pub(super) fn with_capacity(capacity: usize) -> Self {
+        Self(FxHashMap::with_capacity_and_hasher(capacity, Default::default()))
+    }
+
     /// An earlier instruction that computes the same, and its block. If there is none, `inst` is
     /// recorded.
     #[inline]
