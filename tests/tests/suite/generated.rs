@@ -1,6 +1,6 @@
 //! Generated programs are valid and well defined, and every pipeline keeps them so.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use spirv_opt_core::{ErrorKind, Op};
 use spirv_opt_interp::{Settings, Verdict, compare};
 use spirv_opt_tests::fuzz::Case;
@@ -33,6 +33,17 @@ fn integer_programs_have_no_floats() {
             "seed {seed}"
         );
     }
+}
+
+#[test]
+fn pipelines_preserve_validity_and_behavior() -> Result<()> {
+    for seed in 0..400 {
+        let case = Case::new(seed);
+        if let Err(error) = case.check() {
+            bail!("{error}\nto shrink it: cargo xtask fuzz --seed {seed} --count 1");
+        }
+    }
+    Ok(())
 }
 
 #[test]

@@ -2,7 +2,6 @@
 
 use super::entry_points::Stages;
 use super::facts::{Fact, Kind, Shape, Site, Traits};
-use super::layout::is_from_extension;
 use super::{Check, Current, Validator, each_id};
 use crate::grammar::{AddressingModel, Class};
 use crate::{Capability, ExtSet, Id, Inst, Op, Section, StorageClass, Type};
@@ -39,10 +38,14 @@ impl<'a> Validator<'a> {
     fn outside_block(&mut self, it: &Current<'a>) -> Check {
         match it.op {
             Op::Line | Op::NoLine => self.line(it),
-            Op::ExtInst | Op::ExtInstWithForwardRefsKHR => self.extended(it),
-            op if is_from_extension(op) && self.features.has(Capability::GraphARM) => {
+            // The bodies of graphs stand among the functions, and are not checked.
+            op if self.features.has(Capability::GraphARM)
+                && self.site == Site::MODULE
+                && op != Op::Label =>
+            {
                 self.define(it)
             }
+            Op::ExtInst | Op::ExtInstWithForwardRefsKHR => self.extended(it),
             op => reject!("{op} cannot stand here, outside of a block"),
         }
     }

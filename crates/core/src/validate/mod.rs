@@ -54,11 +54,11 @@ impl IrContext {
     /// instruction found at fault.
     pub fn validate(&self) -> Result<()> {
         let (bound, limit) = (self.id_bound(), self.options().max_id_bound);
+        // The id limit is at least 2, even in a module with no ids and a bound of 1.
+        let has_ids = || self.instructions().any(|inst| self.result(inst) != Id::NONE);
         let message = if bound > limit {
             format!("the id bound {bound} is over the maximum of {limit}")
-        } else if self.id_limit() > bound
-            && (bound != 1 || self.instructions().any(|it| self.result(it) != Id::NONE))
-        {
+        } else if self.id_limit() > bound && has_ids() {
             format!("the id {} is not below the id bound {bound}", Id::new(self.id_limit() - 1))
         } else {
             return Validator::new(self).module().map_err(|fault| fault.into_error(self));
