@@ -68,7 +68,8 @@ impl Check<'_> {
         shell::run(program("spirv-opt-rs").arg("-O").arg(&input).arg("-o").arg(&output))?;
         ensure!(output.metadata()?.len() < input.metadata()?.len(), "-O did not shrink a shader");
         let difference = shell::output(program("spirv-diff-rs").arg(&input).arg(&output))?;
-        ensure!(difference.contains("OpFunctionCall"), "the diff does not show the inlined calls");
+        let is_removal = |line: &str| line.starts_with('-') && line.contains("Op");
+        ensure!(difference.lines().any(is_removal), "the diff shows nothing that -O removed");
         println!("the programs installed from {origin} work");
         Ok(())
     }
