@@ -18,7 +18,7 @@ pub(super) fn rules(op: Op) -> &'static [Rule] {
             vectors::regroup,
             skip_overwritten_insert,
             inserts_to_construct,
-            insert_into_constant,
+            insert_inbecome_constant,
         ],
         Op::CompositeConstruct => &[constant_parts, vectors::regroup, reassemble],
         Op::VectorShuffle => &[vectors::regroup],
@@ -154,7 +154,7 @@ fn inserts_to_construct(fold: &mut Fold<'_>, _: [Id; 3]) -> Option<Folded> {
 }
 
 /// A constant put into a constant, at any depth, gives a constant.
-fn insert_into_constant(fold: &mut Fold<'_>, _: [Id; 3]) -> Option<Folded> {
+fn insert_inbecome_constant(fold: &mut Fold<'_>, _: [Id; 3]) -> Option<Folded> {
     let View::Insert { object, mut composite, path } = fold.ctx.view(fold.inst) else {
         return None;
     };

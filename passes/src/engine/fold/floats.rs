@@ -124,7 +124,7 @@ fn factor(fold: &mut Fold<'_>, arguments: [Id; 3]) -> Option<Folded> {
 /// `x * 0`, `x * 1` and `x * -1`.
 fn multiply_by_constant(fold: &mut Fold<'_>, [x, y, _]: [Id; 3]) -> Option<Folded> {
     match (float(fold, x), float(fold, y)) {
-        (_, Some(0.0)) | (Some(0.0), _) => fold.to_constant(0),
+        (_, Some(0.0)) | (Some(0.0), _) => fold.become_constant(0),
         (_, Some(1.0)) => Some(Folded::Value(x)),
         (_, Some(-1.0)) => fold.rewrite(Op::FNegate, [x]),
         _ => None,
@@ -220,7 +220,7 @@ fn dot_with_axis(fold: &mut Fold<'_>, [x, y, _]: [Id; 3]) -> Option<Folded> {
         .zip(0u32..)
         .filter(|it| it.0 != 0.0);
     match (weights.next(), weights.next()) {
-        (None, _) => fold.to_constant(0),
+        (None, _) => fold.become_constant(0),
         (Some((1.0, axis)), None) => fold.rewrite(Op::CompositeExtract, words![x, axis]),
         _ => None,
     }

@@ -10,7 +10,7 @@ pub(super) fn rules(op: Op) -> &'static [Rule] {
             constant_to_right,
             right_zero,
             drop_sign_casts,
-            add_to_constant_sum,
+            add_become_constant_sum,
             add_negation,
             add_difference,
             factor,
@@ -69,11 +69,14 @@ fn right_zero(fold: &mut Fold<'_>, [x, y, _]: [Id; 3]) -> Option<Folded> {
 
 /// `x - x` and `x ^ x` are 0.
 fn cancel(fold: &mut Fold<'_>, [x, y, _]: [Id; 3]) -> Option<Folded> {
-    (x == y).then(|| fold.to_constant(0))?
+    (x == y).then(|| fold.become_constant(0))?
 }
 
 /// `(x + a) + b`, `(x - a) + b` and `(a - x) + b` need only one constant.
-fn add_to_constant_sum(fold: &mut Fold<'_>, arguments @ [inner, b, _]: [Id; 3]) -> Option<Folded> {
+fn add_become_constant_sum(
+    fold: &mut Fold<'_>,
+    arguments @ [inner, b, _]: [Id; 3],
+) -> Option<Folded> {
     let Some([left, right]) = fold.made_by(inner, Op::ISub).filter(|_| fold.is_constant(b)) else {
         return reassociate_constants(fold, arguments);
     };
@@ -162,7 +165,7 @@ fn factor(fold: &mut Fold<'_>, arguments: [Id; 3]) -> Option<Folded> {
 /// `x * 0`, `x * 1` and `x * -1`.
 fn multiply_by_constant(fold: &mut Fold<'_>, [x, y, _]: [Id; 3]) -> Option<Folded> {
     match fold.splat(y)? {
-        0 => fold.to_constant(0),
+        0 => fold.become_constant(0),
         1 => Some(Folded::Value(x)),
         bits if bits == fold.number(y)?.mask() => fold.rewrite(Op::SNegate, [x]),
         _ => None,
@@ -175,7 +178,7 @@ fn divide_by_one(fold: &mut Fold<'_>, [x, y, _]: [Id; 3]) -> Option<Folded> {
 
 /// `x / x` is 1, since dividing by zero is undefined.
 fn divide_by_self(fold: &mut Fold<'_>, [x, y, _]: [Id; 3]) -> Option<Folded> {
-    (x == y).then(|| fold.to_constant(1))?
+    (x == y).then(|| fold.become_constant(1))?
 }
 
 /// `x / a / b` is `x / (a * b)`, unless that product wraps.
@@ -189,7 +192,7 @@ fn divide_twice(fold: &mut Fold<'_>, [inner, b, _]: [Id; 3]) -> Option<Folded> {
 }
 
 fn modulo_one(fold: &mut Fold<'_>, [_, y, _]: [Id; 3]) -> Option<Folded> {
-    (fold.splat(y)? == 1).then(|| fold.to_constant(0))?
+    (fold.splat(y)? == 1).then(|| fold.become_constant(0))?
 }
 
 /// `x % a` is `x` if `x` is always smaller.
@@ -207,7 +210,7 @@ fn negate_difference(fold: &mut Fold<'_>, [inner, ..]: [Id; 3]) -> Option<Folded
 fn and_mask(fold: &mut Fold<'_>, [x, y, _]: [Id; 3]) -> Option<Folded> {
     let (mask, possible) = (fold.splat(y)?, possible_bits(fold, x)?);
     match mask & possible {
-        0 => fold.to_constant(0),
+        0 => fold.become_constant(0),
         kept => (kept == possible).then_some(Folded::Value(x)),
     }
 }

@@ -25,7 +25,7 @@ pub(super) fn rules(op: Op) -> &'static [Rule] {
             &[constant_to_right, idempotent, connect_with_constant, de_morgan]
         }
         Op::LogicalEqual | Op::LogicalNotEqual => {
-            &[constant_to_right, compare_with_self, equal_to_constant]
+            &[constant_to_right, compare_with_self, equal_become_constant]
         }
         Op::LogicalNot => &[involution, invert_comparison],
         Op::Any | Op::All => &[reduce_splat],
@@ -47,7 +47,7 @@ fn compare_with_self(fold: &mut Fold<'_>, [x, y, _]: [Id; 3]) -> Option<Folded> 
             | Op::SLessThanEqual
             | Op::SGreaterThanEqual
     );
-    (x == y).then(|| fold.to_constant(holds.into()))?
+    (x == y).then(|| fold.become_constant(holds.into()))?
 }
 
 /// No unsigned number is below zero.
@@ -58,7 +58,7 @@ fn compare_with_zero(fold: &mut Fold<'_>, [x, y, _]: [Id; 3]) -> Option<Folded> 
         Op::UGreaterThan => (x, false),
         _ => (x, true),
     };
-    (fold.splat(bound)? == 0).then(|| fold.to_constant(holds.into()))?
+    (fold.splat(bound)? == 0).then(|| fold.become_constant(holds.into()))?
 }
 
 /// Comparing `c ? a : b` with a third constant gives `c`, its negation or a constant.
@@ -72,7 +72,7 @@ fn compare_choice(fold: &mut Fold<'_>, [x, y, _]: [Id; 3]) -> Option<Folded> {
     match (outcome(a)?, outcome(b)?) {
         (1, 0) => Some(Folded::Value(condition)),
         (0, 1) => fold.rewrite(Op::LogicalNot, [condition]),
-        (both, _) => fold.to_constant(both),
+        (both, _) => fold.become_constant(both),
     }
 }
 
@@ -94,7 +94,7 @@ fn de_morgan(fold: &mut Fold<'_>, [x, y, _]: [Id; 3]) -> Option<Folded> {
     fold.rewrite(Op::LogicalNot, [dual])
 }
 
-fn equal_to_constant(fold: &mut Fold<'_>, [x, y, _]: [Id; 3]) -> Option<Folded> {
+fn equal_become_constant(fold: &mut Fold<'_>, [x, y, _]: [Id; 3]) -> Option<Folded> {
     let is_identity = (fold.splat(y)? == 1) == (fold.op == Op::LogicalEqual);
     if is_identity { Some(Folded::Value(x)) } else { fold.rewrite(Op::LogicalNot, [x]) }
 }

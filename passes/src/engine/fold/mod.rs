@@ -205,7 +205,7 @@ impl Fold<'_> {
         Some(self.ctx.splat_constant(self.ty, bits))
     }
 
-    fn to_constant(&mut self, bits: u64) -> Option<Folded> {
+    fn become_constant(&mut self, bits: u64) -> Option<Folded> {
         self.constant(bits).map(Folded::Value)
     }
 

@@ -69,9 +69,10 @@ fn promotable_accesses(
         Promote::All => true,
         Promote::SingleStore => accesses.stores.len() + usize::from(is_initialized) <= 1,
     };
+    let is_volatile = facts.has_volatile && ctx.has_decoration(variable, Decoration::Volatile);
     let is_possible =
         !facts.contents(ctx, ty).intersects(Contents::STATEFUL | Contents::STORAGE_ONLY)
-            && !(facts.has_volatile && ctx.has_decoration(variable, Decoration::Volatile))
+            && !is_volatile
             && accesses.chains.iter().all(|chain| Part::of(ctx, ty, ctx.result(*chain)).is_some());
     (is_wanted && is_possible).then_some(accesses)
 }
