@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use spirv_opt_rs::verify::{Settings, Verdict, compare};
-use spirv_opt_rs::{DebugOp, ErrorKind, Id, IrContext, Op, Optimizer, assemble};
+use spirv_opt_rs::{DebugOp, Id, IrContext, Op, Optimizer, assemble};
 use spirv_opt_tests::files;
 use spirv_opt_tests::generator::generate;
 use std::collections::BTreeSet;
@@ -241,10 +241,14 @@ fn ids_are_compacted_to_stay_under_the_bound() -> Result<()> {
     let loose = after(&["-O"], &module)?.id_bound();
     assert!(module.id_bound() < needed && needed < loose);
 
-    let tight = IrContext::from_words(under(loose - 1)?.output)?;
-    assert!(tight.id_bound() < loose);
-    assert_eq!(compare(&module, &tight, &Settings::quick()).verdict, Verdict::Same);
-    assert_eq!(under(needed - 1).unwrap_err().kind(), ErrorKind::Limit);
+    // Where even compact ids would not fit, some calls stay.
+    for bound in [loose - 1, needed - 1] {
+        let optimized = under(bound)?;
+        let output = IrContext::from_words(optimized.output)?;
+        assert!(output.id_bound() <= bound);
+        assert_eq!(has(&output, Op::FunctionCall), !optimized.report.warnings.is_empty());
+        assert_eq!(compare(&module, &output, &Settings::quick()).verdict, Verdict::Same);
+    }
     Ok(())
 }
 

@@ -1,6 +1,7 @@
 //! Makes a variant of each module with a `Specializer`, and with the installed spirv-opt.
 //!
-//! The values are each module's own defaults, the only ones that are known to make sense for it.
+//! The values are each module's own defaults, the only ones that it suggests. A module whose
+//! defaults are unfit, as when they give an array no elements, is named and left out.
 //! Our time is that of the call, and spirv-opt's that of its process.
 
 use super::REFERENCE;
@@ -10,6 +11,7 @@ use anyhow::{Context, Result, bail, ensure};
 use cpu_time::ThreadTime;
 use spirv_opt_rs::{Decoration, IrContext, Op, Section, SpecValue, Specializer};
 use spirv_opt_tests::files;
+use std::cmp::Reverse;
 use std::fs;
 use std::path::Path;
 use std::process::Command;
@@ -48,14 +50,14 @@ pub fn run(arguments: &[String]) -> Result<()> {
     let mut all = Vec::new();
     for (path, values) in modules.iter().step_by(usize::max(every, 1)) {
         let name = path.strip_prefix(folder).unwrap_or(path).display();
-        match measure(path, values).with_context(|| name.to_string())? {
-            Some(it) => {
+        match measure(path, values) {
+            Ok(it) => {
                 let [once, each] = [it.preparation_seconds, it.variant_seconds].map(|it| it * 1e3);
                 let (speedup, size) = (it.speedup, it.size_ratio);
                 println!("{once:10.2}  {each:10.2}  {speedup:6.1}x  {size:.3}  {name}");
                 all.push(it);
             }
-            None => println!("{REFERENCE} fails on {name}"),
+            Err(error) => println!("left out: {name}: {error}"),
         }
     }
     ensure!(!all.is_empty(), "{folder} has no module with specialization constants to measure");
@@ -87,14 +89,13 @@ fn summarize(all: &[Measurement]) {
     );
 }
 
-/// Nothing if spirv-opt fails.
-fn measure(path: &Path, values: &[(u32, String)]) -> Result<Option<Measurement>> {
+fn measure(path: &Path, values: &[(u32, String)]) -> Result<Measurement> {
     let output = tempfile::NamedTempFile::new()?;
     let pairs: Vec<String> = values.iter().map(|(id, value)| format!("{id}:{value}")).collect();
     let mut reference = Command::new(REFERENCE);
     reference.arg("--set-spec-const-default-value").arg(pairs.join(" "));
     reference.args(["--freeze-spec-const", "-O"]).arg(path).arg("-o").arg(output.path());
-    let Some(theirs) = best_of(&mut reference)? else { return Ok(None) };
+    let theirs = best_of(&mut reference)?.with_context(|| format!("{REFERENCE} fails"))?;
 
     let bytes = fs::read(path)?;
     let values: Vec<(u32, SpecValue)> =
@@ -102,12 +103,12 @@ fn measure(path: &Path, values: &[(u32, String)]) -> Result<Option<Measurement>>
     let (specializer, preparation_seconds) = quickest(|| Specializer::from_bytes(&bytes))?;
     let (variant, variant_seconds) = quickest(|| specializer.variant_bytes(&values))?;
     IrContext::from_bytes(&variant.output)?.validate()?;
-    Ok(Some(Measurement {
+    Ok(Measurement {
         preparation_seconds,
         variant_seconds,
         speedup: theirs.cpu_seconds / variant_seconds,
         size_ratio: variant.output.len() as f64 / fs::metadata(output.path())?.len() as f64,
-    }))
+    })
 }
 
 /// What `work` gives, and the CPU seconds of its quickest run.
@@ -131,9 +132,9 @@ fn defaults(ctx: &IrContext) -> Vec<(u32, String)> {
         }
         Some((spec_id, literal))
     };
-    // Constants may share an id. The one that is declared first speaks for them.
+    // Of constants that share an id the largest counts, as a workgroup size defaults to a mere 1.
     let mut values: Vec<_> = ctx.section(Section::Globals).filter_map(default).collect();
-    values.sort_by_key(|(spec_id, _)| *spec_id);
+    values.sort_by_key(|(spec_id, literal)| (*spec_id, Reverse(literal.parse::<u64>().ok())));
     values.dedup_by_key(|(spec_id, _)| *spec_id);
     values
 }
