@@ -27,6 +27,8 @@ pub struct Options {
     pub preserve_reflection: bool,
     /// Make no floating-point rewrite that could change a bit of a result.
     pub strict_float: bool,
+    /// The most instructions that peeling may add for one loop.
+    pub loop_peeling_threshold: u32,
 }
 
 impl Default for Options {
@@ -44,6 +46,7 @@ impl Default for Options {
             preserve_spec_constants: false,
             preserve_reflection: false,
             strict_float: false,
+            loop_peeling_threshold: 1000,
         }
     }
 }

@@ -149,6 +149,12 @@ const SETTINGS: &[Flag] = &[
         "Make no floating-point rewrite that could change a bit of a result.",
         |it| it.options.strict_float = true,
     ),
+    Flag::setting(
+        "--loop-peeling-threshold",
+        "N",
+        "Let --loop-peeling add up to N instructions for a loop, rather than 1000.",
+        set_loop_peeling_threshold,
+    ),
     Flag::switch(
         "--pass-through-unknown",
         "Warn about a module that uses SPIR-V unknown to this version, and output it unchanged.",
@@ -200,5 +206,13 @@ fn set_max_id_bound(optimizer: &mut Optimizer, text: &str) -> Result<()> {
         Error::new(ErrorKind::Usage, format!("{text:?} is not a 32-bit number of at least {least}"))
     })?;
     optimizer.options.max_id_bound = bound.min(MAX_ID_BOUND);
+    Ok(())
+}
+
+fn set_loop_peeling_threshold(optimizer: &mut Optimizer, text: &str) -> Result<()> {
+    let threshold: std::num::NonZeroU32 = text.parse().map_err(|_| {
+        Error::new(ErrorKind::Usage, format!("{text:?} is not a positive whole number"))
+    })?;
+    optimizer.options.loop_peeling_threshold = threshold.get();
     Ok(())
 }

@@ -3,7 +3,7 @@
 use super::Facts;
 use super::evaluate::{Operation, Value, evaluate};
 use super::facts::Contents;
-use super::flow::{Cloner, is_reached_in_order, retarget};
+use super::flow::{CONTINUE_TARGET, Cloner, is_reached_in_order, retarget, split_predecessors};
 use super::values::code;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -12,7 +12,7 @@ use spirv_opt_core::{At, Block, Cfg, Dominators, Id, Inst, IrContext, Op, Struct
 /// The most instructions that the exit test may depend on.
 const MAX_SLICE: usize = 32;
 
-/// A structured loop that has no `continue`, and leaves only by one test that every iteration makes.
+/// A structured loop that leaves only by one test that every iteration makes.
 pub(crate) struct CountedLoop {
     pub(crate) header: Id,
     /// The block that enters it, and the block with the back edge.
@@ -23,6 +23,8 @@ pub(crate) struct CountedLoop {
     pub(crate) leaves_on: bool,
     /// Header first, in structured order.
     pub(crate) blocks: Vec<Id>,
+    /// It has a `continue`, so its body is valid only in a loop of its own.
+    pub(crate) has_continue: bool,
 }
 
 /// What running a loop's counters showed.
@@ -35,7 +37,19 @@ pub(crate) struct Trips {
 }
 
 impl CountedLoop {
+    /// The loop at `header`, if it has this shape and can be unrolled.
     pub(crate) fn find(
+        ctx: &IrContext,
+        cfg: &Cfg,
+        dominators: &Dominators,
+        structure: &Structure,
+        header: Block,
+    ) -> Option<Self> {
+        Self::find_any(ctx, cfg, dominators, structure, header).filter(|it| !it.has_continue)
+    }
+
+    /// Like [`CountedLoop::find`], but the loop may have a `continue`.
+    pub(crate) fn find_any(
         ctx: &IrContext,
         cfg: &Cfg,
         dominators: &Dominators,
@@ -58,8 +72,9 @@ impl CountedLoop {
         let test = ctx.terminator(cfg.label(tester))?;
         let View::BranchConditional { if_true, .. } = ctx.view(test) else { return None };
         let is_simple = dominators.dominates(tester, latch)
-            && (tester == header || structure.parent(tester) == Some(header))
-            && (continue_target == header || is_reached_in_order(ctx, cfg.label(continue_target)));
+            && (tester == header || structure.parent(tester) == Some(header));
+        let has_continue =
+            continue_target != header && !is_reached_in_order(ctx, cfg.label(continue_target));
         if !is_simple {
             return None;
         }
@@ -79,6 +94,7 @@ impl CountedLoop {
             test,
             leaves_on: if_true == cfg.label(exit),
             blocks,
+            has_continue,
         })
     }
 
@@ -97,7 +113,7 @@ impl CountedLoop {
             next.is_some_and(|next| matches!(ctx.def_op(next), Op::IAdd | Op::ISub))
         };
         let has_counter = self
-            .counters(ctx)
+            .counters(ctx, self.condition(ctx))
             .is_some_and(|(phis, _)| phis.iter().all(|phi| steps_evenly(ctx.result(*phi))));
         let merge = ctx.merge(self.header).map(|merge| merge.block);
         has_counter
@@ -116,11 +132,16 @@ impl CountedLoop {
         })
     }
 
-    /// The phis of the header that the exit test depends on, and the instructions that compute the
-    /// test and their next values, operands first.
-    fn counters(&self, ctx: &IrContext) -> Option<(Vec<Inst>, Vec<Inst>)> {
+    /// The condition of the exit test.
+    pub(crate) fn condition(&self, ctx: &IrContext) -> Id {
+        ctx.id_at(self.test, 0)
+    }
+
+    /// The phis of the header that `condition` depends on, and the instructions that compute it
+    /// and their next values, operands first.
+    fn counters(&self, ctx: &IrContext, condition: Id) -> Option<(Vec<Inst>, Vec<Inst>)> {
         let (mut phis, mut steps, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
-        let mut roots = vec![ctx.id_at(self.test, 0)];
+        let mut roots = vec![condition];
         while let Some(root) = roots.pop() {
             let mut stack = vec![(root, false)];
             while let Some((id, has_operands)) = stack.pop() {
@@ -152,7 +173,22 @@ impl CountedLoop {
 
     /// Runs the counters, for at most `limit` iterations.
     pub(crate) fn trips(&self, ctx: &IrContext, facts: &Facts, limit: usize) -> Option<Trips> {
-        let (phis, steps) = self.counters(ctx)?;
+        let leaves = |_, holds| holds == self.leaves_on;
+        let (count, known) = self.run_until(ctx, facts, self.condition(ctx), limit, leaves)?;
+        Some(Trips { count, size: self.size(ctx), remaining_size: self.remaining_size(ctx, known) })
+    }
+
+    /// Shows `stop` the number of each iteration up to `limit` and the value of `condition` in it.
+    /// Returns the number that it stopped at, and the ids whose values were known.
+    pub(crate) fn run_until(
+        &self,
+        ctx: &IrContext,
+        facts: &Facts,
+        condition: Id,
+        limit: usize,
+        mut stop: impl FnMut(usize, bool) -> bool,
+    ) -> Option<(usize, FxHashSet<Id>)> {
+        let (phis, steps) = self.counters(ctx, condition)?;
         let mut values = FxHashMap::<Id, Value>::default();
         let value = |values: &FxHashMap<Id, Value>, id: Id| {
             values.get(&id).cloned().or_else(|| Value::of(ctx, id))
@@ -173,9 +209,8 @@ impl CountedLoop {
                     evaluate(ctx, operation, ctx.result_type(step), &arguments, facts.floats)?,
                 );
             }
-            if (value(&values, ctx.id_at(self.test, 0))?.splat()? != 0) == self.leaves_on {
-                let remaining_size = self.remaining_size(ctx, values.into_keys().collect());
-                return Some(Trips { count, size: self.size(ctx), remaining_size });
+            if stop(count, value(&values, condition)?.splat()? != 0) {
+                return Some((count, values.into_keys().collect()));
             }
         }
         None
@@ -225,51 +260,82 @@ impl CountedLoop {
     /// Puts `count` iterations before the loop. The caller knows that none of them leaves it, and
     /// folds their branches afterwards.
     pub(crate) fn peel_staying(&mut self, ctx: &mut IrContext, cloner: &mut Cloner, count: usize) {
-        let (Some(header), Some(merge)) = (ctx.def(self.header), ctx.merge(self.header)) else {
-            return;
-        };
+        self.entry = self.insert_iterations(ctx, cloner, self.entry, count);
+    }
+
+    /// Makes each trip round the loop run `count` more iterations. The caller knows that none of
+    /// those leaves it, and folds their branches afterwards.
+    pub(crate) fn repeat_staying(&self, ctx: &mut IrContext, cloner: &mut Cloner, count: usize) {
+        let Some(merge) = ctx.merge(self.header) else { return };
+        let latch = self.insert_iterations(ctx, cloner, self.latch, count);
+        let latch = split_predecessors(ctx, self.header, &[latch]);
+        ctx.set_operand(merge.inst, CONTINUE_TARGET, latch);
+    }
+
+    /// Puts `count` iterations on the edge from `from` to the header. Returns the block that now
+    /// branches to the header instead.
+    fn insert_iterations(
+        &self,
+        ctx: &mut IrContext,
+        cloner: &mut Cloner,
+        from: Id,
+        count: usize,
+    ) -> Id {
+        let Some(merge) = ctx.merge(self.header) else { return from };
         let phis: Vec<Inst> = ctx.phis(self.header).collect();
-        let labeled = |block: &Id| ctx.def(*block).into_iter().chain(ctx.insts(*block));
-        let body: Vec<Inst> = self
-            .blocks
-            .iter()
-            .flat_map(labeled)
-            .filter(|it| !phis.contains(it) && *it != merge.inst)
-            .collect();
+        let mut body = labels_and_contents(ctx, &self.blocks);
+        body.retain(|it| !phis.contains(it) && *it != merge.inst);
         let value_from = |ctx: &IrContext, from: Id| {
             phis.iter()
                 .map(|phi| ctx.phi_value(*phi, from).unwrap_or_default())
                 .collect::<Vec<Id>>()
         };
-        let (mut incoming, looped) = (value_from(ctx, self.entry), value_from(ctx, self.latch));
-        let (stay, first_entry) = (ctx.bool_constant(!self.leaves_on), self.entry);
+        let (mut incoming, looped) = (value_from(ctx, from), value_from(ctx, self.latch));
+        let stay = ctx.bool_constant(!self.leaves_on);
+        let (mut last, mut links) = (from, Vec::new());
         for _ in 0..count {
             cloner.reset();
             phis.iter()
                 .zip(&incoming)
                 .for_each(|(phi, value)| cloner.map(ctx.result(*phi), *value));
-            cloner.reserve(ctx, &body);
-            let mut at = At::Before(header);
-            for &inst in &body {
-                if ctx.op(inst) == Op::Label {
-                    let label = cloner.copy(ctx, inst, At::Before(header));
-                    at = At::End(ctx.result(label));
-                } else {
-                    let copy = cloner.copy(ctx, inst, at);
-                    if inst == self.test {
-                        ctx.set_operand(copy, 0, stay);
-                    }
-                }
+            copy_blocks(ctx, cloner, &body, self.header);
+            if let Some(test) =
+                ctx.block_of(self.test).and_then(|it| ctx.terminator(cloner.get(it)))
+            {
+                ctx.set_operand(test, 0, stay);
             }
-            retarget(ctx, self.entry, self.header, cloner.get(self.header));
-            self.entry = cloner.get(self.latch);
-            retarget(ctx, self.entry, cloner.get(self.header), self.header);
+            links.push((last, cloner.get(self.header)));
+            last = cloner.get(self.latch);
+            retarget(ctx, last, cloner.get(self.header), self.header);
             incoming = looped.iter().map(|value| cloner.get(*value)).collect();
         }
-        for ((phi, value), next) in
-            phis.into_iter().zip(incoming).zip(looped).filter(|_| self.entry != first_entry)
-        {
-            ctx.rewrite(phi, Op::Phi, [value, self.entry, next, self.latch]);
+        // Only now, because `from` may be among the blocks that were copied.
+        links.into_iter().for_each(|(from, next)| retarget(ctx, from, self.header, next));
+        for (phi, value) in phis.into_iter().zip(incoming) {
+            let entries =
+                ctx.phi_entries(phi).map(|it| if it.1 == from { (value, last) } else { it });
+            ctx.rewrite(phi, Op::Phi, entries.flat_map(<[Id; 2]>::from).collect::<Vec<_>>());
+        }
+        last
+    }
+}
+
+/// The label of each of `blocks`, followed by its instructions.
+pub(crate) fn labels_and_contents(ctx: &IrContext, blocks: &[Id]) -> Vec<Inst> {
+    blocks.iter().flat_map(|block| ctx.def(*block).into_iter().chain(ctx.insts(*block))).collect()
+}
+
+/// Copies `body`, which is made of [`labels_and_contents`], to just before the block `place`.
+pub(crate) fn copy_blocks(ctx: &mut IrContext, cloner: &mut Cloner, body: &[Inst], place: Id) {
+    let before = At::Before(ctx.def(place).expect("the block is defined"));
+    cloner.reserve(ctx, body);
+    let mut at = before;
+    for &inst in body {
+        if ctx.op(inst) == Op::Label {
+            let label = cloner.copy(ctx, inst, before);
+            at = At::End(ctx.result(label));
+        } else {
+            cloner.copy(ctx, inst, at);
         }
     }
 }

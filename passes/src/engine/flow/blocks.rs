@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use spirv_opt_core::{At, Id, Inst, IrContext, Op, Use, View};
 
 /// The operand of `OpLoopMerge` that names the continue target.
-pub(super) const CONTINUE_TARGET: usize = 1;
+pub(crate) const CONTINUE_TARGET: usize = 1;
 
 /// An empty block just after `block`.
 pub(crate) fn new_block_after(ctx: &mut IrContext, block: Id) -> Id {

@@ -16,7 +16,8 @@ mod tidy;
 mod wrappers;
 
 pub(crate) use blocks::{
-    isolate_loop_header, new_block_after, retarget, split_before, split_predecessors,
+    CONTINUE_TARGET, isolate_loop_header, new_block_after, retarget, split_before,
+    split_predecessors,
 };
 pub(crate) use branches::{fold_branches, is_reached_in_order, known_successor};
 pub(crate) use cloning::Cloner;

@@ -17,6 +17,6 @@ pub(crate) use forwarding::{Forwarded, MemoryState};
 pub(crate) use globals::{Localize, localize_outputs, localize_privates, remove_unread_stores};
 pub(crate) use narrowing::{narrow_loads, narrow_single_extracts};
 pub(crate) use parts::access_locals_whole;
-pub(crate) use pointers::{Region, is_fixed_read, region, root};
+pub(crate) use pointers::{Path, Region, is_fixed_read, is_plain, path, region, root};
 pub(crate) use promotion::{Promote, promote_variables};
 pub(crate) use splitting::{Splitting, split_variables};

@@ -10,7 +10,7 @@ use spirv_opt_core::{BuiltIn, Decoration, Id, Inst, IrContext, Op, StorageClass,
 const MAX_CHAIN: usize = 64;
 
 /// The indices from a root down to a part of it.
-pub(super) type Path = SmallVec<[Id; 6]>;
+pub(crate) type Path = SmallVec<[Id; 6]>;
 
 /// What the access chains that lead to `pointer` start from: usually a variable or a parameter.
 #[inline]
@@ -25,7 +25,7 @@ pub(crate) fn root(ctx: &IrContext, mut pointer: Id) -> Id {
 }
 
 /// The [`root`] of `pointer`, and the indices that lead from there to it.
-pub(super) fn path(ctx: &IrContext, mut pointer: Id) -> (Id, Path) {
+pub(crate) fn path(ctx: &IrContext, mut pointer: Id) -> (Id, Path) {
     let mut path = Path::new();
     for _ in 0..MAX_CHAIN {
         match ctx.view_def(pointer) {
@@ -43,7 +43,7 @@ pub(super) fn path(ctx: &IrContext, mut pointer: Id) -> (Id, Path) {
 
 /// Whether memory operands ask for nothing but an alignment or a cache hint.
 #[inline]
-pub(super) fn is_plain(access: &[u32]) -> bool {
+pub(crate) fn is_plain(access: &[u32]) -> bool {
     const ALIGNED_OR_NONTEMPORAL: u32 = 0x6;
     access.first().is_none_or(|mask| mask & !ALIGNED_OR_NONTEMPORAL == 0)
 }

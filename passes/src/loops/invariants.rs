@@ -1,0 +1,90 @@
+//! `--loop-invariant-code-motion`.
+
+use super::dependence::Touch;
+use super::nest::{Branches, Loop, MAX_LEVELS, rewrite_loops};
+use crate::engine::Facts;
+use crate::engine::facts::Contents;
+use crate::engine::memory::{Region, is_fixed_read};
+use crate::engine::values::code;
+use rustc_hash::FxHashSet;
+use spirv_opt_core::{Decoration, Id, Inst, IrContext, Op, Result, View};
+
+pub(super) fn hoist_invariants(ctx: &mut IrContext) -> Result<()> {
+    rewrite_loops(ctx, MAX_LEVELS + 1, Branches::Kept, |ctx, facts, it, _| hoist(ctx, facts, it))
+}
+
+fn hoist(ctx: &mut IrContext, facts: &Facts, it: &mut Loop) -> bool {
+    let (written, certain) = (written_regions(ctx, facts, it), sure_to_run(ctx, facts, it));
+    let mut preheader = None;
+    for inst in it.code(ctx).collect::<Vec<_>>() {
+        if !is_movable_value(ctx, facts, inst)
+            || ctx.id_operands(inst).any(|id| it.defines(ctx, id))
+        {
+            continue;
+        }
+        let can_move = match Touch::of(ctx, facts, inst) {
+            Touch::Nothing => certain.contains(&inst) || is_total(ctx, facts, inst),
+            Touch::Memory(load) => {
+                let is_constant = match load.region {
+                    Region::ReadOnly => true,
+                    Region::Unknown => written.is_empty(),
+                    region => !written.contains(&region) && !written.contains(&Region::Unknown),
+                };
+                // Running an access to shared memory that did not run could be a data race.
+                let is_harmless = matches!(load.region, Region::ReadOnly | Region::Own(_))
+                    && is_fixed_place(ctx, facts, ctx.id_at(inst, 0));
+                is_constant && (is_harmless || certain.contains(&inst))
+            }
+            Touch::Anything => false,
+        };
+        if can_move {
+            let block = *preheader.get_or_insert_with(|| it.preheader(ctx));
+            ctx.move_inst(inst, ctx.block_end(block));
+        }
+    }
+    preheader.is_some()
+}
+
+/// Whether `inst` makes data or a pointer. Handles stay beside their users, where drivers look.
+fn is_movable_value(ctx: &IrContext, facts: &Facts, inst: Inst) -> bool {
+    let is_handle = |ty| facts.contents(ctx, ty).intersects(Contents::HANDLE | Contents::STATEFUL);
+    ctx.op(inst) != Op::Phi && ctx.result_type(inst).some().is_some_and(|ty| !is_handle(ty))
+}
+
+/// Whether `inst`, which touches no memory, is defined for all operands.
+fn is_total(ctx: &IrContext, facts: &Facts, inst: Inst) -> bool {
+    use Decoration as D;
+    let promises = ctx.decorations(ctx.result(inst)).any(|it| {
+        matches!(it.kind, D::NoSignedWrap | D::NoUnsignedWrap | D::Uniform | D::UniformId)
+    });
+    !promises && (ctx.effects(inst).is_speculatable() || is_fixed_read(ctx, facts, inst))
+}
+
+fn is_fixed_place(ctx: &IrContext, facts: &Facts, pointer: Id) -> bool {
+    ctx.def(pointer)
+        .is_some_and(|def| ctx.op(def) == Op::Variable || is_fixed_read(ctx, facts, def))
+}
+
+fn written_regions(ctx: &IrContext, facts: &Facts, it: &Loop) -> FxHashSet<Region> {
+    let written = |inst| match Touch::of(ctx, facts, inst) {
+        Touch::Memory(access) if access.writes => Some(access.region),
+        Touch::Anything if !ctx.effects(inst).is_removable() => Some(Region::Unknown),
+        _ => None,
+    };
+    it.code(ctx).filter_map(written).collect()
+}
+
+/// The instructions that run whenever the loop is entered: those before the first choice, and
+/// before anything that may not return.
+fn sure_to_run(ctx: &IrContext, facts: &Facts, it: &Loop) -> FxHashSet<Inst> {
+    let next = |block: &Id| match ctx.view(ctx.terminator(*block)?) {
+        View::Branch { target } if it.has_block(target) => Some(target),
+        _ => None,
+    };
+    let blocks = std::iter::successors(Some(it.header), next).take(it.blocks.len());
+    let goes_on = |inst: &Inst| {
+        ctx.effects(*inst).is_removable()
+            || !matches!(Touch::of(ctx, facts, *inst), Touch::Anything)
+    };
+    blocks.flat_map(|block| code(ctx, block)).take_while(goes_on).collect()
+}

@@ -1,0 +1,112 @@
+//! `--loop-peeling`.
+//!
+//! Where a branch goes one way up to some iteration and the other way from then on, the iterations
+//! before that one go to a copy of the loop. Neither loop then needs the branch.
+
+use super::nest::{Branches, MAX_TRIPS, rewrite_loops};
+use crate::engine::Facts;
+use crate::engine::counted::CountedLoop;
+use crate::engine::flow::{Cloner, split_predecessors};
+use crate::engine::inline::Budget;
+use spirv_opt_core::{At, Id, Inst, IrContext, Op, Result, View};
+
+/// Each round decides one branch of a loop.
+const MAX_ROUNDS: usize = 4;
+
+/// What a loop around the peeled iterations adds, apart from phis.
+const LOOP_OVERHEAD: usize = 10;
+
+/// A branch whose condition changes once.
+struct Turn {
+    branch: Inst,
+    /// Its value at first, and how many iterations have that.
+    at_first: bool,
+    count: usize,
+}
+
+pub(super) fn peel_loops(ctx: &mut IrContext) -> Result<()> {
+    let (mut cloner, mut budget) = (Cloner::default(), Budget::new(ctx));
+    let threshold = ctx.options().loop_peeling_threshold as usize;
+    rewrite_loops(ctx, MAX_ROUNDS, Branches::Decided, |ctx, facts, it, _| {
+        let size = it.size(ctx);
+        let counted = it.counted.as_ref().filter(|it| !it.has_continue && size <= threshold);
+        let Some(turn) = counted.and_then(|it| find_turn(ctx, facts, it)) else { return false };
+        let growth = size + if turn.count > 1 { LOOP_OVERHEAD } else { 0 };
+        if growth > threshold || !budget.spend(ctx, growth, "loops were not peeled") {
+            return false;
+        }
+        it.preheader(ctx);
+        it.drop_promises(ctx);
+        let Some(counted) = &mut it.counted else { return true };
+        let decide = |ctx: &mut IrContext, value| {
+            let constant = ctx.bool_constant(value);
+            ctx.set_operand(turn.branch, 0, constant);
+        };
+        decide(ctx, turn.at_first);
+        match turn.count {
+            1 => counted.peel_staying(ctx, &mut cloner, 1),
+            count => peel_as_loop(ctx, &mut cloner, counted, count as u32),
+        }
+        decide(ctx, !turn.at_first);
+        true
+    })
+}
+
+fn find_turn(ctx: &IrContext, facts: &Facts, counted: &CountedLoop) -> Option<Turn> {
+    let (mut trips, mut is_past_test) = (None, false);
+    for branch in counted.blocks.iter().filter_map(|block| ctx.terminator(*block)) {
+        is_past_test |= branch == counted.test;
+        let View::BranchConditional { condition, .. } = ctx.view(branch) else { continue };
+        if branch == counted.test || ctx.is_constant(condition) {
+            continue;
+        }
+        let count = (*trips
+            .get_or_insert_with(|| counted.trips(ctx, facts, MAX_TRIPS).map(|it| it.count)))?;
+        let last = count.checked_sub(usize::from(is_past_test))?;
+        let mut runs = Vec::<(usize, bool)>::new();
+        let stopped = counted.run_until(ctx, facts, condition, last, |iteration, value| {
+            if runs.last().is_none_or(|run| run.1 != value) {
+                runs.push((iteration, value));
+            }
+            iteration == last || runs.len() > 2
+        });
+        if let (Some(_), &[(_, at_first), (count, _)]) = (stopped, &runs[..]) {
+            return Some(Turn { branch, at_first, count });
+        }
+    }
+    None
+}
+
+/// Peels one iteration, and wraps it in a loop that runs it `count` times.
+fn peel_as_loop(ctx: &mut IrContext, cloner: &mut Cloner, counted: &mut CountedLoop, count: u32) {
+    let (entry, old_header) = (counted.entry, counted.header);
+    let header = split_predecessors(ctx, old_header, &[entry]);
+    let mut carried = Vec::new();
+    for phi in ctx.phis(old_header).collect::<Vec<_>>() {
+        let [start, next] =
+            [header, counted.latch].map(|from| ctx.phi_value(phi, from).unwrap_or_default());
+        let value = ctx.emit(At::Start(header), Op::Phi, ctx.result_type(phi), [start, entry]);
+        ctx.clone_decorations(ctx.result(phi), value, |_| true);
+        ctx.rewrite(phi, Op::Phi, [value, header, next, counted.latch]);
+        carried.push((value, next));
+    }
+    counted.entry = header;
+    counted.peel_staying(ctx, cloner, 1);
+    let latch = split_predecessors(ctx, old_header, &[counted.entry]);
+    let merge = split_predecessors(ctx, old_header, &[latch]);
+    ctx.insert(ctx.block_end(header), Op::LoopMerge, [merge.get(), latch.get(), 0]);
+    for (value, next) in carried {
+        if let Some(phi) = ctx.def(value) {
+            ctx.edit_operands(phi, |it| it.extend([cloner.get(next), latch].map(Id::get)));
+        }
+    }
+
+    let [zero, one, count] = [0, 1, count].map(|it| ctx.u32_constant(it));
+    let (uint, boolean, next) = (ctx.type_of(zero), ctx.bool_type(), ctx.fresh_id());
+    let counter = ctx.emit(At::Start(header), Op::Phi, uint, [zero, entry, next, latch]);
+    ctx.define(ctx.block_end(latch), Op::IAdd, uint, next, [counter, one]);
+    let goes_on = ctx.emit(ctx.block_end(latch), Op::ULessThan, boolean, [next, count]);
+    if let Some(branch) = ctx.terminator(latch) {
+        ctx.rewrite(branch, Op::BranchConditional, [goes_on, header, merge]);
+    }
+}
