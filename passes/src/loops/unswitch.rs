@@ -49,7 +49,7 @@ pub(super) fn unswitch_loops(ctx: &mut IrContext) -> Result<()> {
 }
 
 fn find_branch(ctx: &IrContext, facts: &Facts, it: &Loop) -> Option<Inst> {
-    let is_convergent = it.code(ctx).any(|inst| {
+    let is_convergent = it.code(ctx).filter(|inst| !ctx.op(*inst).is_terminator()).any(|inst| {
         matches!(Touch::of(ctx, facts, inst), Touch::Anything)
             && ctx.effects(inst).contains(Effects::CONVERGENT)
     });
