@@ -2,7 +2,7 @@
 
 use super::Facts;
 use super::flow::prune;
-use super::values::rehome_sampled_images;
+use super::mending::mend_uses;
 use spirv_opt_core::{Id, IrContext, Result};
 
 pub(crate) fn defined_functions(ctx: &IrContext) -> Vec<Id> {
@@ -20,7 +20,7 @@ pub(crate) fn for_each_function<T>(
         let revision = ctx.revision();
         work(ctx, &facts, function);
         if ctx.revision() != revision {
-            rehome_sampled_images(ctx, function);
+            mend_uses(ctx, function);
         }
     }
     Ok(())

@@ -9,6 +9,7 @@ pub(crate) mod fold;
 pub(crate) mod functions;
 pub(crate) mod inline;
 pub(crate) mod memory;
+pub(crate) mod mending;
 pub(crate) mod signatures;
 pub(crate) mod simplify;
 pub(crate) mod spec_constants;

@@ -53,22 +53,6 @@ pub(crate) fn recompute(ctx: &mut IrContext, inst: Inst, at: At) -> Id {
     new
 }
 
-/// Repeats each `OpSampledImage` in the other blocks that use it, as SPIR-V demands.
-pub(crate) fn rehome_sampled_images(ctx: &mut IrContext, function: Id) {
-    let makers = ctx.body(function).filter(|it| ctx.op(*it) == Op::SampledImage);
-    for maker in makers.collect::<Vec<_>>() {
-        let (sampled_image, home) = (ctx.result(maker), ctx.block_of(maker));
-        let away = ctx.strong_uses(sampled_image).filter(|it| ctx.block_of(it.inst) != home);
-        for place in away.filter(|it| ctx.op(it.inst) != Op::Phi).collect::<Vec<_>>() {
-            let copy = recompute(ctx, maker, just_before(ctx, place.inst));
-            ctx.set_use(place, copy);
-        }
-        if ctx.is_unused(sampled_image) {
-            ctx.kill_inst(maker);
-        }
-    }
-}
-
 /// The last place for an instruction that `user` needs.
 pub(crate) fn just_before(ctx: &IrContext, user: Inst) -> At {
     match ctx.block_of(user) {

@@ -12,9 +12,9 @@ use crate::engine::memory::{
     Promote, Splitting, narrow_single_extracts, promote_variables, propagate_array_copies,
     split_variables,
 };
+use crate::engine::mending::mend_uses;
 use crate::engine::simplify::{Simplify, simplify};
 use crate::engine::unroll::{Unroll, unroll_loops};
-use crate::engine::values::rehome_sampled_images;
 use spirv_opt_core::{Id, IrContext};
 
 /// Each round removes a level of loop nesting or a layer of variables. Shaders need a handful.
@@ -106,7 +106,7 @@ impl FunctionOptimizer {
         if self.goal == Goal::Speed {
             sink_into_branches(ctx, &self.facts, function);
         }
-        rehome_sampled_images(ctx, function);
+        mend_uses(ctx, function);
         remove_idle_debug_values(ctx, function);
     }
 }

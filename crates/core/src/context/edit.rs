@@ -323,7 +323,7 @@ impl IrContext {
         self.module.node_mut(inst).alive = false;
         let result = self.result(inst);
         if self.def(result) == Some(inst) {
-            self.module.defs[result] = None;
+            self.module.defs[result] = 0;
         }
     }
 

@@ -79,7 +79,7 @@ impl IrContext {
     /// The instruction that defines `id`.
     #[inline]
     pub fn def(&self, id: Id) -> Option<Inst> {
-        self.module.defs[id]
+        self.module.def(id)
     }
 
     /// The instruction that defines `id`, if its opcode is `op`.

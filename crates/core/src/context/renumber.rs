@@ -41,7 +41,7 @@ impl IrContext {
                     }
                 }
                 if head > 0 {
-                    defs[module.result(inst)] = Some(inst);
+                    defs[module.result(inst)] = inst.index() as u32;
                 }
                 next = module.following(inst, Some(root));
             }

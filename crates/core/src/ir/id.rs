@@ -78,7 +78,14 @@ impl<T: Clone + Default> IdMap<T> {
 
     #[cold]
     fn grow(&mut self, id: Id) {
-        self.entries.resize(id.index() + 64, T::default());
+        let length = id.index() + 64;
+        if length <= 2 * self.entries.capacity() {
+            return self.entries.resize(length, T::default());
+        }
+        // For numbers this asks for zeroed pages, which take no memory until they are written.
+        let mut entries = vec![T::default(); length];
+        entries[..self.entries.len()].clone_from_slice(&self.entries);
+        self.entries = entries;
     }
 }
 

@@ -92,7 +92,8 @@ pub(crate) struct Module {
     pub(crate) pool: Vec<u32>,
     /// Whether each word of the pool refers to an id. A result does not count.
     pub(crate) is_id: Vec<bool>,
-    pub(crate) defs: IdMap<Option<Inst>>,
+    /// The index of each id's instruction, or 0. Plain numbers, so that unused stretches cost nothing.
+    pub(crate) defs: IdMap<u32>,
     pub(crate) imports: IdMap<Option<ExtSet>>,
     /// False only if no debug-info set was ever imported.
     pub(crate) may_have_debug_info: bool,
@@ -130,6 +131,11 @@ impl Module {
     }
 
     #[inline]
+    pub(crate) fn def(&self, id: Id) -> Option<Inst> {
+        NonZeroU32::new(self.defs[id]).map(Inst)
+    }
+
+    #[inline]
     pub(crate) fn operands(&self, inst: Inst) -> &[u32] {
         &self.pool[self.node(inst).operand_slots()]
     }
@@ -160,7 +166,7 @@ impl Module {
         self.nodes.push(Node { op, head, alive: true, start, len, ..Node::EMPTY });
         if head >= 1 {
             let result = Id::new(self.pool[slots.start - 1]);
-            self.defs[result] = Some(inst);
+            self.defs[result] = inst.0.get();
             if op == Op::ExtInstImport {
                 self.note_import(inst);
             }
@@ -347,7 +353,7 @@ impl DecodeContext for Module {
     }
 
     fn case_literal_words(&self, selector: u32) -> usize {
-        let ty = self.defs[Id::new(selector)].and_then(|value| self.defs[self.result_type(value)]);
+        let ty = self.def(Id::new(selector)).and_then(|value| self.def(self.result_type(value)));
         let integer = ty.filter(|ty| self.node(*ty).op == Op::TypeInt);
         integer
             .and_then(|ty| self.operands(ty).first())

@@ -10,7 +10,8 @@ pub(crate) use returns::merge_returns;
 
 use super::Facts;
 use super::flow::{Cloner, isolate_loop_header, prune};
-use super::values::{code_size, rehome_sampled_images};
+use super::mending::mend_uses;
+use super::values::code_size;
 use aborts::AbortWrappers;
 use rustc_hash::FxHashMap;
 use spirv_opt_core::{Decoration, Id, IdSet, Inst, IrContext, Op};
@@ -147,7 +148,7 @@ impl Inliner {
         }
         if changed {
             prune(ctx, function);
-            rehome_sampled_images(ctx, function);
+            mend_uses(ctx, function);
         }
         changed
     }
