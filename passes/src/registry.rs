@@ -129,6 +129,11 @@ impl Flag {
         self.preserves_behavior
     }
 
+    /// One pass, with this flag's traits.
+    pub(crate) fn pass(&self, name: &'static str, transform: Transform) -> Box<dyn Pass> {
+        Box::new(BuiltIn { name, transform, flag: *self })
+    }
+
     /// Its passes, configured by `argument`.
     pub fn passes(&self, argument: Option<&str>) -> Result<Vec<Box<dyn Pass>>> {
         let usage = |cause: &str| Error::new(ErrorKind::Usage, format!("{}: {cause}", self.name));
@@ -139,16 +144,14 @@ impl Flag {
             }
             _ => {}
         }
-        let pass =
-            |name, transform| Box::new(BuiltIn { name, transform, flag: *self }) as Box<dyn Pass>;
         let name = self.name.trim_start_matches('-');
         Ok(match self.recipe {
-            Recipe::Plain(run) => vec![pass(name, Box::new(run))],
+            Recipe::Plain(run) => vec![self.pass(name, Box::new(run))],
             Recipe::Parsed(parse) => {
-                vec![pass(name, parse(argument).map_err(|error| usage(error.message()))?)]
+                vec![self.pass(name, parse(argument).map_err(|error| usage(error.message()))?)]
             }
             Recipe::Stages(stages) => {
-                stages.iter().map(|(name, run)| pass(name, Box::new(*run))).collect()
+                stages.iter().map(|(name, run)| self.pass(name, Box::new(*run))).collect()
             }
         })
     }

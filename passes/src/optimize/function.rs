@@ -25,6 +25,8 @@ const MAX_ROUNDS: usize = 24;
 pub(crate) enum Goal {
     Speed,
     Size,
+    /// Speed, without the unrolling that takes time and that a driver can do as well.
+    Turnaround,
     /// What legal Vulkan needs, and the tidying that comes with that.
     Legality,
 }
@@ -60,7 +62,7 @@ impl FunctionOptimizer {
     pub(crate) fn simplify(&mut self, ctx: &mut IrContext, function: Id) {
         let unroll = match self.goal {
             Goal::Speed => Unroll::HintedOrShrinking,
-            Goal::Size => Unroll::Shrinking,
+            Goal::Size | Goal::Turnaround => Unroll::Shrinking,
             Goal::Legality => Unroll::Hinted,
         };
         prune(ctx, function);

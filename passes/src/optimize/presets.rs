@@ -24,7 +24,7 @@ pub(crate) fn prepare(ctx: &mut IrContext) -> Result<()> {
     Ok(())
 }
 
-pub(crate) fn inline_for_speed(ctx: &mut IrContext) -> Result<()> {
+pub(super) fn inline_for_speed(ctx: &mut IrContext) -> Result<()> {
     inline_everything(ctx, Goal::Speed);
     Ok(())
 }
@@ -36,7 +36,7 @@ pub(super) fn inline_for_legality(ctx: &mut IrContext) -> Result<()> {
 
 /// A function with several callers is simplified before it is copied. One with a single caller is
 /// left for that caller's turn, since simplifying at every level of a chain would be quadratic.
-pub(super) fn inline_everything(ctx: &mut IrContext, goal: Goal) {
+pub(crate) fn inline_everything(ctx: &mut IrContext, goal: Goal) {
     let (mut optimizer, mut inliner) =
         (FunctionOptimizer::new(ctx, goal), Inliner::new(ctx, Unneeded::Remove));
     let order = ctx.call_graph().bottom_up(ctx.root_functions());
@@ -70,7 +70,7 @@ pub(super) fn simplify_for_legality(ctx: &mut IrContext) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn simplify_functions(ctx: &mut IrContext, goal: Goal) {
+pub(crate) fn simplify_functions(ctx: &mut IrContext, goal: Goal) {
     let mut optimizer = FunctionOptimizer::new(ctx, goal);
     localize_privates(ctx, Localize::IntoEntryPoints);
     if goal != Goal::Legality {

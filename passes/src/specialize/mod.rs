@@ -32,7 +32,8 @@ pub(crate) const FLAGS: &[Flag] = &[
     Flag::with_argument(
         "--specialize",
         Argument::Required("ID=VALUE,..."),
-        "Fix every specialization constant, and optimize the result as -O does.\n\n\
+        "Fix every specialization constant, and optimize the result.\n\n\
+         This is -O without the unrolling that makes code larger. \
          ID is a SpecId, and VALUE is as for --set-spec-const-default-value. The constants that are \
          not listed get their defaults. An ID that the module lacks, or a VALUE that its type cannot \
          hold, is an error.",

@@ -1,12 +1,12 @@
 //! Variants of a module: its specialization constants get values, and what that decides is folded.
 
+use crate::Flag;
 use crate::engine::functions::defined_functions;
 use crate::engine::memory::{Localize, localize_privates};
 use crate::optimize::function::{FunctionOptimizer, Goal};
 use crate::optimize::presets;
 use crate::registry::Transform;
 use crate::transform::specialization::{SpecValues, freeze, set_defaults};
-use crate::{Flag, find_flag};
 use spirv_opt_core::{Error, ErrorKind, Id, IrContext, Op, Result, Section, Type, run_passes};
 
 /// The work of `-O` that needs no values, and leaves loops in a shape that can still be unrolled.
@@ -15,7 +15,7 @@ const PREPARATION: Flag = Flag::preset(
     "",
     &[
         ("specialize:prepare", presets::prepare),
-        ("specialize:inline", presets::inline_for_speed),
+        ("specialize:inline", inline),
         ("specialize:simplify", simplify_unfinished),
         ("specialize:sweep", presets::sweep),
     ],
@@ -49,7 +49,8 @@ impl Variants {
     pub fn variant(&self, values: impl IntoIterator<Item = (u32, String)>) -> Result<IrContext> {
         let values = SpecValues::new(values)?;
         let mut ctx = self.prepared.clone();
-        specialize(&mut ctx, &values)?;
+        let transform: Transform = Box::new(move |ctx| specialize(ctx, &values));
+        run_passes(&mut ctx, &[PREPARATION.pass("specialize", transform)])?;
         Ok(ctx)
     }
 }
@@ -66,12 +67,22 @@ fn specialize(ctx: &mut IrContext, values: &SpecValues) -> Result<()> {
         return Err(Error::new(ErrorKind::Usage, complaints.join("; ")));
     }
     freeze(ctx, |_| true);
-    run_passes(ctx, &find_flag("-O").expect("-O is in the registry").passes(None)?)?;
+    presets::prepare(ctx)?;
+    if ctx.functions().nth(1).is_some() {
+        inline(ctx)?;
+    }
+    presets::simplify_functions(ctx, Goal::Turnaround);
+    presets::sweep(ctx)?;
     check_array_lengths(ctx)
 }
 
+fn inline(ctx: &mut IrContext) -> Result<()> {
+    presets::inline_everything(ctx, Goal::Turnaround);
+    Ok(())
+}
+
 fn simplify_unfinished(ctx: &mut IrContext) -> Result<()> {
-    let mut optimizer = FunctionOptimizer::new(ctx, Goal::Speed);
+    let mut optimizer = FunctionOptimizer::new(ctx, Goal::Turnaround);
     localize_privates(ctx, Localize::IntoEntryPoints);
     defined_functions(ctx).into_iter().for_each(|it| optimizer.simplify(ctx, it));
     Ok(())

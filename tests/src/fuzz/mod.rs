@@ -21,6 +21,10 @@ pub struct Case {
     pub flags: Vec<String>,
 }
 
+/// The flags that preserve behaviour and need an argument.
+const FLAGS_WITH_ARGUMENTS: [&str; 3] =
+    ["--loop-unroll-partial=2", "--loop-fission=1", "--loop-fusion=64"];
+
 /// The flags that can be given with no argument.
 pub fn plain_flags() -> impl Iterator<Item = &'static Flag> {
     flags().filter(|flag| !matches!(flag.argument(), Argument::Required(_)))
@@ -30,7 +34,7 @@ pub fn plain_flags() -> impl Iterator<Item = &'static Flag> {
 /// behaviour.
 pub fn pipeline(seed: u64) -> Vec<String> {
     let names = plain_flags().filter(|flag| flag.preserves_behavior()).map(Flag::name);
-    let all: Vec<&str> = names.collect();
+    let all: Vec<&str> = names.chain(FLAGS_WITH_ARGUMENTS).collect();
     let presets: Vec<&str> = all.iter().copied().filter(|name| name.starts_with("-O")).collect();
     let mut rng = Rng::with_seed(!seed);
     let (pool, count) = if rng.bool() { (presets, 1) } else { (all, rng.u32(1..=MAX_FLAGS)) };

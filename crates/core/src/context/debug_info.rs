@@ -49,10 +49,16 @@ impl IrContext {
 
     /// Makes debug info stop referring to `id`, which was just killed.
     pub(super) fn drop_debug_references(&mut self, id: Id) {
-        let weak: Vec<Use> = self.uses(id).filter(|it| self.is_weak_use(*it)).collect();
-        for place in weak {
+        let weak_uses = |ctx: &Self, id: Id| -> Vec<Use> {
+            ctx.uses(id).filter(|it| ctx.is_weak_use(*it)).collect()
+        };
+        let mut pending = weak_uses(self, id);
+        while let Some(place) = pending.pop() {
             if self.block_of(place.inst).is_some() {
-                self.kill_inst(place.inst);
+                let description = self.result(place.inst);
+                self.remove(place.inst);
+                self.kill_annotations(description);
+                pending.extend(weak_uses(self, description));
             } else if self.is_alive(place.inst) {
                 let none = self.debug_info_none(place.inst);
                 self.set_use(place, none);

@@ -275,6 +275,13 @@ impl IrContext {
         {
             return;
         }
+        let mut around =
+            std::iter::successors(Some(place.parent), |it| self.module.node(*it).parent);
+        assert!(
+            node.first_child.is_none() && place.parent != inst || around.all(|it| it != inst),
+            "{} cannot be moved into itself",
+            node.op
+        );
         let leaves_function = self.op(inst) == Op::Label && node.parent != Some(place.parent);
         if leaves_function {
             self.cache.call_graph.take();
@@ -295,13 +302,19 @@ impl IrContext {
     /// Removes `inst`, with its contents if it is a label or function. Names and decorations go
     /// with what they annotate, and debug info stops describing it. Other uses are left dangling.
     pub fn kill_inst(&mut self, inst: Inst) {
-        // The tree is three levels deep at most.
-        while let Some(child) = self.module.last_child(inst) {
-            self.kill_inst(child);
+        while let Some(mut last) = self.module.last_child(inst) {
+            while let Some(inner) = self.module.last_child(last) {
+                last = inner;
+            }
+            self.kill_leaf(last);
         }
-        if !self.is_alive(inst) {
-            return;
+        if self.is_alive(inst) {
+            self.kill_leaf(inst);
         }
+    }
+
+    #[inline]
+    fn kill_leaf(&mut self, inst: Inst) {
         self.remove(inst);
         if let Some(id) = self.result(inst).some().filter(|id| self.def(*id).is_none()) {
             if !self.annotations(id).is_empty() {
@@ -317,7 +330,7 @@ impl IrContext {
 
     /// Removes `inst` and nothing else.
     #[inline]
-    fn remove(&mut self, inst: Inst) {
+    pub(super) fn remove(&mut self, inst: Inst) {
         self.untrack(inst);
         self.module.unlink(inst);
         self.module.node_mut(inst).alive = false;
