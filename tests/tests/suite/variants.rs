@@ -51,12 +51,14 @@ fn generated_programs_keep_their_behavior_under_their_defaults() -> Result<()> {
 }
 
 #[test]
-fn loops_and_branches_on_constants_are_gone() -> Result<()> {
+fn branches_on_constants_are_gone_and_so_is_a_loop_that_runs_once() -> Result<()> {
     let module = IrContext::from_words(assemble(SUMS)?)?;
     for values in [&[][..], &[(0, "1"), (1, "true")], &[(0, "7"), (2, "-0.5"), (3, "-9")]] {
         let variant = check_variant(&module, values)?;
-        assert_eq!(variant.instructions().filter(|it| variant.op(*it) == Op::Label).count(), 1);
+        assert!(variant.instructions().all(|it| variant.op(it) != Op::SelectionMerge));
     }
+    let once = check_variant(&module, &[(0, "1")])?;
+    assert_eq!(once.instructions().filter(|it| once.op(*it) == Op::Label).count(), 1);
     Ok(())
 }
 

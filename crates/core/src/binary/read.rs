@@ -4,7 +4,7 @@
 use super::{HEADER_WORDS, MAX_ID_BOUND, MAX_MODULE_BYTES};
 use crate::grammar::{DecodeError, MAGIC};
 use crate::ir::{Module, Place};
-use crate::{Error, ErrorKind, Inst, IrContext, Op, Result, Section, Version};
+use crate::{Error, ErrorKind, Id, Inst, IrContext, Op, Result, Section, Version};
 
 impl IrContext {
     /// Reads a module from the contents of a `.spv` file, in either byte order.
@@ -102,6 +102,9 @@ fn read_instruction(module: &mut Module, offset: usize) -> Result<Inst> {
     // Subtracting one turns id 0 into the highest number, so one comparison finds both faults.
     let mut highest = if head >= 1 { module.pool[start - 1].wrapping_sub(1) } else { 0 };
     check_id(op, highest)?;
+    if head >= 1 && module.def(Id::new(module.pool[start - 1])).is_some() {
+        module.redefined = Id::new(module.pool[start - 1]).some();
+    }
     let inst = module.add_node(op, head, start..end);
     module.classify(inst).map_err(|error| undecodable(op, &error))?;
     for (word, is_id) in module.pool[offset + 1..end].iter().zip(&module.is_id[offset + 1..end]) {

@@ -94,6 +94,8 @@ pub(crate) struct Module {
     pub(crate) is_id: Vec<bool>,
     /// The index of each id's instruction, or 0. Plain numbers, so that unused stretches cost nothing.
     pub(crate) defs: IdMap<u32>,
+    /// An id that the input defined twice.
+    pub(crate) redefined: Option<Id>,
     pub(crate) imports: IdMap<Option<ExtSet>>,
     /// False only if no debug-info set was ever imported.
     pub(crate) may_have_debug_info: bool,
@@ -114,6 +116,7 @@ impl Module {
             is_id: vec![false; words.len()],
             defs: IdMap::with_limit(header[3].min(words.len() as u32 / 2)),
             pool: words,
+            redefined: None,
             imports: IdMap::new(),
             may_have_debug_info: false,
             may_have_lines: false,

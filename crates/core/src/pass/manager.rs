@@ -35,6 +35,10 @@ pub fn run_passes_observed<P: Pass>(
     passes: &[P],
     observer: &mut dyn Observer,
 ) -> Result<bool> {
+    // Even where validation is skipped: no analysis can describe such a module.
+    if let Some(id) = ctx.module.redefined.filter(|_| !passes.is_empty()) {
+        return Err(Error::new(ErrorKind::Invalid, format!("{id} is defined twice")));
+    }
     // A pass may run others, and then expects the locations as it had them.
     let nested = ctx.has_attached_locations();
     let mut changed = false;

@@ -133,3 +133,13 @@ fn ids_are_compacted_to_stay_within_the_maximum_bound() {
     let error = run_edit(&mut ctx, |ctx| _ = ctx.float_type(32)).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Limit);
 }
+
+#[test]
+fn no_pass_runs_on_a_module_that_defines_an_id_twice() {
+    let mut ctx = load("%1 = OpTypeBool");
+    let mut words = ctx.to_words().unwrap();
+    words.extend_from_within(5..);
+    ctx = IrContext::from_words(words).unwrap();
+    let error = run_edit(&mut ctx, |_| {}).unwrap_err();
+    assert_eq!((error.kind(), error.message()), (ErrorKind::Invalid, "%1 is defined twice"));
+}
