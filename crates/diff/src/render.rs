@@ -2,7 +2,7 @@
 
 use crate::Diff;
 use crate::lines::{Line, Part};
-use spirv_opt_core::print::{IdNames, RawIds};
+use spirv_opt_core::print::{IdNames, InstDisplay, RawIds};
 use spirv_opt_core::{Id, Op};
 use spirv_opt_text::{Disassembler, FriendlyNames};
 use std::ops::Range;
@@ -97,13 +97,16 @@ impl Diff<'_> {
                     style.push(&mut out, '@', &format!("@ {} @@", self.title(part)));
                 }
                 for line in &part.lines[hunk] {
-                    let (mark, shown) = match *line {
-                        Line::Same(inst) => (' ', self.src.display(inst)),
-                        Line::Removed(inst) => ('-', self.src.display(inst)),
-                        Line::Added(inst) => ('+', self.dst.display(inst)),
+                    let (mark, ctx, inst) = match *line {
+                        Line::Same(inst) => (' ', &*self.src, inst),
+                        Line::Removed(inst) => ('-', &*self.src, inst),
+                        Line::Added(inst) => ('+', &self.dst, inst),
                     };
                     text.clear();
-                    shown.names(names).indent(style.indent).push_to(&mut text);
+                    InstDisplay::new(ctx, inst)
+                        .names(names)
+                        .indent(style.indent)
+                        .push_to(&mut text);
                     style.push(&mut out, mark, &text);
                 }
             }

@@ -169,6 +169,7 @@ impl InstructionInfo {
     /// If `count` operand words are well formed whatever they hold, and are some ids followed by
     /// nothing but literals: the number of ids. Other cases need [`crate::decode_operands`].
     #[inline]
+    #[doc(hidden)]
     pub fn simple_id_count(&self, count: usize) -> Option<usize> {
         let leading_ids = usize::from(self.shape.leading_ids);
         match self.shape.tail {
@@ -233,6 +234,7 @@ pub struct OperandSpec {
 
 /// How an operand kind is encoded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Category {
     /// An id.
     Id,

@@ -67,7 +67,14 @@ pub use optimizer::{Optimizer, Preset};
 pub use report::{Optimized, Report};
 pub use rspirv;
 pub use specializer::{SpecValue, Specializer};
-pub use spirv_opt_core::*;
+pub use spirv_opt_core::{
+    Analyses, AppliedDecoration, At, Block, BuiltIn, CallGraph, Capability, Cfg, Construct,
+    ConstructKind, DebugOp, Decoration, Dominators, Effects, EntryPoint, Error, ErrorKind,
+    ExecutionMode, ExecutionModel, ExtInst, ExtSet, GlslOp, Id, IdMap, IdSet, Inst, IrContext,
+    Location, MAX_ID_BOUND, MAX_MODULE_BYTES, Merge, Observer, Op, Options, Outcome, Pass, Result,
+    Section, StorageClass, Structure, Type, Use, Version, View, run_passes, run_passes_observed,
+    words,
+};
 pub use spirv_opt_passes::Argument;
 pub use spirv_opt_text::{AssembleError, Assembler, Disassembler, assemble, disassemble};
 pub use target_env::TargetEnv;
@@ -75,6 +82,15 @@ pub use target_env::TargetEnv;
 /// What really differs between two modules, whatever their ids.
 pub mod diff {
     pub use spirv_opt_diff::{Diff, Differ, Style, diff};
+}
+
+/// What the grammar says of opcodes and enumerants, and the vocabulary that few passes need.
+pub mod grammar {
+    pub use spirv_opt_core::grammar::{
+        AddressingModel, Category, Class, DecodeError, Entry, Enumerant, InstructionInfo, MAGIC,
+        MemoryModel, OpenClOp, Operand, OperandKind, OperandSpec, Quantifier, decode_string,
+        encode_string,
+    };
 }
 
 /// Testing that passes preserve behavior, by running the module before and after them.

@@ -201,6 +201,7 @@ impl Optimizer {
 
     /// Decides the fate of a module that failed to be read with `error`: either the report that
     /// goes with passing it through unchanged, or that error.
+    #[doc(hidden)]
     pub fn pass_through(&self, error: Error) -> Result<Report> {
         if self.pass_through_unknown && error.kind() == ErrorKind::Unknown {
             Ok(Report { warnings: vec![format!("left unoptimized: {error}")], ..Report::default() })

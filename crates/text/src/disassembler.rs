@@ -1,7 +1,7 @@
 //! A whole module as assembly.
 
 use crate::FriendlyNames;
-use spirv_opt_core::print::{IdNames, RawIds};
+use spirv_opt_core::print::{IdNames, InstDisplay, RawIds};
 use spirv_opt_core::{IrContext, Version};
 
 /// `ctx` as assembly, with the default options of [`Disassembler`].
@@ -53,13 +53,14 @@ impl Disassembler {
             text.extend(Self::header_lines(ctx.header()).map(|line| line + "\n"));
         }
         for inst in ctx.instructions() {
-            ctx.display(inst).names(names).indent(self.indent).push_to(&mut text);
+            InstDisplay::new(ctx, inst).names(names).indent(self.indent).push_to(&mut text);
             text.push('\n');
         }
         text
     }
 
     /// The comments that describe a module's [header](IrContext::header).
+    #[doc(hidden)]
     pub fn header_lines([_, version, generator, bound, schema]: [u32; 5]) -> [String; 5] {
         [
             "; SPIR-V".to_owned(),

@@ -2,6 +2,7 @@
 
 use super::{Filetest, Sides};
 use anyhow::Result;
+use spirv_opt_core::print::InstDisplay;
 use spirv_opt_rs::{Disassembler, Id, IrContext, Op, assemble};
 use spirv_opt_text::FriendlyNames;
 
@@ -30,7 +31,7 @@ pub(super) fn of(test: &Filetest, sides: &Sides) -> Result<String> {
         }
     }
     for inst in after.instructions() {
-        after.display(inst).names(&names).indent(true).push_to(&mut text);
+        InstDisplay::new(after, inst).names(&names).indent(true).push_to(&mut text);
         text.push('\n');
     }
     Ok(text)

@@ -11,6 +11,7 @@ const FUNCTION_OF_FUNCTION: usize = 11;
 impl IrContext {
     /// Whether the module imports a debug-info set, or once did.
     #[inline]
+    #[doc(hidden)]
     pub fn may_have_debug_info(&self) -> bool {
         self.module.may_have_debug_info
     }
@@ -29,6 +30,7 @@ impl IrContext {
     }
 
     /// [`IrContext::is_weak_use`] for operand word `index` of `inst`.
+    #[doc(hidden)]
     pub fn is_weak_operand(&self, inst: Inst, index: usize) -> bool {
         let is_function = || self.def_op(self.id_at(inst, index)) == Op::Function;
         let is_code = || {
@@ -86,6 +88,7 @@ impl IrContext {
     }
 
     /// Whether the debug instruction `inst` is of the set that has ids for all its numbers.
+    #[doc(hidden)]
     pub fn is_shader_debug_info(&self, inst: Inst) -> bool {
         self.ext_inst(inst).is_some_and(|it| it.set == ExtSet::ShaderDebugInfo)
     }

@@ -34,6 +34,7 @@ impl<'a> AppliedDecoration<'a> {
     }
 
     /// The member, kind and parameters: all that it says, as a key to sort or hash.
+    #[doc(hidden)]
     pub fn content(&self) -> (Option<u32>, Decoration, &'a [u32]) {
         (self.member, self.kind, self.parameters)
     }
@@ -173,6 +174,7 @@ impl IrContext {
     }
 
     /// What the decorations of `id` say, linkage aside, sorted and without repeats.
+    #[doc(hidden)]
     pub fn decoration_set(&self, id: Id) -> Vec<(Option<u32>, Decoration, &[u32])> {
         let mut set: Vec<_> = self.decorations_without_linkage(id).map(|it| it.content()).collect();
         set.sort_unstable();

@@ -56,6 +56,7 @@ impl IrContext {
     }
 
     /// `location` in a scope like its own, but inlined at the `DebugInlinedAt` `inlined_at`.
+    #[doc(hidden)]
     pub fn inlined_location(&mut self, location: Location, inlined_at: Id) -> Location {
         let Some(scope) = location.scope else { return location };
         let [import, number, lexical_scope] = self.ids(scope);
@@ -72,6 +73,7 @@ impl IrContext {
 
     /// Whether `inst` sets or ends a line or scope.
     #[inline]
+    #[doc(hidden)]
     pub fn is_location_marker(&self, inst: Inst) -> bool {
         self.after_marker(Location::default(), inst).is_some()
     }

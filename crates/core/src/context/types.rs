@@ -148,6 +148,7 @@ impl IrContext {
 
     /// The declarations of a type, constant or `OpUndef` with exactly these words, decorated or
     /// not, oldest first. Structs and specialization constants are never found.
+    #[doc(hidden)]
     pub fn find_declarations(&self, op: Op, ty: Id, operands: &[u32]) -> impl Iterator<Item = Id> {
         let interner = self.cache.interner.get_or_init(|| Interner::new(&self.module));
         interner.find(&self.module, op, ty, operands)
@@ -174,6 +175,7 @@ impl IrContext {
     }
 
     /// Like [`IrContext::intern`], for a declaration with the same decorations as `model`.
+    #[doc(hidden)]
     pub fn intern_decorated_like(&mut self, model: Id, op: Op, ty: Id, operands: &[u32]) -> Id {
         let known = self
             .find_declarations(op, ty, operands)

@@ -35,7 +35,7 @@ fn push(out: &mut String, text: fmt::Arguments<'_>) {
     out.write_fmt(text).expect("writing to a string cannot fail");
 }
 
-/// An instruction that prints as assembly, without a line end. Made by [`IrContext::display`].
+/// An instruction that prints as assembly, without a line end.
 #[derive(Clone, Copy)]
 pub struct InstDisplay<'a> {
     ctx: &'a IrContext,
@@ -46,17 +46,23 @@ pub struct InstDisplay<'a> {
 
 impl IrContext {
     /// `inst` as assembly, such as `%7 = OpLoad %2 %5`.
-    pub fn display(&self, inst: Inst) -> InstDisplay<'_> {
-        InstDisplay { ctx: self, inst, names: &RawIds, indent: false }
+    pub fn display(&self, inst: Inst) -> impl fmt::Display + '_ {
+        InstDisplay::new(self, inst)
     }
 
     /// How literals of the type `ty` are written, if it is an integer or float type.
+    #[doc(hidden)]
     pub fn number_type(&self, ty: Id) -> Option<NumberType> {
         NumberType::declared_by(self.def_op(ty), self.def_operands(ty))
     }
 }
 
 impl<'a> InstDisplay<'a> {
+    /// `inst` with numbers for ids, and not indented.
+    pub fn new(ctx: &'a IrContext, inst: Inst) -> Self {
+        Self { ctx, inst, names: &RawIds, indent: false }
+    }
+
     /// Spells ids with `names` rather than as numbers.
     pub fn names(self, names: &'a dyn IdNames) -> Self {
         Self { names, ..self }

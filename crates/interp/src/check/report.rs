@@ -52,6 +52,7 @@ pub struct Report {
     /// How many of those the trials executed.
     pub blocks_executed: usize,
     /// The labels of the second module's blocks that the trials executed, in ascending order.
+    #[doc(hidden)]
     pub executed_after: Vec<Id>,
     /// How many instructions of the first module the trials executed. Labels, variables, merge
     /// instructions and debug info do not count.
