@@ -1,6 +1,6 @@
 //! The flags that an [`Optimizer`] understands: its settings, and the registry's pass flags.
 
-use crate::{Argument, Error, ErrorKind, MAX_ID_BOUND, Optimizer, Preset, Result};
+use crate::{Argument, Error, ErrorKind, MAX_ID_BOUND, Optimizer, Pass, Preset, Result};
 
 /// Every flag that [`Optimizer::with_flags`] understands: first the settings, then the passes.
 pub fn flags() -> impl Iterator<Item = Flag> + Clone {
@@ -11,6 +11,51 @@ pub fn flags() -> impl Iterator<Item = Flag> + Clone {
         action: Action::AddPasses(flag),
     });
     SETTINGS.iter().copied().chain(passes)
+}
+
+/// The built-in passes that `flags` name, for [`run_passes`](crate::run_passes). They assume a
+/// [valid](crate::IrContext::validate) module. A setting is refused: it belongs in the module's
+/// [options](crate::IrContext::options_mut).
+///
+/// ```
+/// use spirv_opt_rs::{ErrorKind, IrContext, builtin_passes, run_passes};
+///
+/// # let shader = std::fs::read("../../tests/shaders/pbr.frag.spv")?;
+/// let mut ctx = IrContext::from_bytes(&shader)?;
+/// let passes = builtin_passes(["--strip-debug", "--compact-ids"])?;
+/// run_passes(&mut ctx, &passes)?;
+/// assert!(ctx.to_bytes()?.len() < shader.len());
+///
+/// assert!(builtin_passes(["--verify"]).is_err_and(|error| error.kind() == ErrorKind::Usage));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn builtin_passes(flags: impl IntoIterator<Item: AsRef<str>>) -> Result<Vec<Box<dyn Pass>>> {
+    let mut passes = Vec::new();
+    parse(flags, |flag, argument| {
+        let Action::AddPasses(recipe) = flag.action else {
+            return Err(flag.misused("it is a setting, not a pass"));
+        };
+        passes.extend(recipe.passes(argument)?);
+        Ok(())
+    })?;
+    Ok(passes)
+}
+
+/// Calls `visit` with each flag among `items`, and its argument.
+pub(crate) fn parse(
+    items: impl IntoIterator<Item: AsRef<str>>,
+    mut visit: impl FnMut(Flag, Option<&str>) -> Result<()>,
+) -> Result<()> {
+    let mut items = items.into_iter();
+    while let Some(item) = items.next() {
+        let item = item.as_ref();
+        let (name, joined) = item.split_once('=').map_or((item, None), |(a, b)| (a, Some(b)));
+        let flag = Flag::find(name)?;
+        let takes_next = joined.is_none() && matches!(flag.argument, Argument::Required(_));
+        let next = if takes_next { items.next() } else { None };
+        visit(flag, joined.or(next.as_ref().map(AsRef::as_ref)))?;
+    }
+    Ok(())
 }
 
 /// The description of a flag.
@@ -68,21 +113,24 @@ impl Flag {
         }
     }
 
-    pub(crate) fn find(name: &str) -> Result<Self> {
+    fn misused(&self, cause: &str) -> Error {
+        Error::new(ErrorKind::Usage, format!("{}: {cause}", self.name))
+    }
+
+    fn find(name: &str) -> Result<Self> {
         flags()
             .find(|flag| flag.name == name)
             .ok_or_else(|| Error::new(ErrorKind::Usage, format!("unknown flag {name:?}")))
     }
 
     pub(crate) fn apply(&self, optimizer: &mut Optimizer, argument: Option<&str>) -> Result<()> {
-        let usage = |cause: &str| Error::new(ErrorKind::Usage, format!("{}: {cause}", self.name));
         match (self.action, argument) {
             (Action::Switch(turn_on), None) => turn_on(optimizer),
-            (Action::Switch(_), Some(_)) => return Err(usage("it takes no argument")),
+            (Action::Switch(_), Some(_)) => return Err(self.misused("it takes no argument")),
             (Action::Set(set), Some(value)) => {
-                set(optimizer, value).map_err(|error| usage(error.message()))?;
+                set(optimizer, value).map_err(|error| self.misused(error.message()))?;
             }
-            (Action::Set(_), None) => return Err(usage("it needs an argument")),
+            (Action::Set(_), None) => return Err(self.misused("it needs an argument")),
             (Action::AddPasses(flag), _) => {
                 optimizer.passes.extend(flag.passes(argument)?.into_iter().map(Into::into));
                 optimizer.legalizes |= self.name == Preset::LegalizeHlsl.flag();

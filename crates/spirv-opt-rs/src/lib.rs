@@ -15,7 +15,7 @@
 //! ```
 //!
 //! A [`Pass`] of your own edits an [`IrContext`]. Add it with [`Optimizer::with_pass`], or run it
-//! with [`run_passes`].
+//! with [`run_passes`], alone or among [`builtin_passes`].
 //!
 //! ```
 //! use spirv_opt_rs::{Decoration, IrContext, Outcome, Pass, Result, run_passes};
@@ -62,7 +62,7 @@ mod report;
 mod specializer;
 mod target_env;
 
-pub use flags::{Flag, flags};
+pub use flags::{Flag, builtin_passes, flags};
 pub use optimizer::{Optimizer, Preset};
 pub use report::{Optimized, Report};
 pub use rspirv;

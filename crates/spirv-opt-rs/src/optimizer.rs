@@ -1,8 +1,9 @@
 //! [`Optimizer`]: a pipeline of passes, and the checks around it.
 
+use crate::flags::parse;
 use crate::{
-    Argument, Error, ErrorKind, Flag, IrContext, Observer, Optimized, Options, Outcome, Pass,
-    Report, Result, TargetEnv, run_passes_observed, verify,
+    Error, ErrorKind, IrContext, Observer, Optimized, Options, Outcome, Pass, Report, Result,
+    TargetEnv, run_passes_observed, verify,
 };
 use rspirv::dr;
 use spirv_opt_interp::verify_passes_observed;
@@ -83,15 +84,7 @@ impl Optimizer {
     /// # Ok::<(), spirv_opt_rs::Error>(())
     /// ```
     pub fn with_flags(mut self, flags: impl IntoIterator<Item: AsRef<str>>) -> Result<Self> {
-        let mut items = flags.into_iter();
-        while let Some(item) = items.next() {
-            let item = item.as_ref();
-            let (name, joined) = item.split_once('=').map_or((item, None), |(a, b)| (a, Some(b)));
-            let flag = Flag::find(name)?;
-            let takes_next = joined.is_none() && matches!(flag.argument(), Argument::Required(_));
-            let next = if takes_next { items.next() } else { None };
-            flag.apply(&mut self, joined.or(next.as_ref().map(AsRef::as_ref)))?;
-        }
+        parse(flags, |flag, argument| flag.apply(&mut self, argument))?;
         Ok(self)
     }
 
