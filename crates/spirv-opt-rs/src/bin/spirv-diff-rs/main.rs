@@ -1,24 +1,12 @@
 //! Shows what really differs between two modules: a drop-in replacement for `spirv-diff`.
 
 mod args;
-
-// Modules are loaded, and messages written, by the optimizer's code. Not all of it is needed here.
-#[allow(dead_code)]
-#[path = "../spirv-opt-rs/command.rs"]
-mod command;
-#[allow(dead_code)]
-#[path = "../spirv-opt-rs/files.rs"]
-mod files;
-#[path = "../spirv-opt-rs/hex.rs"]
-mod hex;
-#[path = "../spirv-opt-rs/input.rs"]
-mod input;
-#[path = "../spirv-opt-rs/terminal.rs"]
-mod terminal;
+#[path = "../common/mod.rs"]
+mod common;
 
 use anyhow::{Context, Result};
 use args::{Comparison, Request};
-use input::Source;
+use common::{Source, terminal};
 use spirv_opt_rs::IrContext;
 use std::path::Path;
 use std::process::ExitCode;
@@ -29,7 +17,7 @@ const TROUBLE: u8 = 2;
 fn main() -> ExitCode {
     env_logger::init();
     let outcome = args::parse(std::env::args_os().skip(1)).and_then(|request| match request {
-        Request::Print(text) => files::write_stdout(text.as_bytes()).map(|()| ExitCode::SUCCESS),
+        Request::Print(text) => terminal::write_stdout(text.as_bytes()).map(|()| ExitCode::SUCCESS),
         Request::Compare(comparison, [src, dst]) => compare(&comparison, &src, &dst),
     });
     outcome.unwrap_or_else(|error| {
@@ -42,9 +30,9 @@ fn compare(comparison: &Comparison, src: &Path, dst: &Path) -> Result<ExitCode> 
     let (src, dst) = (load(src)?, load(dst)?);
     let diff = comparison.differ.diff(&src, &dst);
     let text = if comparison.stat { diff.stat() } else { diff.render(&comparison.style) };
-    files::write_stdout(text.as_bytes())?;
+    terminal::write_stdout(text.as_bytes())?;
     if comparison.with_id_map {
-        files::write_stdout(diff.id_map().as_bytes())?;
+        terminal::write_stdout(diff.id_map().as_bytes())?;
     }
     Ok(if comparison.exit_code && !diff.is_empty() { DIFFERENT.into() } else { ExitCode::SUCCESS })
 }

@@ -2,7 +2,7 @@
 
 use crate::command::Command;
 use crate::program_flags::PROGRAM_FLAGS;
-use crate::{files, help};
+use crate::{help, lines};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use spirv_opt_rs::Argument;
 use std::collections::VecDeque;
@@ -93,7 +93,7 @@ fn split_flag(word: &str) -> (&str, Option<&str>) {
 
 fn config_words(path: &Path) -> Result<VecDeque<OsString>> {
     let mut words = VecDeque::new();
-    for (index, line) in files::read_text(path)?.lines().enumerate() {
+    for (index, line) in lines::read(path)?.iter().enumerate() {
         let split = shlex::split(line)
             .with_context(|| format!("line {}: a quote or escape is not closed", index + 1))?;
         words.extend(split.into_iter().map(OsString::from));

@@ -1,10 +1,10 @@
 //! A run on many modules, in parallel. What it writes and says does not depend on the threads.
 
 use crate::command::Command;
-use crate::input::Source;
+use crate::common::{Source, terminal};
+use crate::job;
 use crate::plan::{self, Task};
 use crate::stats::{self, Measured, Record};
-use crate::{files, job, terminal};
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::cmp::Reverse;
@@ -12,7 +12,7 @@ use std::num::NonZero;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{OnceLock, RwLock};
-use std::{fs, process, thread};
+use std::{process, thread};
 
 /// Shared by the threads that are writing a file. An interrupt takes it alone, and so ends the
 /// process between writes, when no temporary file exists.
@@ -50,7 +50,7 @@ pub fn run(command: &Command, out_dir: Option<&Path>) -> Result<()> {
         terminal::note(&stats::time_table(&stats::total(&records).passes));
     }
     if let Some(format) = command.stats {
-        files::write_stdout(stats::render(format, &records).as_bytes())?;
+        terminal::write_stdout(stats::render(format, &records).as_bytes())?;
     }
     let failed = records.iter().filter(|record| record.outcome.is_err()).count();
     ensure!(failed == 0, "{failed} of {} modules failed", records.len());
@@ -89,13 +89,7 @@ fn in_parallel(command: &Command, tasks: &[Task]) -> Result<Vec<TaskResult>> {
 
 fn perform(command: &Command, task: &Task) -> TaskResult {
     let finished = job::run(command, Source::File(&task.input))?;
-    if let Some(folder) = task.output.parent() {
-        fs::create_dir_all(folder).with_context(|| {
-            format!("{}: cannot create {}", task.input.display(), folder.display())
-        })?;
-    }
     let _writing = WRITING.read();
-    files::write(&task.output, &finished.output)
-        .with_context(|| task.input.display().to_string())?;
+    task.write(&finished.output).with_context(|| task.input.display().to_string())?;
     Ok((finished.notes, finished.measured))
 }

@@ -1,7 +1,8 @@
 //! What each pass changes, for `--print-changes` and `--report`.
 
 use crate::command::Command;
-use crate::{files, page, terminal};
+use crate::common::terminal;
+use crate::{output, page};
 use spirv_opt_rs::diff::{Style, diff};
 use spirv_opt_rs::{IrContext, Result};
 use std::io::{IsTerminal, stderr};
@@ -87,6 +88,6 @@ impl<'a> Changes<'a> {
     /// Writes the report, if one is wanted. A run that failed gets one too, up to its `failure`.
     pub fn write_report(&self, title: &str, failure: Option<String>) -> anyhow::Result<()> {
         let Some(path) = &self.command.report else { return Ok(()) };
-        files::write(path, page::html(title, self.input_bytes, &self.steps, failure).as_bytes())
+        output::write(path, page::html(title, self.input_bytes, &self.steps, failure).as_bytes())
     }
 }

@@ -1,8 +1,9 @@
 //! The settings of a run.
 
+use crate::common::Format;
 use spirv_opt_rs::Optimizer;
 use std::num::NonZero;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 /// Everything about a run of the optimizer.
 #[derive(Default)]
@@ -25,33 +26,6 @@ pub enum Output {
     File(PathBuf),
     Folder(PathBuf),
     InPlace,
-}
-
-/// The form of a module in a file.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub enum Format {
-    #[default]
-    Binary,
-    Assembly,
-}
-
-impl Format {
-    /// The form that a file's name promises.
-    pub fn of(path: &Path) -> Self {
-        if Self::Assembly.names(path) { Self::Assembly } else { Self::Binary }
-    }
-
-    pub fn extension(self) -> &'static str {
-        match self {
-            Self::Binary => "spv",
-            Self::Assembly => "spvasm",
-        }
-    }
-
-    /// Whether `path` has this format's extension.
-    pub fn names(self, path: &Path) -> bool {
-        path.extension().is_some_and(|found| found.eq_ignore_ascii_case(self.extension()))
-    }
 }
 
 #[derive(Clone, Copy)]

@@ -1,10 +1,9 @@
 //! One module, from its source to the bytes of its output.
 
 use crate::changes::Changes;
-use crate::command::{Command, Format};
-use crate::input::Source;
+use crate::command::Command;
+use crate::common::{Format, Source, terminal};
 use crate::stats::Measured;
-use crate::terminal;
 use crate::watch::Watcher;
 use anyhow::{Context, Result};
 use spirv_opt_rs::{IrContext, Report, disassemble};

@@ -1,11 +1,10 @@
 //! `--link-stages`: the inputs are one pipeline. Nothing is written unless all of them link.
 
-use crate::command::{Command, Format, Output};
-use crate::input::Source;
-use crate::{files, job, plan, terminal};
+use crate::command::{Command, Output};
+use crate::common::{Format, Source, terminal};
+use crate::{job, plan};
 use anyhow::{Context, Result, bail};
 use spirv_opt_rs::{IrContext, disassemble};
-use std::fs;
 
 pub fn run(command: &Command) -> Result<()> {
     let out_dir = match &command.output {
@@ -44,11 +43,7 @@ pub fn run(command: &Command) -> Result<()> {
 
     for ((task, output), report) in tasks.iter().zip(outputs).zip(reports) {
         terminal::note(&job::notes(Source::File(&task.input), &report));
-        if let Some(folder) = task.output.parent() {
-            fs::create_dir_all(folder)
-                .with_context(|| format!("cannot create {}", folder.display()))?;
-        }
-        files::write(&task.output, &output)?;
+        task.write(&output)?;
     }
     Ok(())
 }

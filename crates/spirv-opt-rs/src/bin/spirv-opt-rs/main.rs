@@ -4,24 +4,25 @@ mod args;
 mod batch;
 mod changes;
 mod command;
+#[path = "../common/mod.rs"]
+mod common;
 mod completions;
-mod files;
 mod help;
-mod hex;
-mod input;
 mod job;
+mod lines;
 mod link;
+mod output;
 mod page;
 mod plan;
 mod program_flags;
 mod single;
 mod stats;
-mod terminal;
 mod watch;
 
 use anyhow::Result;
 use args::Request;
 use command::Output;
+use common::terminal;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
@@ -37,7 +38,7 @@ fn main() -> ExitCode {
 
 fn run() -> Result<()> {
     match args::parse(std::env::args_os().skip(1))? {
-        Request::Print(text) => files::write_stdout(text.as_bytes()),
+        Request::Print(text) => terminal::write_stdout(text.as_bytes()),
         Request::Optimize(command) if command.link_stages => link::run(&command),
         Request::Optimize(command) => match &command.output {
             None => single::run(&command, None),

@@ -1,9 +1,10 @@
 //! Finds the inputs of a batch and gives each its output, before anything is written.
 
-use crate::command::Format;
-use crate::files;
+use crate::common::Format;
+use crate::{lines, output};
 use anyhow::{Context, Result, bail, ensure};
 use std::collections::HashMap;
+use std::fs;
 use std::path::{Component, Path, PathBuf};
 use walkdir::WalkDir;
 
@@ -11,6 +12,17 @@ use walkdir::WalkDir;
 pub struct Task {
     pub input: PathBuf,
     pub output: PathBuf,
+}
+
+impl Task {
+    /// Writes the output, and the folders that lead to it.
+    pub fn write(&self, bytes: &[u8]) -> Result<()> {
+        if let Some(folder) = self.output.parent() {
+            fs::create_dir_all(folder)
+                .with_context(|| format!("cannot create {}", folder.display()))?;
+        }
+        output::write(&self.output, bytes)
+    }
 }
 
 /// The tasks for `arguments`, in a fixed order. With no `out_dir`, each input is replaced.
@@ -82,8 +94,8 @@ fn expand_lists(arguments: &[PathBuf]) -> Result<Vec<PathBuf>> {
     for argument in arguments {
         ensure!(argument.as_os_str() != "-", "a batch cannot read standard input");
         if let Some(list) = list_name(argument) {
-            let text = files::read_text(Path::new(list)).with_context(|| list.to_owned())?;
-            let lines = text.lines().map(str::trim);
+            let lines = lines::read(Path::new(list)).with_context(|| list.to_owned())?;
+            let lines = lines.iter().map(|line| line.trim());
             paths.extend(lines.filter(|it| !it.is_empty() && !it.starts_with('#')).map(Into::into));
         } else {
             paths.push(argument.clone());

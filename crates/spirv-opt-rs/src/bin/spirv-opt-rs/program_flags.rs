@@ -1,7 +1,8 @@
 //! The flags of the program itself. The rest belong to the library's `Optimizer`.
 
 use crate::args::Parser;
-use crate::command::{Format, Output, StatsFormat};
+use crate::command::{Output, StatsFormat};
+use crate::common::Format;
 use crate::{completions, help};
 use anyhow::{Context, Result, bail, ensure};
 use spirv_opt_rs::Argument;

@@ -1,9 +1,9 @@
 //! A run on one module. Builds start one for each shader, so it does as little as it can.
 
-use crate::command::{Command, Format};
-use crate::input::Source;
+use crate::command::Command;
+use crate::common::{Format, Source, terminal};
 use crate::stats::{self, Record};
-use crate::{files, job, plan, terminal};
+use crate::{job, output, plan};
 use anyhow::{Result, bail, ensure};
 use std::io::{IsTerminal, stdin, stdout};
 use std::path::Path;
@@ -35,12 +35,12 @@ pub fn run(command: &Command, output: Option<&Path>) -> Result<()> {
     std::mem::forget(finished.context);
     terminal::note(&finished.notes);
     match &destination {
-        Some(path) => files::write(path, &finished.output)?,
+        Some(path) => output::write(path, &finished.output)?,
         None if stdout().is_terminal() => {
             let assembly = String::from_utf8_lossy(&finished.output);
-            files::write_stdout(terminal::line(assembly.trim_end()).as_bytes())?;
+            terminal::write_stdout(terminal::line(assembly.trim_end()).as_bytes())?;
         }
-        None => files::write_stdout(&finished.output)?,
+        None => terminal::write_stdout(&finished.output)?,
     }
     if let (None, Some(path)) = (output, &destination) {
         let (path, before, after) =
@@ -55,7 +55,7 @@ pub fn run(command: &Command, output: Option<&Path>) -> Result<()> {
         let record = Record { input: source.to_string(), output, outcome: Ok(finished.measured) };
         let text = stats::render(format, &[record]);
         match destination {
-            Some(_) => files::write_stdout(text.as_bytes())?,
+            Some(_) => terminal::write_stdout(text.as_bytes())?,
             None => terminal::note(&text),
         }
     }

@@ -1,7 +1,7 @@
 //! Sizes and times, for `--stats` and `--time-report`.
 
 use crate::command::StatsFormat;
-use crate::terminal;
+use crate::common::terminal;
 use serde_json::{Value, json};
 use std::time::Duration;
 

@@ -1,8 +1,8 @@
 //! Watches the passes run, for the flags that report on them.
 
 use crate::changes::Changes;
+use crate::common::terminal;
 use crate::stats::PassTime;
-use crate::terminal;
 use spirv_opt_rs::{IrContext, Observer, Outcome, Pass, Result, disassemble};
 use std::time::Instant;
 

@@ -1,7 +1,6 @@
 //! Where a module comes from, and the forms that it may be in.
 
-use crate::command::Format;
-use crate::{files, hex};
+use super::{Format, hex, read};
 use anyhow::{Result, ensure};
 use spirv_opt_rs::grammar::MAGIC;
 use spirv_opt_rs::{Assembler, TargetEnv};
@@ -20,14 +19,14 @@ impl Source<'_> {
     /// Anything else is returned as it is, for the reader to say what is wrong with it.
     pub fn load(self, env: Option<TargetEnv>) -> Result<Vec<u8>> {
         let (bytes, format) = match self {
-            Self::Stdin => (files::read_stdin()?, Format::Binary),
-            Self::File(path) => (files::read(path)?, Format::of(path)),
+            Self::Stdin => (read::stdin()?, Format::Binary),
+            Self::File(path) => (read::file(path)?, Format::of(path)),
         };
         if bytes.starts_with(&MAGIC.to_le_bytes()) || bytes.starts_with(&MAGIC.to_be_bytes()) {
             return Ok(bytes);
         }
-        let Some(text) = files::decode(&bytes) else {
-            ensure!(format == Format::Binary, files::NOT_TEXT);
+        let Some(text) = read::decode(&bytes) else {
+            ensure!(format == Format::Binary, read::NOT_TEXT);
             return Ok(bytes);
         };
         if let Some(binary) = hex::parse(&text) {

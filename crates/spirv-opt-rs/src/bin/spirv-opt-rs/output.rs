@@ -1,59 +1,12 @@
-//! Reading files within the size limit, and replacing them atomically.
+//! Replacing files atomically.
 
-use anyhow::{Context, Result, ensure};
-use spirv_opt_rs::MAX_MODULE_BYTES;
-use std::borrow::Cow;
+use anyhow::{Context, Result};
 use std::fs::{self, File, Metadata};
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 /// As many symbolic links as Linux follows in one path.
 const MAX_LINKS: usize = 40;
-
-pub const NOT_TEXT: &str = "it is not UTF-8 text";
-
-pub fn read(path: &Path) -> Result<Vec<u8>> {
-    let file = File::open(path).context("cannot read it")?;
-    let size = file.metadata().context("cannot read it")?.len();
-    read_all(file, size)
-}
-
-pub fn read_stdin() -> Result<Vec<u8>> {
-    read_all(io::stdin().lock(), 0)
-}
-
-fn read_all(source: impl Read, expected_size: u64) -> Result<Vec<u8>> {
-    const LIMIT: u64 = MAX_MODULE_BYTES as u64;
-    let check = |size: u64| {
-        ensure!(size <= LIMIT, "it is over the limit of {} MiB", LIMIT >> 20);
-        Ok(())
-    };
-    check(expected_size)?;
-    let mut bytes = Vec::with_capacity(expected_size as usize);
-    source.take(LIMIT + 1).read_to_end(&mut bytes).context("cannot read it")?;
-    check(bytes.len() as u64)?;
-    Ok(bytes)
-}
-
-/// The text of a file, with each kind of line end made a line feed.
-pub fn read_text(path: &Path) -> Result<String> {
-    Ok(decode(&read(path)?).context(NOT_TEXT)?.replace("\r\n", "\n").replace('\r', "\n"))
-}
-
-/// The text in `bytes`, which are UTF-8 unless a byte order mark says otherwise.
-pub fn decode(bytes: &[u8]) -> Option<Cow<'_, str>> {
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
-    (!malformed).then_some(text)
-}
-
-pub fn write_stdout(bytes: &[u8]) -> Result<()> {
-    let mut stdout = io::stdout().lock();
-    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
-        // The reader has seen all it wants, as with `-h | grep -q FLAG`.
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-        outcome => outcome.context("cannot write to standard output"),
-    }
-}
 
 /// Gives `path` new contents, all or nothing. Links are followed and permissions kept; devices and
 /// pipes are written to, not replaced.

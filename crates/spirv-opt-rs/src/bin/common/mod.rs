@@ -1,0 +1,10 @@
+//! What both programs use: loading modules, and the standard streams.
+
+mod format;
+mod hex;
+mod input;
+pub mod read;
+pub mod terminal;
+
+pub use format::Format;
+pub use input::Source;
