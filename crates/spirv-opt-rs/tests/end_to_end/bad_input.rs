@@ -49,6 +49,10 @@ fn an_unknown_opcode_is_refused_unless_passed_through() {
     let ran = sandbox.run("--strip-debug --pass-through-unknown new.spv -o -");
     assert_eq!(ran.stdout, module);
     assert!(ran.stderr.starts_with("warning: new.spv: left unoptimized"), "{}", ran.stderr);
+    for flag in ["--emit=text", "--report=page.html", "--link-stages"] {
+        let arguments = format!("--pass-through-unknown {flag} new.spv --out-dir out");
+        sandbox.refuse(&arguments, "it cannot be passed through");
+    }
 
     sandbox.write("cut.spv", &SHADER[..24]);
     sandbox.refuse("--pass-through-unknown cut.spv -o -", "cut off");

@@ -133,3 +133,9 @@ fn reports_leave_standard_output_to_the_module() {
     assert!(before.starts_with("; IR before pass strip-debug\n") && before.contains("OpName"));
     assert!(after.contains("OpFunction") && !after.contains("OpName"));
 }
+
+#[test]
+fn statistics_without_passes_have_no_table_of_times() {
+    let ran = Sandbox::new().run("--stats in.spv -o out.spv");
+    assert!(ran.text().ends_with("+0.0%  in.spv\n"), "{}", ran.text());
+}

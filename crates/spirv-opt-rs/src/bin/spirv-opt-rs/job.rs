@@ -5,8 +5,8 @@ use crate::command::Command;
 use crate::common::{Format, Source, terminal};
 use crate::stats::Measured;
 use crate::watch::Watcher;
-use anyhow::{Context, Result};
-use spirv_opt_rs::{IrContext, Report, disassemble};
+use anyhow::{Context, Result, anyhow};
+use spirv_opt_rs::{Error, IrContext, Report, disassemble};
 
 /// An optimized module that is not yet written.
 pub struct Finished {
@@ -41,8 +41,11 @@ fn optimize(command: &Command, source: Source<'_>) -> Result<Finished> {
             (report, ctx.to_bytes()?, Some(ctx))
         }
         // What cannot be read cannot be disassembled or reported on either.
-        Err(error) if command.format == Format::Assembly || command.report.is_some() => {
-            return Err(error.into());
+        Err(error) if command.format == Format::Assembly => {
+            return Err(unreadable(command, error, "--emit=text"));
+        }
+        Err(error) if command.report.is_some() => {
+            return Err(unreadable(command, error, "--report"));
         }
         Err(error) => (optimizer.pass_through(error)?, input, None),
     };
@@ -52,6 +55,14 @@ fn optimize(command: &Command, source: Source<'_>) -> Result<Finished> {
         _ => binary,
     };
     Ok(Finished { output, notes: notes(source, &report), measured, context })
+}
+
+/// The error for a module that cannot be read, though `flag` needs to.
+pub fn unreadable(command: &Command, error: Error, flag: &str) -> anyhow::Error {
+    match command.optimizer.pass_through(error.clone()) {
+        Ok(_) => anyhow!("{error}, and with {flag} it cannot be passed through"),
+        Err(error) => error.into(),
+    }
 }
 
 /// The lines for standard error that `report` calls for.

@@ -25,7 +25,8 @@ pub fn run(command: &Command) -> Result<()> {
     }
     let tasks = plan::tasks(&command.inputs, out_dir, command.format)?;
     let read = |source: Source<'_>| -> Result<IrContext> {
-        Ok(IrContext::from_bytes(&source.load(command.optimizer.target_env())?)?)
+        IrContext::from_bytes(&source.load(command.optimizer.target_env())?)
+            .map_err(|error| job::unreadable(command, error, "--link-stages"))
     };
     let sources: Vec<Source<'_>> = tasks.iter().map(|task| Source::File(&task.input)).collect();
     let mut stages = sources

@@ -62,7 +62,7 @@ fn table(records: &[Record]) -> String {
     if records.len() > 1 {
         text += &row("total", &total);
     }
-    text + "\n" + &time_table(&total.passes)
+    if total.passes.is_empty() { text } else { text + "\n" + &time_table(&total.passes) }
 }
 
 fn document(records: &[Record]) -> Value {
