@@ -5,7 +5,7 @@
 
 use super::access::{Access, Kind};
 use super::interface::{Interface, Slot, Variable};
-use crate::transform::storage_class::fix_storage_class;
+use crate::transform::storage_class::{fix_storage_class, set_storage_class};
 use rustc_hash::FxHashSet;
 use spirv_opt_core::{Decoration, ExecutionModel, Id, IrContext, StorageClass, Version};
 
@@ -84,10 +84,7 @@ fn can_be_private(ctx: &IrContext, model: ExecutionModel, output: &Variable) -> 
 }
 
 fn make_private(ctx: &mut IrContext, variable: Id) {
-    let pointer = ctx.pointer_type(StorageClass::Private, ctx.pointee_of(variable));
-    let Some(inst) = ctx.def(variable) else { return };
-    ctx.set_result_type(inst, pointer);
-    ctx.set_operand(inst, 0, StorageClass::Private);
+    set_storage_class(ctx, variable, StorageClass::Private);
     ctx.remove_decorations(variable, |it| it.kind != Decoration::RelaxedPrecision);
     if ctx.version() < Version::new(1, 4) {
         unlist(ctx, variable);

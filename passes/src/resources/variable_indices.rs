@@ -5,6 +5,8 @@
 //! access chain to the consumer.
 
 use super::binding::{describe, descriptors};
+use crate::engine::flow::{CONTINUE_TARGET, split_before};
+use crate::engine::values::NO_OPERANDS;
 use crate::transform::type_contents::{peel_arrays, types_containing};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv_opt_core::{
@@ -143,13 +145,14 @@ impl Expander {
         let index_width = ctx.scalar_width(ctx.type_of(index)).unwrap_or(32);
         // Indices are signed, so a narrow one cannot reach every element of a long array.
         let cases = access.length.min(1 << (index_width - 1).min(31));
-        let merge = split_block(ctx, header, consumer);
+        let merge = split_before(ctx, consumer);
+        ctx.terminator(header).into_iter().for_each(|branch| ctx.kill_inst(branch));
         let before_merge = ctx.def(merge).map_or(At::End(header), At::Before);
 
         let mut switch = words![index, merge].to_vec();
         let mut incoming = Vec::new();
         for element in 0..cases {
-            let case = ctx.emit(before_merge, Op::Label, Id::NONE, [Id::NONE; 0]);
+            let case = ctx.emit(before_merge, Op::Label, Id::NONE, NO_OPERANDS);
             incoming.extend([self.fill_case(ctx, case, access, element, code), case]);
             ctx.insert(At::End(case), Op::Branch, [merge]);
             switch.extend(&[element, 0][..index_width.div_ceil(32) as usize]);
@@ -216,21 +219,9 @@ fn steps_to(ctx: &IrContext, consumer: Inst, steps: &FxHashSet<Id>) -> Vec<Inst>
     code
 }
 
-/// Moves `first` and all that follows it from `block` to a new block, and returns that.
-fn split_block(ctx: &mut IrContext, block: Id, first: Inst) -> Id {
-    let after = ctx.def(block).map_or(At::End(block), At::After);
-    let tail = ctx.emit(after, Op::Label, Id::NONE, [Id::NONE; 0]);
-    let moved: Vec<Inst> = std::iter::successors(Some(first), |inst| ctx.next(*inst)).collect();
-    moved.into_iter().for_each(|inst| ctx.move_inst(inst, At::End(tail)));
-    let in_phis: Vec<_> = ctx.uses(block).filter(|it| ctx.op(it.inst) == Op::Phi).collect();
-    in_phis.into_iter().for_each(|place| ctx.set_use(place, tail));
-    tail
-}
-
 /// If `inst` is in a loop header, which cannot also head a switch, moves it to a block of its own.
 /// Returns false if the header's branch would then need a merge block that it does not have.
 fn leave_loop_header(ctx: &mut IrContext, inst: Inst) -> bool {
-    const CONTINUE_TARGET: usize = 1;
     let Some(header) = ctx.block_of(inst) else { return true };
     let Some(merge) = ctx.merge(header).filter(|it| it.continue_target.is_some()) else {
         return true;
@@ -239,9 +230,8 @@ fn leave_loop_header(ctx: &mut IrContext, inst: Inst) -> bool {
     if ctx.successors(header).filter(|target| !is_exit(target)).count() > 1 {
         return false;
     }
-    let body = split_block(ctx, header, inst);
-    ctx.move_inst(merge.inst, At::End(header));
-    ctx.insert(At::End(header), Op::Branch, [body]);
+    let body = split_before(ctx, inst);
+    ctx.move_inst(merge.inst, ctx.block_end(header));
     if merge.continue_target == Some(header) {
         ctx.set_operand(merge.inst, CONTINUE_TARGET, body);
     }

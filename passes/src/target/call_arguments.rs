@@ -4,12 +4,13 @@
 //! new one before the call, and back after it.
 
 use super::emit::find_code;
+use crate::transform::calls::passed_arguments;
 use spirv_opt_core::{At, Id, Inst, IrContext, Op, Result, StorageClass, Type, words};
 
 pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
     for call in find_code(ctx, |inst| ctx.op(inst) == Op::FunctionCall) {
-        let parameters: Vec<Id> = ctx.parameters(ctx.id_at(call, 0)).collect();
-        for (operand, parameter) in (1..).zip(parameters) {
+        let passed: Vec<(Id, Id)> = passed_arguments(ctx, call).collect();
+        for (operand, (_, parameter)) in (1..).zip(passed) {
             pass_copy(ctx, call, operand, ctx.type_of(parameter));
         }
     }

@@ -1,6 +1,7 @@
 //! Makes reads of the built-ins that can change during an invocation volatile, as Vulkan requires.
 
 use crate::transform::access_chain::source_pointers;
+use crate::transform::calls::passed_arguments;
 use crate::transform::memory_access::{MemoryAccess, edit_access, edit_copy_access};
 use spirv_opt_core::{
     BuiltIn, Capability, Decoration, ExecutionModel, Id, IdSet, IrContext, Op, Result, Version,
@@ -72,8 +73,7 @@ fn mark_reads(ctx: &mut IrContext, mut pointers: Vec<Id>, functions: &IdSet) {
                     edit_copy_access(ctx, user, |write, read| (write, volatile(read)))
                 }
                 Op::FunctionCall => {
-                    let passed =
-                        ctx.id_operands(user).skip(1).zip(ctx.parameters(ctx.id_at(user, 0)));
+                    let passed = passed_arguments(ctx, user);
                     pointers.extend(passed.filter(|it| it.0 == pointer).map(|it| it.1));
                 }
                 _ if source_pointers(ctx, user).contains(&pointer) => {

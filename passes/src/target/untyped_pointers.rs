@@ -5,7 +5,7 @@
 use super::emit::find_code;
 use crate::transform::duplicates::{Merging, merge_declarations};
 use crate::transform::memory_access::{output_pointer, split_copy, split_output};
-use crate::transform::storage_class::fix_storage_class;
+use crate::transform::storage_class::{fix_storage_class, set_storage_class};
 use crate::transform::type_contents::peel_arrays;
 use spirv_opt_core::grammar::Class;
 use spirv_opt_core::{
@@ -77,12 +77,7 @@ fn upgrade_buffer_blocks(ctx: &mut IrContext) -> Result<()> {
         ctx.add_extension("SPV_KHR_storage_buffer_storage_class");
     }
     for (variable, block) in buffers {
-        let class = StorageClass::StorageBuffer;
-        let ty = ctx.pointer_type(class, ctx.pointee_of(variable));
-        if let Some(inst) = ctx.def(variable) {
-            ctx.set_result_type(inst, ty);
-            ctx.set_operand(inst, 0, class);
-        }
+        set_storage_class(ctx, variable, StorageClass::StorageBuffer);
         ctx.remove_decorations(block, |it| it.kind == Decoration::BufferBlock);
         ctx.decorate(block, Decoration::Block, &[]);
     }

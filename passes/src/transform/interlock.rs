@@ -7,7 +7,7 @@
 //! the end. All edges that leave or enter one block share a *junction*, which has one phase, so no
 //! edge is ever split and the structure of the function stays as it is.
 
-use spirv_opt_core::{At, Block, Capability, Cfg, Id, IdSet, Inst, IrContext, Op};
+use spirv_opt_core::{At, Block, Capability, Cfg, Id, IdSet, Inst, IrContext, Op, View};
 
 const BEGIN: Op = Op::BeginInvocationInterlockEXT;
 const END: Op = Op::EndInvocationInterlockEXT;
@@ -51,8 +51,10 @@ pub(crate) fn place_interlock(ctx: &mut IrContext) {
 
 /// Whether the critical section has to cover `inst`.
 fn is_mark(ctx: &IrContext, locking: &IdSet, inst: Inst) -> bool {
-    let op = ctx.op(inst);
-    op == BEGIN || op == END || (op == Op::FunctionCall && locking.contains(ctx.id_at(inst, 0)))
+    match ctx.view(inst) {
+        View::Call { callee, .. } => locking.contains(callee),
+        _ => [BEGIN, END].contains(&ctx.op(inst)),
+    }
 }
 
 /// Adds the begins and ends that `function` lacks, and returns the `marks` that stay, sorted.

@@ -1,6 +1,7 @@
 //! Rewrites that several passes share.
 
 pub(crate) mod access_chain;
+pub(crate) mod calls;
 pub(crate) mod dead_functions;
 pub(crate) mod dead_members;
 pub(crate) mod duplicates;

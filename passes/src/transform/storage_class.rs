@@ -7,7 +7,16 @@
 use super::access_chain::{AccessChain, source_pointers};
 use super::logical_copy::{can_copy_logically, copy_logically};
 use super::memory_access::split_copy;
-use spirv_opt_core::{At, Id, Inst, IrContext, Op, Type, View};
+use spirv_opt_core::{At, Id, Inst, IrContext, Op, StorageClass, Type, View};
+
+/// Moves `variable` to `class`. The pointers derived from it then need [`fix_storage_class`].
+pub(crate) fn set_storage_class(ctx: &mut IrContext, variable: Id, class: StorageClass) {
+    const STORAGE_CLASS: usize = 0;
+    let Some(inst) = ctx.def(variable) else { return };
+    let pointer = ctx.pointer_type(class, ctx.pointee_of(variable));
+    ctx.set_result_type(inst, pointer);
+    ctx.set_operand(inst, STORAGE_CLASS, class);
+}
 
 /// Mends the types of derived pointers, and converts what is loaded and stored through them.
 pub(crate) fn fix_storage_class(ctx: &mut IrContext) {

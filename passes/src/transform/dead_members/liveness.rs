@@ -1,6 +1,7 @@
 //! Which members of each struct type are needed.
 
 use super::{literal_path, selections};
+use crate::transform::calls::passed_arguments;
 use crate::transform::type_contents::peel_arrays;
 use rustc_hash::FxHashMap;
 use spirv_opt_core::{Decoration, Id, IdSet, Inst, IrContext, Op, StorageClass, Type, View};
@@ -68,8 +69,7 @@ impl Liveness {
             }
             Op::FunctionCall => {
                 // Before legalization an argument may have another type than its parameter.
-                let arguments = ctx.id_operands(inst).skip(1);
-                for (argument, parameter) in arguments.zip(ctx.parameters(ctx.id_at(inst, 0))) {
+                for (argument, parameter) in passed_arguments(ctx, inst) {
                     self.keep_if_different(ctx, ctx.type_of(argument), ctx.type_of(parameter));
                 }
             }
