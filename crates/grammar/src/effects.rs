@@ -15,7 +15,7 @@ bitflags::bitflags! {
         const WRITES = 1 << 1;
         /// Its result depends on which other invocations run it together with this one.
         const CONVERGENT = 1 << 2;
-        /// Some operands make it undefined behaviour, so it must not run where it did not.
+        /// Some operands make it undefined behavior, so it must not run where it did not.
         const PARTIAL = 1 << 3;
     }
 }

@@ -17,7 +17,7 @@ const MAX_WORK: u64 = 100_000_000;
 /// The storage buffer at binding 0 starts with `input`, and all other memory is zero. Buffers
 /// report a size of 4 KiB. Specialization constants have their defaults, and floats follow IEEE 754.
 ///
-/// Fails if the module has undefined behaviour, or does not finish in 100 million steps.
+/// Fails if the module has undefined behavior, or does not finish in 100 million steps.
 pub fn run_workgroup(ctx: &IrContext, input: &[u32], count: usize) -> Result<Vec<Option<u32>>> {
     let entry =
         Entry::all(ctx).into_iter().find(|entry| entry.model == Some(ExecutionModel::GLCompute));

@@ -31,7 +31,7 @@ pub fn plain_flags() -> impl Iterator<Item = &'static Flag> {
 }
 
 /// The pipeline for `seed`: a preset for half of all seeds, or else random flags that preserve
-/// behaviour.
+/// behavior.
 pub fn pipeline(seed: u64) -> Vec<String> {
     let names = plain_flags().filter(|flag| flag.preserves_behavior()).map(Flag::name);
     let all: Vec<&str> = names.chain(FLAGS_WITH_ARGUMENTS).collect();

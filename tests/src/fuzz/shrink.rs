@@ -1,7 +1,7 @@
 //! Makes a failing case smaller: first its flags, then its module.
 //!
 //! An edit is kept if the module stays valid and the same pass fails in the same way. Edits can
-//! bring in undefined behaviour, but the interpreter never blames that on a pass.
+//! bring in undefined behavior, but the interpreter never blames that on a pass.
 
 use super::Case;
 use spirv_opt_core::{At, Error, Id, Inst, IrContext, Op, Section, Type, View};

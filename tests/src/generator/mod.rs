@@ -1,4 +1,4 @@
-//! Seeded random programs that are valid, terminate, and have no undefined behaviour.
+//! Seeded random programs that are valid, terminate, and have no undefined behavior.
 //!
 //! They look like the unoptimized output of front ends, with or without phis. Every loop counts,
 //! every index, shift and divisor is forced into range, and every variable is written before it is

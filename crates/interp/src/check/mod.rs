@@ -20,7 +20,7 @@ use trials::{Tally, Trials};
 ///
 /// Each entry point and exported function of `before` runs beside its namesake in `after`, on
 /// inputs that are chosen to reach as many blocks as possible. `after` may give any value where
-/// `before` gives an undefined one, and runs in which `before` has undefined behaviour do not
+/// `before` gives an undefined one, and runs in which `before` has undefined behavior do not
 /// count. Both modules should be valid. The same arguments give the same report on every host.
 pub fn compare(before: &IrContext, after: &IrContext, settings: &Settings) -> Report {
     let (entries, counterparts) = (Entry::all(before), Entry::all(after));

@@ -59,7 +59,7 @@ pub struct Report {
     pub instructions_before: u64,
     /// The same for the second module, on the same inputs.
     pub instructions_after: u64,
-    /// The passes that change behaviour on purpose, across which nothing was compared.
+    /// The passes that change behavior on purpose, across which nothing was compared.
     pub unchecked_passes: Vec<String>,
 }
 
@@ -95,7 +95,7 @@ impl fmt::Display for Report {
         if !self.unchecked_passes.is_empty() {
             write!(
                 f,
-                "; not checked, as meant to change behaviour: {}",
+                "; not checked, as meant to change behavior: {}",
                 self.unchecked_passes.join(", ")
             )?;
         }

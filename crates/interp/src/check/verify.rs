@@ -10,7 +10,7 @@ use spirv_opt_core::{
 /// and after them.
 ///
 /// On a difference the error is [`ErrorKind::Miscompiled`] and names the first pass at fault.
-/// Passes that do not [preserve behaviour](Pass::preserves_behavior) split the pipeline: the
+/// Passes that do not [preserve behavior](Pass::preserves_behavior) split the pipeline: the
 /// stretches between them are compared, and the report lists those that changed the module. It
 /// describes the stretch with the weakest evidence. Floats are compared bit for bit if `settings`
 /// or the options of `ctx` ask for strict floats.
@@ -52,7 +52,7 @@ pub fn verify_passes_observed<P: Pass>(
         |report: &Report| (report.verdict == Verdict::Same, (report.coverage() * 1000.0) as u32);
     let weakest = verifier.reports.into_iter().min_by_key(strength);
     let report = weakest.unwrap_or_else(|| {
-        Tally::default().into_report(Verdict::Inconclusive("no pass preserves behaviour".into()))
+        Tally::default().into_report(Verdict::Inconclusive("no pass preserves behavior".into()))
     });
     Ok(Report { unchecked_passes: verifier.unchecked, ..report })
 }

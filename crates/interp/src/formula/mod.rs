@@ -21,7 +21,7 @@ pub(crate) enum Formula {
     Or,
     /// `None` is an undefined value.
     Partial(fn(&Operands) -> Option<u64>),
-    /// `None`, or an undefined divisor, is undefined behaviour.
+    /// `None`, or an undefined divisor, is undefined behavior.
     Division(fn(&Operands) -> Option<u64>),
     /// A float operation that rounds.
     Rounded(fn(f64, f64, f64) -> f64),

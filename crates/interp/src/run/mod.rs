@@ -22,7 +22,7 @@ const MAX_LIVE_BYTES: u64 = 128 << 20;
 /// Why a run has no result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Stop {
-    /// Undefined behaviour of this kind.
+    /// Undefined behavior of this kind.
     Undefined(&'static str),
     OutOfSteps {
         instructions: u64,
@@ -33,7 +33,7 @@ pub(crate) enum Stop {
 impl fmt::Display for Stop {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Undefined(kind) => write!(f, "has undefined behaviour ({kind})"),
+            Self::Undefined(kind) => write!(f, "has undefined behavior ({kind})"),
             Self::OutOfSteps { .. } => f.write_str("does not finish within the step budget"),
             Self::OutOfMemory => {
                 write!(f, "needs over {} MiB for one workgroup", MAX_LIVE_BYTES >> 20)

@@ -76,7 +76,7 @@ fn verification_says_what_it_did_not_check() {
     let sandbox =
         pair(&stage("Vertex", AT_0, "float", "%seven"), &stage("Fragment", AT_0, "float", "%copy"));
     let notes = sandbox.run(&format!("{LINK} --verify")).stderr;
-    assert_eq!(notes.matches("meant to change behaviour: link-stages\n").count(), 2, "{notes}");
+    assert_eq!(notes.matches("meant to change behavior: link-stages\n").count(), 2, "{notes}");
 }
 
 #[test]

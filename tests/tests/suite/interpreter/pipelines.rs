@@ -75,7 +75,7 @@ fn the_first_pass_at_fault_is_named() {
 }
 
 #[test]
-fn a_pass_that_changes_behaviour_is_reported_as_unchecked() -> Result<()> {
+fn a_pass_that_changes_behavior_is_reported_as_unchecked() -> Result<()> {
     let report = verify(&[RIGHT, ON_PURPOSE, RIGHT])?;
     assert_eq!(
         (report.verdict, report.unchecked_passes),
@@ -84,7 +84,7 @@ fn a_pass_that_changes_behaviour_is_reported_as_unchecked() -> Result<()> {
     let alone = verify(&[ON_PURPOSE])?.to_string();
     assert_eq!(
         alone,
-        "inconclusive: no pass preserves behaviour; not checked, as meant to change behaviour: on-purpose"
+        "inconclusive: no pass preserves behavior; not checked, as meant to change behavior: on-purpose"
     );
     Ok(())
 }

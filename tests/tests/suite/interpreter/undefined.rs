@@ -1,4 +1,4 @@
-//! Undefined values may be refined, and undefined behaviour excuses everything, but only that way.
+//! Undefined values may be refined, and undefined behavior excuses everything, but only that way.
 
 use super::{assert_differs, assert_inconclusive, assert_same, shader};
 use spirv_opt_core::{Decoration, Op};
@@ -41,7 +41,7 @@ fn unwritten_variables_and_long_shifts_are_undefined() {
 }
 
 #[test]
-fn undefined_behaviour_may_be_removed_but_not_added() {
+fn undefined_behavior_may_be_removed_but_not_added() {
     let plain = shader("OpStore %out %a");
     let cases = [
         ("%unused = OpUDiv %int %a %i0", "division by zero"),
