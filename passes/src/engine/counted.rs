@@ -75,7 +75,8 @@ impl CountedLoop {
             && (tester == header || structure.parent(tester) == Some(header));
         let has_continue =
             continue_target != header && !is_reached_in_order(ctx, cfg.label(continue_target));
-        if !is_simple {
+        // Peeling the loop that follows can have given this one a merge block that `cfg` lacks.
+        if !is_simple || ctx.merge(cfg.label(header))?.block != cfg.label(construct.merge) {
             return None;
         }
         let inside = cfg
@@ -308,6 +309,13 @@ impl CountedLoop {
             last = cloner.get(self.latch);
             retarget(ctx, last, cloner.get(self.header), self.header);
             incoming = looped.iter().map(|value| cloner.get(*value)).collect();
+        }
+        if let Some(&(_, first)) = links.first().filter(|_| from != self.latch) {
+            // A construct that ended or continued at the header now does so at the first copy.
+            let roles = ctx
+                .uses(self.header)
+                .filter(|it| ctx.op(it.inst).is_merge() && it.inst != merge.inst);
+            roles.collect::<Vec<_>>().into_iter().for_each(|role| ctx.set_use(role, first));
         }
         // Only now, because `from` may be among the blocks that were copied.
         links.into_iter().for_each(|(from, next)| retarget(ctx, from, self.header, next));

@@ -34,6 +34,8 @@ pub(crate) struct Facts {
     pub(crate) physical: bool,
     /// `OpSelect` takes a scalar condition for any composite.
     pub(crate) selects_composites: bool,
+    /// A phi may choose between logical pointers.
+    variable_pointers: bool,
     /// Other invocations can read and write outputs.
     pub(crate) shared_outputs: bool,
     /// Some stage can move to another subgroup, or some input changes while it runs.
@@ -63,6 +65,7 @@ impl Facts {
                 AddressingModel::Physical32 | AddressingModel::Physical64
             ),
             selects_composites: ctx.version() >= Version::new(1, 4),
+            variable_pointers: ctx.has_capability(Capability::VariablePointersStorageBuffer),
             shared_outputs: stages.is_empty() || stages.iter().any(|stage| shares_outputs(*stage)),
             volatile_builtins: ctx.has_capability(Capability::RayTracingKHR)
                 || ctx.has_capability(Capability::RayTracingNV),
@@ -90,6 +93,13 @@ impl Facts {
     #[inline]
     pub(crate) fn is_plain_data(&self, ctx: &IrContext, ty: Id) -> bool {
         (Contents::VOLATILE | Contents::ADDRESS).contains(self.contents(ctx, ty))
+    }
+
+    /// Whether `ty` holds a handle or pointer that has to be known without running the code.
+    pub(crate) fn must_be_static(&self, ctx: &IrContext, ty: Id) -> bool {
+        let contents = self.contents(ctx, ty);
+        contents.contains(Contents::HANDLE)
+            || (contents.contains(Contents::LOGICAL_POINTER) && !self.variable_pointers)
     }
 
     fn contents_of_new(&self, ctx: &IrContext, ty: Id) -> Contents {

@@ -1,5 +1,6 @@
 //! Changes what internal functions take and return.
 
+use super::memory::loses_its_storage;
 use super::values::NO_OPERANDS;
 use spirv_opt_core::{Id, Inst, IrContext, Op, Type};
 
@@ -44,6 +45,11 @@ pub(crate) fn trim_signature(ctx: &mut IrContext, function: Id) -> bool {
             && !ctx.has_decoration(parameter, spirv_opt_core::Decoration::FuncParamAttr)
             && calls.iter().all(|call| ctx.id_at(*call, 1 + index) == argument);
         if is_fixed {
+            let orphans = ctx
+                .users(parameter)
+                .into_iter()
+                .filter(|it| loses_its_storage(ctx, *it, |_| argument));
+            orphans.collect::<Vec<_>>().into_iter().for_each(|it| ctx.kill_inst(it));
             ctx.replace_all_uses(parameter, argument);
         }
         if ctx.is_unused(parameter) {

@@ -9,11 +9,11 @@ use crate::engine::flow::{
 };
 use crate::engine::inline::Budget;
 use crate::engine::memory::{
-    Promote, Splitting, narrow_single_extracts, promote_variables, propagate_array_copies,
-    split_variables,
+    Promote, Splitting, demote_handle_phis, narrow_single_extracts, promote_variables,
+    propagate_array_copies, split_variables,
 };
 use crate::engine::mending::mend_uses;
-use crate::engine::simplify::{Simplify, simplify};
+use crate::engine::simplify::{Simplify, replace_constant_phis, simplify};
 use crate::engine::unroll::{Unroll, unroll_loops};
 use spirv_opt_core::{Id, IrContext};
 
@@ -60,12 +60,27 @@ impl FunctionOptimizer {
 
     /// Simplifies until nothing large changes. The result is still easy to inline and unroll.
     pub(crate) fn simplify(&mut self, ctx: &mut IrContext, function: Id) {
+        prune(ctx, function);
+        self.settle(ctx, function);
+        // Phis of handles are not valid, but as phis most of them turn out to choose nothing.
+        let holds_handles = |it: Id| self.facts.must_be_static(ctx, ctx.pointee_of(it));
+        if ctx.local_variables(function).any(holds_handles)
+            && promote_variables(ctx, &self.facts, function, Promote::EvenHandles)
+        {
+            replace_constant_phis(ctx, &self.facts, function);
+            self.settle(ctx, function);
+            if demote_handle_phis(ctx, &self.facts, function) {
+                self.settle(ctx, function);
+            }
+        }
+    }
+
+    fn settle(&mut self, ctx: &mut IrContext, function: Id) {
         let unroll = match self.goal {
             Goal::Speed => Unroll::HintedOrShrinking,
             Goal::Size | Goal::Turnaround => Unroll::Shrinking,
             Goal::Legality => Unroll::Hinted,
         };
-        prune(ctx, function);
         self.promote(ctx, function);
         for _ in 0..MAX_ROUNDS {
             let mut again = simplify(ctx, &self.facts, function, self.sweep());

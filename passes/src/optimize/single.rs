@@ -15,7 +15,7 @@ use crate::engine::memory::{
     Localize, Promote, Splitting, access_locals_whole, localize_privates, narrow_loads,
     promote_variables, propagate_array_copies, remove_unread_stores, split_variables,
 };
-use crate::engine::simplify::{Simplify, simplify};
+use crate::engine::simplify::{Simplify, replace_constant_phis, simplify};
 use crate::engine::spec_constants::fold_spec_constants;
 use crate::engine::unroll::{Unroll, unroll_loops};
 use crate::registry::Transform;
@@ -136,6 +136,7 @@ pub(super) fn forward_stores(ctx: &mut IrContext) -> Result<()> {
 
 pub(super) fn propagate_constants(ctx: &mut IrContext) -> Result<()> {
     fold_spec_constants(ctx);
+    for_each_function(ctx, replace_constant_phis)?;
     sweep(ctx, Simplify::FOLD | Simplify::BRANCHES)?;
     let mut marks = Marks::default();
     for_each_function(ctx, |ctx, facts, function| {

@@ -22,12 +22,9 @@ const MAX_TRIAL_GROWTH: f64 = 2.0;
 const FUNCTION_OVERHEAD: usize = 20;
 
 pub(super) fn optimize_for_size(ctx: &mut IrContext) -> Result<()> {
-    let facts = Facts::new(ctx);
-    let holds_handles = |variable: Id| hides_handles(ctx, &facts, ctx.type_of(variable));
-    let has_illegal_globals = ctx.global_variables().any(holds_handles);
-    let is_legal = !has_illegal_globals
-        && !ctx.functions().flat_map(|it| ctx.local_variables(it)).any(holds_handles);
-    let original = is_legal.then(|| ctx.clone());
+    let has_illegal_globals = any_hides_handles(ctx, ctx.global_variables());
+    let is_legal = !has_illegal_globals && !has_illegal_locals(ctx);
+    let original = ctx.clone();
 
     prepare(ctx)?;
     if has_illegal_globals {
@@ -41,17 +38,39 @@ pub(super) fn optimize_for_size(ctx: &mut IrContext) -> Result<()> {
     }
     simplify_functions(ctx, Goal::Size);
     try_inlining_everything(ctx);
+    if !is_legal && has_illegal_locals(ctx) {
+        try_legalizing(ctx, original.clone())?;
+    }
     sweep(ctx)?;
     eliminate_dead_members(ctx);
     merge_duplicate_types(ctx);
     sweep(ctx)?;
 
-    if let Some(original) = original
-        && original.to_words()?.len() < ctx.to_words()?.len()
-    {
+    if is_legal && original.to_words()?.len() < ctx.to_words()?.len() {
         *ctx = original;
     }
     Ok(())
+}
+
+/// Which handle a variable holds may show only once everything is inlined and unrolled.
+fn try_legalizing(ctx: &mut IrContext, mut input: IrContext) -> Result<()> {
+    prepare(&mut input)?;
+    inline_everything(&mut input, Goal::Legality);
+    simplify_functions(&mut input, Goal::Legality);
+    if !has_illegal_locals(&input) {
+        simplify_functions(&mut input, Goal::Size);
+        *ctx = input;
+    }
+    Ok(())
+}
+
+fn has_illegal_locals(ctx: &IrContext) -> bool {
+    any_hides_handles(ctx, ctx.functions().flat_map(|it| ctx.local_variables(it)))
+}
+
+fn any_hides_handles(ctx: &IrContext, mut variables: impl Iterator<Item = Id>) -> bool {
+    let facts = Facts::new(ctx);
+    variables.any(|variable| hides_handles(ctx, &facts, ctx.type_of(variable)))
 }
 
 /// Whether `ty` keeps handles or pointers where Vulkan allows none: in a struct value, or in memory

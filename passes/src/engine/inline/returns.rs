@@ -39,7 +39,8 @@ pub(crate) fn merge_returns(ctx: &mut IrContext, facts: &Facts, function: Id) {
     let returned_type = ctx.type_of(function);
     let is_nested = blocks.iter().any(|block| merger.construct_to_leave(*block).is_some());
     // Without guards the exit has one edge for each return, so a phi can hold the value.
-    let variable = (is_nested && ctx.ty(returned_type) != Type::Void)
+    let needs_variable = is_nested || facts.must_be_static(ctx, returned_type);
+    let variable = (needs_variable && ctx.ty(returned_type) != Type::Void)
         .then(|| new_local(ctx, function, returned_type, None));
     let mut entries = Vec::new();
     for (&(label, end), &block) in returns.iter().zip(&blocks) {

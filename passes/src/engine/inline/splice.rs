@@ -3,6 +3,7 @@
 use super::scopes::CallSite;
 use super::{Call, calls_in};
 use crate::engine::flow::{Cloner, split_before};
+use crate::engine::memory::loses_its_storage;
 use crate::engine::values::{new_local, replace_value};
 use spirv_opt_core::{At, DebugOp, Decoration, Id, Inst, IrContext, Op, StorageClass, View};
 
@@ -102,6 +103,12 @@ impl Splice<'_> {
                     rest.map(|rest| ctx.insert(at, Op::Branch, [rest]))
                 }
                 _ if ctx.debug_op(inst) == Some(DebugOp::FunctionDefinition) => None,
+                _ if loses_its_storage(ctx, inst, |id| self.cloner.get(id)) => {
+                    if self.consumes_callee {
+                        ctx.kill_inst(inst);
+                    }
+                    None
+                }
                 _ => Some(self.transfer(ctx, inst, at)),
             };
             placed.into_iter().for_each(|placed| site.relocate(ctx, inst, placed));

@@ -6,18 +6,41 @@ use crate::engine::fold::fold;
 use crate::transform::logical_copy::{can_copy_logically, copy_logically};
 use rustc_hash::FxHashMap;
 use spirv_opt_core::{At, Decoration, Id, Inst, IrContext, Op, StorageClass, View};
+use std::cell::OnceCell;
 
 /// How deep a value that is rebuilt part by part is traced.
 const MAX_NESTING: u32 = 8;
 
-/// Returns whether it changed anything.
+/// The most elements that one `OpCompositeConstruct` can list.
+const MAX_ELEMENTS: usize = 65_532;
+
+/// The order of the instructions that a function had when that was first asked for.
+struct Order {
+    function: Id,
+    positions: OnceCell<FxHashMap<Inst, usize>>,
+}
+
+impl Order {
+    fn position(&self, ctx: &IrContext, inst: Inst) -> Option<usize> {
+        self.positions
+            .get_or_init(|| ctx.body(self.function).zip(0..).collect())
+            .get(&inst)
+            .copied()
+    }
+}
+
+/// Returns whether it changed anything, in which case another run may find more.
 pub(crate) fn propagate_array_copies(ctx: &mut IrContext, facts: &Facts, function: Id) -> bool {
     let revision = ctx.revision();
     let mut tables = FxHashMap::<Id, Id>::default();
+    let order = Order { function, positions: OnceCell::new() };
     for variable in ctx.local_variables(function).collect::<Vec<_>>() {
         let Some(accesses) = Accesses::with_texel_pointers(ctx, variable) else { continue };
         if accesses.loads.is_empty() && accesses.texel_pointers.is_empty() {
             accesses.kill_rest(ctx);
+            continue;
+        }
+        if store_elements_at_once(ctx, facts, variable, &accesses, &order).is_some() {
             continue;
         }
         let View::Variable { initializer, .. } = ctx.view_def(variable) else { continue };
@@ -45,10 +68,48 @@ pub(crate) fn propagate_array_copies(ctx: &mut IrContext, facts: &Facts, functio
                 }),
             }
         } else if let (&[store], None) = (&accesses.stores[..], initializer) {
-            read_from_source(ctx, facts, function, variable, store, &accesses);
+            read_from_source(ctx, facts, function, variable, store, &accesses, &order);
         }
     }
     ctx.revision() != revision
+}
+
+/// Front ends copy an array to another layout element by element. If one block stores each element
+/// once and reads none meanwhile, this makes that a single store.
+fn store_elements_at_once(
+    ctx: &mut IrContext,
+    facts: &Facts,
+    variable: Id,
+    accesses: &Accesses,
+    order: &Order,
+) -> Option<()> {
+    let ty = ctx.pointee_of(variable);
+    let block = ctx.block_of(*accesses.stores.first()?);
+    let is_candidate = ctx.def_op(ty) == Op::TypeArray
+        && ctx.part_count(ty)? as usize == accesses.stores.len()
+        && accesses.stores.len() <= MAX_ELEMENTS
+        && facts.is_plain_data(ctx, ty)
+        && !ctx.has_decoration(variable, Decoration::Volatile);
+    let mut elements = is_candidate.then(|| vec![Id::NONE; accesses.stores.len()])?;
+    for &store in &accesses.stores {
+        let [pointer, value] = ctx.ids(store);
+        let [index] = path(ctx, pointer).1[..] else { return None };
+        let element = elements.get_mut(ctx.constant_u32(index)? as usize)?;
+        if *element != Id::NONE || ctx.block_of(store) != block {
+            return None;
+        }
+        *element = value;
+    }
+    let position = |inst: &Inst| order.position(ctx, *inst);
+    let last = accesses.stores.iter().copied().max_by_key(position)?;
+    let filling = accesses.stores.iter().map(position).min()?..position(&last);
+    if accesses.loads.iter().any(|load| filling.contains(&position(load))) {
+        return None;
+    }
+    let whole = ctx.emit(At::Before(last), Op::CompositeConstruct, ty, elements);
+    ctx.rewrite(last, Op::Store, [variable, whole]);
+    accesses.stores.iter().filter(|it| **it != last).for_each(|store| ctx.kill_inst(*store));
+    Some(())
 }
 
 /// A part of read-only memory: a pointer, and literal indices from there.
@@ -105,6 +166,7 @@ fn read_from_source(
     variable: Id,
     store: Inst,
     accesses: &Accesses,
+    order: &Order,
 ) {
     // A value that was built by inserts is easier to trace as a construct.
     if let Some(insert) = ctx.def_if(ctx.id_at(store, 1), Op::CompositeInsert) {
@@ -117,9 +179,8 @@ fn read_from_source(
     // The source's address has to be known at each load.
     let is_after_store = |load: &Inst| match block(store).zip(block(*load)) {
         Some((first, second)) if first == second => {
-            let in_block = ctx.insts(cfg.label(first)).take_while(|inst| *inst != store);
             ctx.def_block(source.pointer).is_none()
-                || in_block.into_iter().all(|inst| inst != *load)
+                || order.position(ctx, store) < order.position(ctx, *load)
         }
         Some((first, second)) => dominators.dominates(first, second),
         None => false,

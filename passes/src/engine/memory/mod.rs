@@ -18,5 +18,6 @@ pub(crate) use globals::{Localize, localize_outputs, localize_privates, remove_u
 pub(crate) use narrowing::{narrow_loads, narrow_single_extracts};
 pub(crate) use parts::access_locals_whole;
 pub(crate) use pointers::{Path, Region, is_fixed_read, is_plain, path, region, root};
-pub(crate) use promotion::{Promote, promote_variables};
+pub(crate) use promotion::{Promote, demote_handle_phis, promote_variables};
 pub(crate) use splitting::{Splitting, split_variables};
+pub(crate) use variable_info::loses_its_storage;

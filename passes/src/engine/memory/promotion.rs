@@ -10,7 +10,7 @@ use super::variable_info::{declarations, describe_value};
 use crate::engine::Facts;
 use crate::engine::facts::Contents;
 use crate::engine::flow::Frontiers;
-use crate::engine::values::{recompute, replace_value};
+use crate::engine::values::{new_local, recompute, replace_value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spirv_opt_core::{
@@ -21,6 +21,8 @@ use spirv_opt_core::{
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Promote {
     All,
+    /// Also those that need a phi of handles. Call [`demote_handle_phis`] afterwards.
+    EvenHandles,
     /// Those with one whole store, counting an initializer.
     SingleStore,
 }
@@ -42,6 +44,7 @@ pub(crate) fn promote_variables(
     let mut in_order = order_accesses(ctx, &cfg, &dominators, &variables);
     let mut promoter = Promoter {
         frontiers: Frontiers::new(&cfg, &dominators),
+        which,
         cfg: &cfg,
         dominators: &dominators,
         joins: Vec::new(),
@@ -55,6 +58,24 @@ pub(crate) fn promote_variables(
     ctx.revision() != revision
 }
 
+/// Puts each phi that chooses a handle or pointer into a variable. Returns whether there were any.
+pub(crate) fn demote_handle_phis(ctx: &mut IrContext, facts: &Facts, function: Id) -> bool {
+    let phis = ctx.blocks(function).flat_map(|block| ctx.phis(block).map(move |phi| (block, phi)));
+    let phis: Vec<(Id, Inst)> =
+        phis.filter(|(_, phi)| facts.must_be_static(ctx, ctx.result_type(*phi))).collect();
+    for &(block, phi) in &phis {
+        let variable = new_local(ctx, function, ctx.result_type(phi), None);
+        for (value, from) in ctx.phi_entries(phi).collect::<Vec<_>>() {
+            if ctx.def_op(value) != Op::Undef {
+                ctx.insert(ctx.block_end(from), Op::Store, [variable, value]);
+            }
+        }
+        let load = ctx.emit(ctx.block_start(block), Op::Load, ctx.result_type(phi), [variable]);
+        replace_value(ctx, phi, load);
+    }
+    !phis.is_empty()
+}
+
 fn promotable_accesses(
     ctx: &IrContext,
     facts: &Facts,
@@ -66,7 +87,7 @@ fn promotable_accesses(
     let is_initialized =
         matches!(ctx.view_def(variable), View::Variable { initializer: Some(_), .. });
     let is_wanted = match which {
-        Promote::All => true,
+        Promote::All | Promote::EvenHandles => true,
         Promote::SingleStore => accesses.stores.len() + usize::from(is_initialized) <= 1,
     };
     let is_volatile = facts.has_volatile && ctx.has_decoration(variable, Decoration::Volatile);
@@ -115,6 +136,7 @@ struct Definition {
 }
 
 struct Promoter<'a> {
+    which: Promote,
     cfg: &'a Cfg,
     dominators: &'a Dominators,
     frontiers: Frontiers,
@@ -146,7 +168,8 @@ impl Promoter<'_> {
         let ty = ctx.pointee_of(id);
         self.find_reaching_definitions(ctx, id, ordered);
         let forbids_phi =
-            facts.contents(ctx, ty).intersects(Contents::HANDLE | Contents::LOGICAL_POINTER);
+            facts.contents(ctx, ty).intersects(Contents::HANDLE | Contents::LOGICAL_POINTER)
+                && !(self.which == Promote::EvenHandles && facts.must_be_static(ctx, ty));
         let reads_phi = |((_, inst), reaching): (&(Block, Inst), &usize)| {
             self.definitions[*reaching].is_phi
                 && (ctx.op(*inst) == Op::Load || ctx.id_at(*inst, 0) != id)

@@ -25,6 +25,15 @@ pub(super) fn declarations(ctx: &IrContext, variable: Id) -> SmallVec<[Inst; 1]>
         .collect()
 }
 
+/// Whether `inst` is a `DebugDeclare` that may not name its storage once `replace` has been applied
+/// to that. Only a whole variable or a parameter can be declared.
+pub(crate) fn loses_its_storage(ctx: &IrContext, inst: Inst, replace: impl Fn(Id) -> Id) -> bool {
+    ctx.debug_op(inst) == Some(DebugOp::Declare) && {
+        let storage = ctx.def(replace(ctx.id_at(inst, DESCRIBED))).map(|def| ctx.op(def));
+        storage.is_some_and(|op| !op.is_variable() && op != Op::FunctionParameter)
+    }
+}
+
 /// Says at `at` that the source variable of `declaration` now holds `value`.
 pub(super) fn describe_value(ctx: &mut IrContext, declaration: Inst, at: At, value: Id) {
     let mut operands: SmallVec<[u32; 8]> = ctx.operands(declaration).into();

@@ -4,10 +4,14 @@
 //! It never edits control flow. A branch that it decides is left with a constant condition for
 //! `fold_branches`, which must run next, because phis have already forgotten the dead edges.
 
+mod constants;
 mod numbering;
 mod phis;
 
+pub(crate) use constants::replace_constant_phis;
+
 use super::Facts;
+use super::facts::Contents;
 use super::flow::known_successor;
 use super::fold::{Folded, fold};
 use super::memory::{Forwarded, MemoryState, Region, is_fixed_read, region, root};
@@ -358,8 +362,12 @@ impl Sweep<'_> {
         else {
             return;
         };
+        // Merging returns may put a value that crosses blocks into a variable.
+        let contents = self.facts.contents(self.ctx, self.ctx.result_type(inst));
+        let is_tied_to_block = contents.contains(Contents::STORAGE_ONLY)
+            || matches!(self.ctx.op(inst), Op::Phi | Op::SampledImage);
         let crosses_blocks = self.what.contains(Simplify::NUMBER)
-            && !matches!(self.ctx.op(inst), Op::Phi | Op::SampledImage)
+            && !is_tied_to_block
             && !(numbering::depends_only_on_quad(self.ctx.op(inst)) && self.has_left_loop_of(home));
         if home == self.block
             || (crosses_blocks
