@@ -73,8 +73,15 @@ impl CountedLoop {
         let View::BranchConditional { if_true, .. } = ctx.view(test) else { return None };
         let is_simple = dominators.dominates(tester, latch)
             && (tester == header || structure.parent(tester) == Some(header));
-        let has_continue =
-            continue_target != header && !is_reached_in_order(ctx, cfg.label(continue_target));
+        // The test is decided in each copy. Any other construct would swallow what follows it.
+        let is_unnested = |from: &Block| {
+            [header, tester].contains(from)
+                || (cfg.construct(*from).is_none()
+                    && [Some(header), Some(tester)].contains(&structure.parent(*from)))
+        };
+        let has_continue = continue_target != header
+            && !(is_reached_in_order(ctx, cfg.label(continue_target))
+                && cfg.predecessors(continue_target).iter().all(is_unnested));
         // Peeling the loop that follows can have given this one a merge block that `cfg` lacks.
         if !is_simple || ctx.merge(cfg.label(header))?.block != cfg.label(construct.merge) {
             return None;
