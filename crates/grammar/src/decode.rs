@@ -100,6 +100,7 @@ impl<C: DecodeContext, V: FnMut(Operand)> Decoder<'_, C, V> {
     }
 
     /// Consumes `count` words as one operand and returns the first.
+    #[inline(always)]
     fn take(&mut self, kind: OperandKind, count: usize) -> Result<u32, DecodeError> {
         let words = self.at..self.at + count.max(1);
         let first = self.words.get(words.clone()).ok_or(DecodeError::MissingOperand(kind))?[0];

@@ -204,6 +204,20 @@ impl Op {
     /// Its family.
     #[inline]
     pub const fn class(self) -> Class {
+        // Asked of every instruction many times, so the common opcodes share a few cache lines.
+        static CORE: [Class; 512] = {
+            let mut table = [Class::Other; 512];
+            let mut opcode = 0;
+            while opcode < table.len() {
+                table[opcode] = Op(opcode as u16).listed_class();
+                opcode += 1;
+            }
+            table
+        };
+        if (self.0 as usize) < CORE.len() { CORE[self.0 as usize] } else { self.listed_class() }
+    }
+
+    const fn listed_class(self) -> Class {
         match self.info() {
             Some(info) => info.class,
             None => Class::Other,
@@ -278,7 +292,9 @@ impl OperandKind {
     /// The enumerant with this value, or with this single bit.
     pub fn enumerant(self, value: u32) -> Option<&'static Enumerant> {
         let all = self.enumerants();
-        all.get(all.partition_point(|it| it.value < value)).filter(|it| it.value == value)
+        // Most enumerations start out numbered without gaps.
+        let direct = all.get(value as usize).filter(|it| it.value == value);
+        direct.or_else(|| Some(&all[all.binary_search_by_key(&value, |it| it.value).ok()?]))
     }
 
     /// The enumerant with this name or alias.

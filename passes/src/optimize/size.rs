@@ -42,14 +42,22 @@ pub(super) fn optimize_for_size(ctx: &mut IrContext) -> Result<()> {
         try_legalizing(ctx, original.clone())?;
     }
     sweep(ctx)?;
+    let swept = ctx.revision();
     eliminate_dead_members(ctx);
     merge_duplicate_types(ctx);
-    sweep(ctx)?;
+    if ctx.revision() != swept {
+        sweep(ctx)?;
+    }
 
-    if is_legal && original.to_words()?.len() < ctx.to_words()?.len() {
+    if is_legal && module_words(&original) < module_words(ctx) {
         *ctx = original;
     }
     Ok(())
+}
+
+fn module_words(ctx: &IrContext) -> usize {
+    let ctx = ctx.with_location_markers();
+    ctx.instructions().map(|inst| ctx.word_count(inst)).sum()
 }
 
 /// Which handle a variable holds may show only once everything is inlined and unrolled.

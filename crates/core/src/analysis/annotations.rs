@@ -26,7 +26,10 @@ impl Annotations {
 
     #[inline]
     pub(crate) fn of(&self, id: Id) -> &[Inst] {
-        &self.lists[self.list_of[id] as usize]
+        match self.list_of[id] {
+            0 => &[],
+            list => &self.lists[list as usize],
+        }
     }
 
     pub(crate) fn add(&mut self, module: &Module, inst: Inst) {

@@ -36,9 +36,11 @@ impl DefUse {
         if self.links.len() < module.pool.len() {
             self.links.resize(module.pool.len() + 256, Link::default());
         }
-        for slot in module.use_slots(inst) {
-            if module.is_id[slot] {
-                self.link(slot, Id::new(module.pool[slot]), inst);
+        let slots = module.use_slots(inst);
+        let words = module.pool[slots.clone()].iter().zip(&module.is_id[slots.clone()]);
+        for (slot, (word, is_id)) in slots.zip(words) {
+            if *is_id {
+                self.link(slot, Id::new(*word), inst);
             }
         }
     }
@@ -55,7 +57,7 @@ impl DefUse {
         self.links[next as usize].prev = slot as u32;
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn unlink(&mut self, slot: usize) {
         let Link { prev, next, user: Some(_) } = self.links[slot] else { return };
         self.links[slot].user = None;

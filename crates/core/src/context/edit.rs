@@ -441,9 +441,16 @@ impl IrContext {
     }
 
     /// Drops the graphs that `inst` has a part in.
-    #[inline]
+    #[inline(always)]
     fn drop_snapshots(&mut self, inst: Inst) {
+        // Whatever branches or calls may do anything, which rules out most instructions at once.
         let op = self.op(inst);
+        if op.effects().is_all() {
+            self.drop_snapshots_for(inst, op);
+        }
+    }
+
+    fn drop_snapshots_for(&mut self, inst: Inst, op: Op) {
         if op == Op::Label || op.is_merge() || op.is_terminator() {
             if let Some(function) = self.function_of(inst) {
                 self.cache.forget_control_flow(function);

@@ -23,7 +23,17 @@ impl IrContext {
     /// Every instruction, in the order of the binary.
     #[inline]
     pub fn instructions(&self) -> impl Iterator<Item = Inst> + '_ {
-        Section::ALL.iter().flat_map(|section| self.module.descendants(Some(Inst::root(*section))))
+        let mut roots = Section::ALL.iter().map(|section| Inst::root(*section));
+        let (mut root, mut next) = (None, None);
+        std::iter::from_fn(move || {
+            while next.is_none() {
+                root = roots.next();
+                next = self.module.node(root?).first_child;
+            }
+            let inst = next?;
+            next = self.module.following(inst, root);
+            Some(inst)
+        })
     }
 
     /// The instructions of `section`, without the contents of functions.

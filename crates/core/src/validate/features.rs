@@ -187,6 +187,7 @@ impl Validator<'_> {
         let is_new = match (it.op, it.operands) {
             // A variable's storage class is checked in its type.
             (Op::Load, [_]) | (Op::Store, [_, _]) | (Op::Variable | Op::SelectionMerge, _) => false,
+            (Op::Function, [0, _]) | (Op::LoopMerge, [_, _, 0]) => false,
             (Op::TypePointer, &[class, _]) => self.features.storage_classes.insert(Id::new(class)),
             (Op::Decorate, &[_, kind, ..]) | (Op::MemberDecorate, &[_, _, kind, ..]) => {
                 Decoration(kind) == Decoration::BuiltIn

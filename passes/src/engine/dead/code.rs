@@ -50,34 +50,27 @@ pub(crate) fn remove_dead_code(
         structure: &structure,
         marks,
         pending: Vec::with_capacity(128),
+        candidates: Vec::with_capacity(128),
         live_constructs: vec![false; cfg.len()],
+        undecided_constructs: cfg.blocks().filter_map(|block| cfg.construct(block)).count(),
         branches: vec![SmallVec::new(); cfg.len()],
         stores: FxHashMap::default(),
         last_block: Id::NONE,
     };
     liveness.find_roots(facts);
     liveness.propagate();
-    let live_constructs = liveness.live_constructs;
+    let Liveness { candidates, live_constructs, .. } = liveness;
+    candidates
+        .into_iter()
+        .filter(|inst| !marks.contains(*inst))
+        .for_each(|inst| ctx.kill_inst(inst));
 
     let mut bypassed = Vec::new();
     for block in cfg.blocks() {
-        let label = cfg.label(block);
-        let mut next = ctx.insts(label).next();
-        while let Some(inst) = next {
-            let op = ctx.op(inst);
-            if !marks.contains(inst)
-                && !op.is_terminator()
-                && !op.is_merge()
-                && ctx.debug_op(inst).is_none()
-            {
-                ctx.kill_inst(inst);
-            }
-            next = ctx.next(inst);
-        }
         let is_outermost =
             structure.parent(block).is_none_or(|parent| live_constructs[parent.index()]);
         if cfg.construct(block).is_some() && !live_constructs[block.index()] && is_outermost {
-            bypassed.push(label);
+            bypassed.push(cfg.label(block));
         }
     }
     for &header in &bypassed {
@@ -98,8 +91,11 @@ struct Liveness<'a> {
     structure: &'a Structure,
     marks: &'a mut Marks,
     pending: Vec<Inst>,
+    /// What goes unless it is marked.
+    candidates: Vec<Inst>,
     /// By header.
     live_constructs: Vec<bool>,
+    undecided_constructs: usize,
     /// For each header, the branches that are live if its construct is.
     branches: Vec<SmallVec<[Inst; 4]>>,
     /// The stores to each local variable that is not known to be live yet.
@@ -141,7 +137,9 @@ impl Liveness<'_> {
                     Op::Load if (facts.has_volatile && is_volatile_load(ctx, facts, inst)) => {
                         self.mark(inst)
                     }
-                    _ if ctx.effects(inst).is_removable() || ctx.debug_op(inst).is_some() => {}
+                    Op::ExtInst | Op::ExtInstWithForwardRefsKHR if ctx.debug_op(inst).is_some() => {
+                    }
+                    _ if ctx.effects(inst).is_removable() => self.candidates.push(inst),
                     _ => self.mark(inst),
                 }
             }
@@ -171,6 +169,7 @@ impl Liveness<'_> {
             && !(facts.has_volatile && region(self.ctx, facts, variable) == Region::Volatile);
         if is_local {
             self.stores.entry(variable).or_default().push(store);
+            self.candidates.push(store);
         } else {
             self.mark(store);
         }
@@ -180,13 +179,8 @@ impl Liveness<'_> {
         let ctx = self.ctx;
         while let Some(inst) = self.pending.pop() {
             for def in ctx.id_operands(inst).filter_map(|id| ctx.def(id)) {
-                if !ctx.is_global(def)
-                    && !matches!(
-                        ctx.op(def),
-                        Op::Label | Op::Function | Op::ExtInstImport | Op::String
-                    )
-                {
-                    self.mark(def);
+                if self.marks.insert(def) && ctx.block_of(def).is_some() {
+                    self.pending.push(def);
                 }
             }
             match ctx.op(inst) {
@@ -202,7 +196,9 @@ impl Liveness<'_> {
                     .for_each(|it| self.mark(it)),
                 _ => {}
             }
-            if let Some(label) = ctx.block_of(inst) {
+            if self.undecided_constructs > 0
+                && let Some(label) = ctx.block_of(inst)
+            {
                 let is_header_branch = ctx.op(inst).is_branch();
                 if is_header_branch || std::mem::replace(&mut self.last_block, label) != label {
                     self.mark_constructs_around(label, is_header_branch);
@@ -218,6 +214,7 @@ impl Liveness<'_> {
         let mut next = own.map(|it| it.header).or(self.structure.parent(block));
         while let Some(header) = next.filter(|header| !self.live_constructs[header.index()]) {
             self.live_constructs[header.index()] = true;
+            self.undecided_constructs -= 1;
             std::mem::take(&mut self.branches[header.index()])
                 .into_iter()
                 .for_each(|it| self.mark(it));

@@ -10,7 +10,7 @@ const MAX_STEPS: usize = 64;
 /// The most parts that are listed one by one in a new instruction.
 const MAX_PARTS: u32 = 64;
 
-pub(super) fn rules(op: Op) -> &'static [Rule] {
+pub(super) const fn rules(op: Op) -> &'static [Rule] {
     match op {
         Op::CompositeExtract => &[trace_extract, scalarize, extract_of_choice],
         Op::CompositeInsert => &[
@@ -18,7 +18,7 @@ pub(super) fn rules(op: Op) -> &'static [Rule] {
             vectors::regroup,
             skip_overwritten_insert,
             inserts_to_construct,
-            insert_inbecome_constant,
+            insert_into_constant,
         ],
         Op::CompositeConstruct => &[constant_parts, vectors::regroup, reassemble],
         Op::VectorShuffle => &[vectors::regroup],
@@ -154,7 +154,7 @@ fn inserts_to_construct(fold: &mut Fold<'_>, _: [Id; 3]) -> Option<Folded> {
 }
 
 /// A constant put into a constant, at any depth, gives a constant.
-fn insert_inbecome_constant(fold: &mut Fold<'_>, _: [Id; 3]) -> Option<Folded> {
+fn insert_into_constant(fold: &mut Fold<'_>, _: [Id; 3]) -> Option<Folded> {
     let View::Insert { object, mut composite, path } = fold.ctx.view(fold.inst) else {
         return None;
     };

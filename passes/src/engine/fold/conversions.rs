@@ -4,7 +4,7 @@ use super::{Fold, Folded, Rule};
 use crate::engine::evaluate::Number;
 use spirv_opt_core::{Id, Op, Type};
 
-pub(super) fn rules(op: Op) -> &'static [Rule] {
+pub(super) const fn rules(op: Op) -> &'static [Rule] {
     match op {
         Op::Bitcast => &[same_type, cast_of_cast, retype_operation],
         Op::UConvert | Op::SConvert => &[drop_sign_casts, convert_twice],

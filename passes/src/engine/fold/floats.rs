@@ -5,7 +5,7 @@ use super::{Fold, Folded, Rule, constant_to_right, idempotent, involution, reass
 use crate::engine::evaluate::{Number, Value, decode_float, encode_float};
 use spirv_opt_core::{GlslOp, Id, Op, words};
 
-pub(super) fn exact_rules(op: Op) -> &'static [Rule] {
+pub(super) const fn exact_rules(op: Op) -> &'static [Rule] {
     match op {
         Op::FMul => &[constant_to_right, multiply_by_splat],
         Op::FAdd | Op::Dot => &[constant_to_right],
@@ -14,7 +14,7 @@ pub(super) fn exact_rules(op: Op) -> &'static [Rule] {
     }
 }
 
-pub(super) fn relaxed_rules(op: Op) -> &'static [Rule] {
+pub(super) const fn relaxed_rules(op: Op) -> &'static [Rule] {
     match op {
         Op::FAdd => &[right_zero, add_negation, merge_offsets, factor],
         Op::FSub => &[right_zero, subtract_from_zero, subtract_negation, merge_offsets, factor],

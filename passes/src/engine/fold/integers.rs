@@ -4,7 +4,7 @@ use super::conversions::{drop_sign_casts, possible_bits};
 use super::{Fold, Folded, Rule, constant_to_right, idempotent, involution, reassociate_constants};
 use spirv_opt_core::{GlslOp, Id, Op};
 
-pub(super) fn rules(op: Op) -> &'static [Rule] {
+pub(super) const fn rules(op: Op) -> &'static [Rule] {
     match op {
         Op::IAdd => &[
             constant_to_right,

@@ -5,7 +5,7 @@ use super::{Fold, Folded, Rule, constant_to_right, idempotent, involution};
 use crate::engine::evaluate::{FloatMode, Number, Operation, Value, evaluate};
 use spirv_opt_core::{Id, Op};
 
-pub(super) fn rules(op: Op) -> &'static [Rule] {
+pub(super) const fn rules(op: Op) -> &'static [Rule] {
     match op {
         Op::IEqual | Op::INotEqual => {
             &[constant_to_right, compare_with_self, drop_sign_casts, compare_choice]

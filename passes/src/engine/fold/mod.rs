@@ -34,28 +34,40 @@ pub(crate) enum Folded {
 type Rule = fn(&mut Fold<'_>, [Id; 3]) -> Option<Folded>;
 
 /// The rules for an operation: those that are exact, and those that need [`FloatMode::Relaxed`].
-fn rules(operation: Operation) -> (&'static [Rule], &'static [Rule]) {
+type Rules = (&'static [Rule], &'static [Rule]);
+
+fn rules(operation: Operation) -> Rules {
+    static CORE: [Rules; 512] = {
+        let mut table: [Rules; 512] = [(&[], &[]); 512];
+        let mut opcode = 0;
+        while opcode < table.len() {
+            table[opcode] = core_rules(Op(opcode as u16));
+            opcode += 1;
+        }
+        table
+    };
     match operation {
         Operation::Glsl(op) => (integers::glsl_rules(op), floats::glsl_rules(op)),
         Operation::Core(op) => {
-            let families = [
-                composites::rules,
-                integers::rules,
-                logic::rules,
-                conversions::rules,
-                pointers::rules,
-                floats::exact_rules,
-            ];
-            (
-                families
-                    .into_iter()
-                    .map(|family| family(op))
-                    .find(|it| !it.is_empty())
-                    .unwrap_or(&[]),
-                floats::relaxed_rules(op),
-            )
+            CORE.get(usize::from(op.0)).copied().unwrap_or_else(|| core_rules(op))
         }
     }
+}
+
+const fn core_rules(op: Op) -> Rules {
+    let families = [
+        composites::rules(op),
+        integers::rules(op),
+        logic::rules(op),
+        conversions::rules(op),
+        pointers::rules(op),
+        floats::exact_rules(op),
+    ];
+    let mut family = 0;
+    while families[family].is_empty() && family + 1 < families.len() {
+        family += 1;
+    }
+    (families[family], floats::relaxed_rules(op))
 }
 
 /// Simplifies `inst` by one step. Instructions that this adds before it go to `created`.

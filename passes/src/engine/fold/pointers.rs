@@ -6,7 +6,7 @@ use crate::transform::access_chain::AccessChain;
 use smallvec::SmallVec;
 use spirv_opt_core::{At, Decoration, Id, Inst, IrContext, Op, View};
 
-pub(super) fn rules(op: Op) -> &'static [Rule] {
+pub(super) const fn rules(op: Op) -> &'static [Rule] {
     match op {
         Op::AccessChain | Op::InBoundsAccessChain => &[no_indices, chain_of_chain, uncast_index],
         Op::PtrAccessChain | Op::InBoundsPtrAccessChain => &[zero_element],

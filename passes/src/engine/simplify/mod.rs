@@ -366,13 +366,14 @@ impl Sweep<'_> {
         let contents = self.facts.contents(self.ctx, self.ctx.result_type(inst));
         let is_tied_to_block = contents.contains(Contents::STORAGE_ONLY)
             || matches!(self.ctx.op(inst), Op::Phi | Op::SampledImage);
-        let crosses_blocks = self.what.contains(Simplify::NUMBER)
-            && !is_tied_to_block
-            && !(numbering::depends_only_on_quad(self.ctx.op(inst)) && self.has_left_loop_of(home));
+        let crosses_blocks = self.what.contains(Simplify::NUMBER) && !is_tied_to_block;
         if home == self.block
             || (crosses_blocks
-                && (self.dominators.dominates(home, self.block)
-                    || self.hoist(earlier, home, version)))
+                && if self.dominators.dominates(home, self.block) {
+                    !self.is_stuck_in_loop(earlier, home)
+                } else {
+                    self.hoist(earlier, home, version)
+                })
         {
             self.replace(inst, self.ctx.result(earlier));
         } else {
@@ -380,8 +381,14 @@ impl Sweep<'_> {
         }
     }
 
-    /// Whether `home` is in a loop that this block is not in. Neighbours leave it at different times.
-    fn has_left_loop_of(&self, home: Block) -> bool {
+    /// Whether `inst`, standing in `home`, would be in a loop that its result should not leave for
+    /// this block. Neighbours leave a loop at different times, which matters to a derivative. It
+    /// should not matter to a load, but Mesa's CPU driver loses a uniform that is loaded so.
+    fn is_stuck_in_loop(&self, inst: Inst, home: Block) -> bool {
+        let op = self.ctx.op(inst);
+        if home == Block::ENTRY || !(op == Op::Load || numbering::depends_only_on_quad(op)) {
+            return false;
+        }
         let structure = self.ctx.structure(self.function);
         let own = self.cfg.construct(home).filter(|it| it.is_loop());
         let innermost = own.or_else(|| self.cfg.construct(structure.enclosing_loop(home)?));
@@ -411,7 +418,10 @@ impl Sweep<'_> {
             let block = self.ctx.def_block(operand).and_then(|label| self.cfg.block(label));
             block.is_none_or(|block| self.dominators.dominates(block, common))
         };
-        if !is_allowed || !self.ctx.id_operands(earlier).all(is_ready) {
+        if !is_allowed
+            || !self.ctx.id_operands(earlier).all(is_ready)
+            || self.is_stuck_in_loop(earlier, common)
+        {
             return false;
         }
         speculate(self.ctx, earlier, self.ctx.block_end(self.cfg.label(common)));

@@ -1,6 +1,8 @@
 //! Replacing files atomically.
 
 use anyhow::{Context, Result};
+#[cfg(target_os = "linux")]
+use rustix::fs::{CWD, RenameFlags, renameat_with};
 use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -56,6 +58,12 @@ fn replace(target: &Path, existing: Option<Metadata>, bytes: &[u8]) -> io::Resul
     temporary.as_file_mut().write_all(bytes)?;
     if let Some(permissions) = permissions {
         temporary.as_file().set_permissions(permissions)?;
+        // Renaming over a file makes ext4 write the new one to disk first, which costs a tenth of a
+        // small job. Exchanging them does not, and leaves the old contents to go with `temporary`.
+        #[cfg(target_os = "linux")]
+        if renameat_with(CWD, temporary.path(), CWD, target, RenameFlags::EXCHANGE).is_ok() {
+            return Ok(());
+        }
     }
     temporary.persist(target)?;
     Ok(())
