@@ -169,7 +169,7 @@ const SETTINGS: &[Flag] = &[
     Flag::setting(
         "--max-id-bound",
         "N",
-        "Allow an id bound of up to N, rather than 4194303.",
+        "Allow an id bound of up to N, rather than 4194303. N is at most 67108864.",
         set_max_id_bound,
     ),
     Flag::switch(
@@ -250,10 +250,11 @@ const SETTINGS: &[Flag] = &[
 
 fn set_max_id_bound(optimizer: &mut Optimizer, text: &str) -> Result<()> {
     let least = crate::Options::default().max_id_bound;
-    let bound = text.parse::<u32>().ok().filter(|bound| *bound >= least).ok_or_else(|| {
-        Error::new(ErrorKind::Usage, format!("{text:?} is not a 32-bit number of at least {least}"))
+    let bound = text.parse().ok().filter(|bound| (least..=MAX_ID_BOUND).contains(bound));
+    optimizer.options.max_id_bound = bound.ok_or_else(|| {
+        let cause = format!("{text:?} is not a number from {least} to {MAX_ID_BOUND}");
+        Error::new(ErrorKind::Usage, cause)
     })?;
-    optimizer.options.max_id_bound = bound.min(MAX_ID_BOUND);
     Ok(())
 }
 

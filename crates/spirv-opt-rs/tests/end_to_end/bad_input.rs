@@ -36,7 +36,10 @@ fn the_id_bound_limit_can_be_raised() {
     let sandbox = Sandbox::new();
     sandbox.write("in.spv", [&SHADER[..12], &5_000_000_u32.to_le_bytes(), &SHADER[16..]].concat());
     sandbox.refuse("in.spv -o -", "the id bound 5000000");
-    assert_eq!(sandbox.run("--max-id-bound=5000000 in.spv -o -").stdout, sandbox.read("in.spv"));
+    for limit in [5_000_000, spirv_opt_rs::MAX_ID_BOUND] {
+        let ran = sandbox.run(&format!("--max-id-bound={limit} in.spv -o -"));
+        assert_eq!(ran.stdout, sandbox.read("in.spv"));
+    }
 }
 
 #[test]

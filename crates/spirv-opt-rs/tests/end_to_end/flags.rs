@@ -37,7 +37,8 @@ fn misuse_is_explained() {
         (". -o a", "--out-dir"),
         ("--emit=html in.spv", "neither binary nor text"),
         ("-j0 --in-place in.spv", "not a positive number"),
-        ("--max-id-bound=9 in.spv", "at least 4194303"),
+        ("--max-id-bound=9 in.spv", "from 4194303 to 67108864"),
+        ("--max-id-bound=67108865 in.spv", "from 4194303 to 67108864"),
         ("--target-env=vulkan9 in.spv", "vulkan1.1spv1.4"),
     ] {
         sandbox.refuse(arguments, message);
