@@ -57,6 +57,7 @@ fn trouble_is_named_and_exits_with_2() {
         ("in.spv", "name two modules, not 1"),
         ("- -", "only one module can be -"),
         ("--no-colour in.spv in.spv", "did you mean --no-color?"),
+        ("-u in.spv in.spv", "did you mean -U?"),
         ("-U in.spv in.spv", "is not a number"),
     ] {
         let ran = differ(2, &sandbox, arguments);

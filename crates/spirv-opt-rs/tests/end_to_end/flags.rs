@@ -30,6 +30,8 @@ fn misuse_is_explained() {
     for (arguments, message) in [
         ("--compact-id in.spv", "unknown flag --compact-id; did you mean --compact-ids?"),
         ("-skip-validaton in.spv", "did you mean --skip-validation?"),
+        ("-O3 in.spv", "did you mean -O?"),
+        ("-V", "unknown flag -V; see --help"),
         ("--compact-ids=1 in.spv", "--compact-ids: it takes no argument"),
         ("in.spv -o", "-o: it needs FILE"),
         ("in.spv -o a --in-place", "give only one of"),

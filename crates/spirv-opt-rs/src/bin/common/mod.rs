@@ -1,8 +1,9 @@
-//! What both programs use: loading modules, and the standard streams.
+//! What both programs use: loading modules, explaining misuse, and the standard streams.
 
 mod format;
 mod hex;
 mod input;
+pub mod misuse;
 pub mod read;
 pub mod terminal;
 

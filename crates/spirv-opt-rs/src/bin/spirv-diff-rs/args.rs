@@ -1,6 +1,7 @@
 //! Turns the arguments into a request.
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use crate::common::misuse;
+use anyhow::{Context, Result, anyhow, ensure};
 use spirv_opt_rs::diff::{Differ, Style};
 use std::ffi::OsString;
 use std::io::{IsTerminal, stdout};
@@ -72,7 +73,7 @@ pub fn parse(mut words: impl Iterator<Item = OsString>) -> Result<Request> {
             flag if flag.starts_with("-U") => it.style = it.style.context(context(&flag[2..])?),
             "--" => paths.extend(words.by_ref().map(PathBuf::from)),
             flag if flag.starts_with('-') && flag != "-" => {
-                bail!("unknown flag {flag}; did you mean {}?", nearest_flag(flag))
+                return Err(misuse::unknown_flag(flag, flag_names()));
             }
             _ => paths.push(PathBuf::from(&word)),
         }
@@ -88,7 +89,6 @@ fn context(count: &str) -> Result<usize> {
     count.parse().ok().with_context(|| format!("-U: {count:?} is not a number of instructions"))
 }
 
-fn nearest_flag(unknown: &str) -> &'static str {
-    let flags = HELP.split([' ', ',', '.']).filter(|word| word.starts_with("--"));
-    flags.min_by_key(|flag| strsim::levenshtein(flag, unknown)).unwrap_or("--help")
+fn flag_names() -> impl Iterator<Item = &'static str> {
+    HELP.split([' ', ',', '.']).filter(|word| word.starts_with('-') && *word != "-")
 }

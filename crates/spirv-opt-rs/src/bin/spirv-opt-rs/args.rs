@@ -1,6 +1,7 @@
 //! Turns the arguments into a request.
 
 use crate::command::Command;
+use crate::common::misuse;
 use crate::program_flags::PROGRAM_FLAGS;
 use crate::{help, lines};
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -63,7 +64,7 @@ impl Parser {
                 .context(flag.name);
         }
         let Some(flag) = spirv_opt_rs::flags().find(|flag| flag.name() == name) else {
-            bail!("unknown flag {name}; did you mean {}?", help::nearest_flag(name));
+            return Err(misuse::unknown_flag(name, help::names()));
         };
         let whole = match value(flag.argument())? {
             Some(value) => format!("{name}={}", utf8(value)?),

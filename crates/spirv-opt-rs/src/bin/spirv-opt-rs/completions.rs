@@ -1,6 +1,6 @@
 //! Scripts that complete the flags in a shell.
 
-use crate::help::{Entry, entries};
+use crate::help::{Entry, entries, names};
 use anyhow::{Result, bail};
 use spirv_opt_rs::{Argument, TargetEnv};
 use std::ffi::OsStr;
@@ -32,7 +32,7 @@ fn single_quoted(text: &str) -> String {
 }
 
 fn bash() -> String {
-    let names = entries().map(|entry| entry.name).collect::<Vec<_>>().join(" ");
+    let names = names().collect::<Vec<_>>().join(" ");
     let cases: String = entries()
         .filter_map(|entry| {
             Some(format!("        {}) words='{}' ;;\n", entry.name, choices(&entry)?))

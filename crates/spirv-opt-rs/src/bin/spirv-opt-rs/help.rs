@@ -99,12 +99,7 @@ fn wrapped(paragraph: &str) -> String {
     lines.join("\n") + "\n"
 }
 
-/// The flag that was most likely meant by `typed`.
-pub fn nearest_flag(typed: &str) -> &'static str {
-    let typed = typed.trim_start_matches('-').to_lowercase();
-    let likeness = |name: &str| {
-        strsim::normalized_damerau_levenshtein(&typed, &name.trim_start_matches('-').to_lowercase())
-    };
-    let scored = entries().map(|entry| (likeness(entry.name), entry.name));
-    scored.max_by(|a, b| a.0.total_cmp(&b.0)).map_or("--help", |(_, name)| name)
+/// The name of every flag.
+pub fn names() -> impl Iterator<Item = &'static str> {
+    entries().map(|entry| entry.name)
 }
