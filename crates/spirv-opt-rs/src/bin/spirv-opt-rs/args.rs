@@ -7,7 +7,7 @@ use crate::{help, lines};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use spirv_opt_rs::Argument;
 use std::collections::VecDeque;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 /// What the user asked for.
@@ -55,7 +55,9 @@ impl Parser {
         let mut value = |argument| match (argument, joined) {
             (Argument::None, Some(_)) => bail!("{name}: it takes no argument"),
             (Argument::Required(placeholder), None) => {
-                rest.pop_front().map(Some).ok_or_else(|| anyhow!("{name}: it needs {placeholder}"))
+                // A flag here means that the argument was left out, as by an empty variable.
+                let next = rest.pop_front().filter(|next| !is_flag(next));
+                next.map(Some).ok_or_else(|| anyhow!("{name}: it needs {placeholder}"))
             }
             _ => Ok(joined.map(OsString::from)),
         };
@@ -81,6 +83,11 @@ impl Parser {
         self.in_config = false;
         outcome.with_context(|| path.display().to_string())
     }
+}
+
+fn is_flag(word: &OsStr) -> bool {
+    let word = word.to_str().filter(|word| word.starts_with('-'));
+    word.is_some_and(|word| help::names().any(|name| name == split_flag(word).0))
 }
 
 /// A flag's name, and the argument that is joined to it as in `--emit=text` or `-j4`.

@@ -21,7 +21,10 @@ pub const PROGRAM_FLAGS: &[ProgramFlag] = &[
         name: "-o",
         argument: Argument::Required("FILE"),
         help: "Write to FILE, which may be the input, or to standard output if FILE is -.",
-        apply: |it, file| set_output(it, Output::File(file.into())),
+        apply: |it, file| {
+            ensure!(!file.is_empty(), "it needs FILE");
+            set_output(it, Output::File(file.into()))
+        },
     },
     ProgramFlag {
         name: "--out-dir",
@@ -31,6 +34,7 @@ pub const PROGRAM_FLAGS: &[ProgramFlag] = &[
                one input on each line.",
         apply: |it, folder| {
             ensure!(!folder.is_empty(), "it needs FOLDER");
+            ensure!(folder != "-", "a batch cannot write to standard output");
             set_output(it, Output::Folder(folder.into()))
         },
     },
