@@ -90,6 +90,17 @@ fn a_file_of_flags_stands_where_it_is_named() {
 }
 
 #[test]
+fn a_file_of_flags_has_quotes_but_no_escapes() {
+    let sandbox = Sandbox::new();
+    sandbox.write("flags.cfg", r##"--out-dir=out\"é #1"/"it's"#2 # it's a comment"##);
+    sandbox.run("-Oconfig=flags.cfg in.spv");
+    assert_eq!(sandbox.read(r"out\é #1/it's#2/in.spv"), SHADER);
+
+    sandbox.write("flags.cfg", "-O\n-o 'a");
+    sandbox.refuse("-Oconfig=flags.cfg in.spv", "line 2: a quote is not closed");
+}
+
+#[test]
 fn help_and_completions_have_every_flag() {
     let sandbox = Sandbox::new();
     for request in ["-h", "--help", "--completions bash", "--completions zsh", "--completions fish"]

@@ -3,7 +3,7 @@
 use crate::command::Command;
 use crate::common::misuse;
 use crate::program_flags::PROGRAM_FLAGS;
-use crate::{help, lines};
+use crate::{config, help};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use spirv_opt_rs::Argument;
 use std::collections::VecDeque;
@@ -79,7 +79,7 @@ impl Parser {
     pub fn read_config(&mut self, path: &Path) -> Result<()> {
         ensure!(!self.in_config, "one file of flags cannot name another");
         self.in_config = true;
-        let outcome = config_words(path).and_then(|words| self.consume(words));
+        let outcome = config::words(path).and_then(|words| self.consume(words));
         self.in_config = false;
         outcome.with_context(|| path.display().to_string())
     }
@@ -97,16 +97,6 @@ fn split_flag(word: &str) -> (&str, Option<&str>) {
         (None, Some(count)) if !count.is_empty() => ("-j", Some(count)),
         (None, _) => (word, None),
     }
-}
-
-fn config_words(path: &Path) -> Result<VecDeque<OsString>> {
-    let mut words = VecDeque::new();
-    for (index, line) in lines::read(path)?.iter().enumerate() {
-        let split = shlex::split(line)
-            .with_context(|| format!("line {}: a quote or escape is not closed", index + 1))?;
-        words.extend(split.into_iter().map(OsString::from));
-    }
-    Ok(words)
 }
 
 fn utf8(word: OsString) -> Result<String> {

@@ -7,6 +7,7 @@ mod command;
 #[path = "../common/mod.rs"]
 mod common;
 mod completions;
+mod config;
 mod help;
 mod job;
 mod lines;
