@@ -55,10 +55,19 @@ fn a_plan_that_would_lose_a_file_is_refused_before_any_work() {
     let before = sandbox.files("");
     sandbox.refuse("src src/deep --out-dir out", "would both be written to");
     sandbox.refuse("--strip-debug src --out-dir src", "would be overwritten");
-    sandbox.refuse("--strip-debug src text.spvasm --in-place", "cannot turn assembly into binary");
+    sandbox.refuse("--strip-debug src text.spvasm --in-place", "cannot turn text into binary");
     sandbox.refuse("--out-dir out", "no input");
     assert_eq!(sandbox.files(""), before);
     assert_eq!(sandbox.read("src/a.spv"), SHADER);
+}
+
+#[test]
+fn in_place_keeps_a_text_whatever_it_is_called() {
+    let sandbox = tree();
+    sandbox.write("src/text.spv", ASSEMBLY);
+    sandbox.refuse("--strip-debug --in-place src", "text.spv: --in-place cannot turn text");
+    assert_eq!(sandbox.read("src/text.spv"), ASSEMBLY.as_bytes());
+    assert_eq!(sandbox.read("src/a.spv"), stripped(SHADER));
 }
 
 #[test]

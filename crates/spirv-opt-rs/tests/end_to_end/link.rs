@@ -1,6 +1,6 @@
 //! `--link-stages`.
 
-use crate::sandbox::{OTHER_SHADER, Sandbox};
+use crate::sandbox::{OTHER_SHADER, Sandbox, binary};
 
 const TYPES: &str = "
 %void = OpTypeVoid  %signature = OpTypeFunction %void
@@ -98,6 +98,15 @@ fn mismatched_interfaces_are_refused_and_nothing_is_written() {
         sandbox.refuse(LINK, &message);
         assert!(!sandbox.path("out").exists());
     }
+}
+
+#[test]
+fn no_stage_is_replaced_if_one_is_a_text() {
+    let (sandbox, vertex) = (Sandbox::new(), binary(&stage("Vertex", AT_0, "float", "%seven")));
+    sandbox.write("v.spv", &vertex);
+    sandbox.write("f.txt", stage("Fragment", AT_0, "float", "%copy"));
+    sandbox.refuse("--link-stages --in-place v.spv f.txt", "f.txt: --in-place cannot turn text");
+    assert_eq!(sandbox.read("v.spv"), vertex);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Binary or assembly.
 
+use spirv_opt_rs::grammar::MAGIC;
 use std::path::Path;
 
 /// The form of a module in a file.
@@ -14,6 +15,11 @@ impl Format {
     /// The form that a file's name promises.
     pub fn of(path: &Path) -> Self {
         if Self::Assembly.names(path) { Self::Assembly } else { Self::Binary }
+    }
+
+    /// Whether `bytes` start with the magic number, in either byte order.
+    pub fn starts_binary(bytes: &[u8]) -> bool {
+        bytes.starts_with(&MAGIC.to_le_bytes()) || bytes.starts_with(&MAGIC.to_be_bytes())
     }
 
     pub fn extension(self) -> &'static str {

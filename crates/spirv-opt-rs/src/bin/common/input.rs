@@ -2,7 +2,6 @@
 
 use super::{Format, hex, read};
 use anyhow::{Result, ensure};
-use spirv_opt_rs::grammar::MAGIC;
 use spirv_opt_rs::{Assembler, TargetEnv};
 use std::fmt;
 use std::path::Path;
@@ -22,7 +21,7 @@ impl Source<'_> {
             Self::Stdin => (read::stdin()?, Format::Binary),
             Self::File(path) => (read::file(path)?, Format::of(path)),
         };
-        if bytes.starts_with(&MAGIC.to_le_bytes()) || bytes.starts_with(&MAGIC.to_be_bytes()) {
+        if Format::starts_binary(&bytes) {
             return Ok(bytes);
         }
         let Some(text) = read::decode(&bytes) else {

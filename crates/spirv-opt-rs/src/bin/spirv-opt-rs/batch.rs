@@ -90,6 +90,7 @@ fn in_parallel(command: &Command, tasks: &[Task]) -> Result<Vec<TaskResult>> {
 fn perform(command: &Command, task: &Task) -> TaskResult {
     let finished = job::run(command, Source::File(&task.input))?;
     let _writing = WRITING.read();
-    task.write(&finished.output).with_context(|| task.input.display().to_string())?;
+    let written = task.check(&finished.output).and_then(|()| task.write(&finished.output));
+    written.with_context(|| task.input.display().to_string())?;
     Ok((finished.notes, finished.measured))
 }

@@ -41,6 +41,9 @@ pub fn run(command: &Command) -> Result<()> {
         Format::Assembly => Ok(disassemble(stage).into_bytes()),
     };
     let outputs = stages.iter().map(encode).collect::<Result<Vec<_>, _>>()?;
+    for (task, output) in tasks.iter().zip(&outputs) {
+        task.check(output).with_context(|| task.input.display().to_string())?;
+    }
 
     for ((task, output), report) in tasks.iter().zip(outputs).zip(reports) {
         terminal::note(&job::notes(Source::File(&task.input), &report));

@@ -4,9 +4,12 @@ use crate::common::Format;
 use crate::{lines, output};
 use anyhow::{Context, Result, bail, ensure};
 use std::collections::HashMap;
-use std::fs;
+use std::fs::{self, File};
+use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 use walkdir::WalkDir;
+
+const CHANGES_FORM: &str = "--in-place cannot turn text into binary or back; see --emit";
 
 /// One module to optimize.
 pub struct Task {
@@ -15,6 +18,17 @@ pub struct Task {
 }
 
 impl Task {
+    /// Refuses to replace a text with `bytes` if they are a binary. Assembly and hexadecimal dumps
+    /// are read under any name, so the plan cannot tell them all.
+    pub fn check(&self, bytes: &[u8]) -> Result<()> {
+        if self.input == self.output && Format::starts_binary(bytes) && self.input.is_file() {
+            let mut start = [0; 4];
+            File::open(&self.input)?.read_exact(&mut start)?;
+            ensure!(Format::starts_binary(&start), CHANGES_FORM);
+        }
+        Ok(())
+    }
+
     /// Writes the output, and the folders that lead to it.
     pub fn write(&self, bytes: &[u8]) -> Result<()> {
         if let Some(folder) = self.output.parent() {
@@ -46,11 +60,7 @@ pub fn tasks(arguments: &[PathBuf], out_dir: Option<&Path>, format: Format) -> R
     for (mut relative, input) in found {
         let real_input = real(&input);
         if Format::of(&input) != format {
-            ensure!(
-                out_dir.is_some(),
-                "{}: --in-place cannot turn assembly into binary or back; see --emit",
-                input.display()
-            );
+            ensure!(out_dir.is_some(), "{}: {CHANGES_FORM}", input.display());
             relative.set_extension(format.extension());
         }
         let (output, real_output) = match out_dir.zip(real_out_dir.as_ref()) {
