@@ -37,6 +37,7 @@ fn hexadecimal_words_and_bytes_are_read() {
     let sandbox = Sandbox::new();
     for dump in [
         words(|word| format!("{word:#010x}, ")),
+        format!("\t// 16.0.0\n\t{}", words(|word| format!("{word:#010x},"))),
         words(|word| format!("x{word:X}\r\n")),
         words(|word| format!("{word:08x}")),
         bytes(|byte| format!("{byte:#x},")),

@@ -1,4 +1,4 @@
-//! Modules written as hexadecimal text, as debuggers and `xxd` dump them.
+//! Modules written as hexadecimal text, as debuggers, `glslang -x` and `xxd -p` dump them.
 
 use anyhow::{Context, Result};
 
@@ -10,7 +10,8 @@ const STARTS: &[(&[u32], usize)] =
 /// The binary that `text` spells, or `None` if it does not start with the magic number in hex.
 ///
 /// Values are words or bytes, separated by commas or white space. With a `0x` or `x` prefix they
-/// may lack leading zeros. Without one they have every digit, and need no separator.
+/// may lack leading zeros. Without one they have every digit, and need no separator. `//` starts a
+/// comment.
 pub fn parse(text: &str) -> Option<Result<Vec<u8>>> {
     let starts = |(magic, digits): &&(&[u32], usize)| {
         values(text, *digits).map_while(Result::ok).take(magic.len()).eq(magic.iter().copied())
@@ -24,6 +25,7 @@ pub fn parse(text: &str) -> Option<Result<Vec<u8>>> {
 
 fn values(text: &str, digits: usize) -> impl Iterator<Item = Result<u32>> {
     let tokens = text.lines().zip(1..).flat_map(|(line, number): (&str, usize)| {
+        let line = line.split_once("//").map_or(line, |(values, _comment)| values);
         line.split(|it: char| it == ',' || it.is_whitespace()).map(move |token| (token, number))
     });
     tokens.flat_map(move |(token, line)| {
