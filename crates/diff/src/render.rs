@@ -5,6 +5,7 @@ use crate::lines::{Line, Part};
 use spirv_opt_core::print::{IdNames, InstDisplay, RawIds};
 use spirv_opt_core::{Id, Op};
 use spirv_opt_text::{Disassembler, FriendlyNames};
+use std::fmt::Display;
 use std::ops::Range;
 
 const RED: &str = "\x1b[31m";
@@ -135,14 +136,17 @@ impl Diff<'_> {
     }
 
     /// A line for each function that changed and one for the total, with the instructions removed
-    /// and added.
+    /// and added. Above them is one for the version, if that changed.
     pub fn stat(&self) -> String {
-        let row = |removed: usize, added: usize, title: &str| {
+        fn row<T: Display>(removed: T, added: T, title: &str) -> String {
             format!("{:>8} {:>8}  {title}\n", format!("-{removed}"), format!("+{added}"))
-        };
+        }
+        let (from, to) = (self.src.version(), self.dst.version());
+        let version = (from != to).then(|| row(from, to, "version"));
         let changed = self.parts.iter().filter(|part| part.removed() + part.added() > 0);
         let rows = changed.map(|part| row(part.removed(), part.added(), &self.title(part)));
-        rows.chain([row(self.removed(), self.added(), "total")]).collect()
+        let total = row(self.removed(), self.added(), "total");
+        version.into_iter().chain(rows).chain([total]).collect()
     }
 
     /// [`Diff::matches`] as a table, with the opcode that defines each id in the source.

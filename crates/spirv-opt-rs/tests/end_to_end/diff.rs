@@ -46,6 +46,14 @@ fn the_exit_code_tells_a_difference_only_when_asked() {
 }
 
 #[test]
+fn statistics_show_a_new_version() {
+    let sandbox = sandbox();
+    sandbox.write("old.spvasm", format!("; Version: 1.3\n{ASSEMBLY}"));
+    let ran = differ(1, &sandbox, "--stat --exit-code old.spvasm before.spv");
+    assert_eq!(ran.text(), "    -1.3     +1.6  version\n      -0       +0  total\n");
+}
+
+#[test]
 fn trouble_is_named_and_exits_with_2() {
     let sandbox = sandbox();
     sandbox.write("short.spv", &SHADER[..12]);
@@ -58,6 +66,9 @@ fn trouble_is_named_and_exits_with_2() {
         ("- -", "only one module can be -"),
         ("--no-colour in.spv in.spv", "did you mean --no-color?"),
         ("-u in.spv in.spv", "did you mean -U?"),
+        ("--stat -U 3 in.spv in.spv", "does not go with -U"),
+        ("--friendly-names --stat in.spv in.spv", "does not go with --friendly-names"),
+        ("--stat --color in.spv in.spv", "does not go with --color"),
         ("-U in.spv in.spv", "is not a number"),
     ] {
         let ran = differ(2, &sandbox, arguments);

@@ -1,7 +1,7 @@
 //! Turns the arguments into a request.
 
 use crate::common::misuse;
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use spirv_opt_rs::diff::{Differ, Style};
 use std::ffi::OsString;
 use std::io::{IsTerminal, stdout};
@@ -49,8 +49,14 @@ pub struct Comparison {
 pub fn parse(mut words: impl Iterator<Item = OsString>) -> Result<Request> {
     let (mut it, mut paths) = (Comparison::default(), Vec::new());
     let (mut color, mut no_color) = (stdout().is_terminal(), false);
+    // The last flag that only a listing can follow.
+    let mut for_listing = None;
     while let Some(word) = words.next() {
-        match &*word.to_string_lossy() {
+        let text = word.to_string_lossy();
+        if text.starts_with("-U") || text == "--friendly-names" || text == "--color" {
+            for_listing = Some(text.to_string());
+        }
+        match &*text {
             "-h" | "--help" => return Ok(Request::Print(HELP.to_owned())),
             "--version" => {
                 let version = concat!("spirv-diff-rs ", env!("CARGO_PKG_VERSION"), "\n");
@@ -77,6 +83,9 @@ pub fn parse(mut words: impl Iterator<Item = OsString>) -> Result<Request> {
             }
             _ => paths.push(PathBuf::from(&word)),
         }
+    }
+    if let Some(flag) = for_listing.filter(|_| it.stat) {
+        bail!("--stat lists no instructions, so it does not go with {flag}");
     }
     it.style = it.style.color(color && !no_color);
     let paths = <[PathBuf; 2]>::try_from(paths)
