@@ -30,6 +30,10 @@ impl Optimizer {
             let cause = "linking changes the interfaces, so it cannot also preserve them";
             return Err(Error::new(ErrorKind::Usage, cause));
         }
+        contain_panics(|| self.link(stages))
+    }
+
+    fn link(&self, stages: &mut [IrContext]) -> Result<Vec<Report>> {
         let pipeline = Pipeline::new(stages)?;
         let first = self.clone().with_preset(Preset::Performance);
         let again = Self { passes: Vec::new(), legalizes: false, ..self.clone() }
@@ -37,11 +41,9 @@ impl Optimizer {
 
         let mut reports =
             stages.iter_mut().map(|stage| first.run_stage(stage)).collect::<Result<Vec<_>>>()?;
-        contain_panics(|| {
-            pipeline.link(stages, |index, stage| {
-                absorb(&mut reports[index], again.run_stage(stage)?);
-                Ok(())
-            })
+        pipeline.link(stages, |index, stage| {
+            absorb(&mut reports[index], again.run_stage(stage)?);
+            Ok(())
         })?;
         Ok(reports)
     }
@@ -51,7 +53,8 @@ impl Optimizer {
             stage.entry_points().iter().map(|entry| entry.model.to_string()).collect();
         self.run(stage).map_err(|error| {
             let named = Error::new(error.kind(), format!("the {name} stage: {}", error.message()));
-            error.pass().into_iter().fold(named, Error::in_pass)
+            let placed = error.word_offset().into_iter().fold(named, Error::at_word);
+            error.pass().into_iter().fold(placed, Error::in_pass)
         })
     }
 }

@@ -101,6 +101,15 @@ fn mismatched_interfaces_are_refused_and_nothing_is_written() {
 }
 
 #[test]
+fn an_invalid_stage_is_refused_at_its_word() {
+    let reader = stage("Fragment", AT_0, "float", "%copy");
+    let sandbox = pair(&stage("Vertex", AT_0, "int", "%seven"), &reader);
+    let alone = sandbox.refuse("v.spvasm", "OpStore").stderr;
+    let place = alone.split(": ").find(|part| part.starts_with("word ")).unwrap();
+    sandbox.refuse(LINK, &format!("{place}: the Vertex stage: "));
+}
+
+#[test]
 fn no_stage_is_replaced_if_one_is_a_text() {
     let (sandbox, vertex) = (Sandbox::new(), binary(&stage("Vertex", AT_0, "float", "%seven")));
     sandbox.write("v.spv", &vertex);

@@ -20,12 +20,8 @@ static WRITING: RwLock<()> = RwLock::new(());
 
 pub fn run(command: &Command, out_dir: Option<&Path>) -> Result<()> {
     let tasks = plan::tasks(&command.inputs, out_dir, command.format)?;
-    for (flag, is_set) in [
-        ("--print-all", command.print_all),
-        ("--print-changes", command.print_changes),
-        ("--report", command.report.is_some()),
-    ] {
-        ensure!(!is_set || tasks.len() == 1, "{flag} takes one module, not {}", tasks.len());
+    if let Some(flag) = command.tracing_flag() {
+        ensure!(tasks.len() == 1, "{flag} takes one module, not {}", tasks.len());
     }
     ctrlc::set_handler(|| {
         let _no_more_writes = WRITING.write();

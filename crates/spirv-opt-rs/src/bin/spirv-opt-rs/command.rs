@@ -21,6 +21,18 @@ pub struct Command {
     pub stats: Option<StatsFormat>,
 }
 
+impl Command {
+    /// A flag that was given and that follows the passes of one module, if there is one.
+    pub fn tracing_flag(&self) -> Option<&'static str> {
+        let flags = [
+            ("--print-all", self.print_all),
+            ("--print-changes", self.print_changes),
+            ("--report", self.report.is_some()),
+        ];
+        flags.into_iter().find_map(|(flag, is_given)| is_given.then_some(flag))
+    }
+}
+
 /// Where the user said that the results go.
 pub enum Output {
     File(PathBuf),

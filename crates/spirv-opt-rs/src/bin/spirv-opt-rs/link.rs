@@ -12,15 +12,11 @@ pub fn run(command: &Command) -> Result<()> {
         Some(Output::InPlace) => None,
         _ => bail!("--link-stages writes several modules, so it needs --out-dir or --in-place"),
     };
-    let unsupported = [
-        ("--print-all", command.print_all),
-        ("--print-changes", command.print_changes),
-        ("--report", command.report.is_some()),
-        ("--stats", command.stats.is_some()),
-        ("--time-report", command.time_report),
-        ("-j", command.threads.is_some()),
-    ];
-    if let Some((flag, _)) = unsupported.iter().find(|(_, is_given)| *is_given) {
+    let unsupported = (command.tracing_flag())
+        .or(command.stats.map(|_| "--stats"))
+        .or(command.time_report.then_some("--time-report"))
+        .or(command.threads.map(|_| "-j"));
+    if let Some(flag) = unsupported {
         bail!("--link-stages does not go with {flag}");
     }
     let tasks = plan::tasks(&command.inputs, out_dir, command.format)?;
