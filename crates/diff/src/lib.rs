@@ -1,6 +1,8 @@
 //! A semantic diff of SPIR-V modules: it matches ids by meaning, and shows only real changes, in
 //! the ids of the source.
 //!
+//! This crate is internal to `spirv-opt-rs`, which exports the stable part of it.
+//!
 //! ```
 //! use spirv_opt_core::IrContext;
 //! use spirv_opt_diff::{Style, diff};
@@ -34,6 +36,7 @@ pub fn diff<'a>(src: &'a IrContext, dst: &IrContext) -> Diff<'a> {
 
 /// The options of matching. An ignored decoration is still shown when it changes.
 #[derive(Clone, Debug, Default)]
+#[must_use]
 pub struct Differ {
     ignore_set_binding: bool,
     ignore_location: bool,

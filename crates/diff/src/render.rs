@@ -4,7 +4,7 @@ use crate::Diff;
 use crate::lines::{Line, Part};
 use spirv_opt_core::print::{IdNames, InstDisplay, RawIds};
 use spirv_opt_core::{Id, Op};
-use spirv_opt_text::{Disassembler, FriendlyNames};
+use spirv_opt_text::{FriendlyNames, header_lines};
 use std::fmt::Display;
 use std::ops::Range;
 
@@ -15,6 +15,7 @@ const RESET: &str = "\x1b[0m";
 
 /// How a [`Diff`] is written. The default is the format of spirv-diff.
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct Style {
     color: bool,
     indent: bool,
@@ -50,7 +51,7 @@ impl Style {
         Self { header, ..self }
     }
 
-    /// Whether to spell ids with [`FriendlyNames`].
+    /// Whether to spell ids as names, such as `%color` and `%v4float`.
     pub fn friendly_names(self, friendly_names: bool) -> Self {
         Self { friendly_names, ..self }
     }
@@ -118,7 +119,7 @@ impl Diff<'_> {
     fn push_header(&self, style: &Style, out: &mut String) {
         let [magic, version, generator, bound, schema] = self.dst.header();
         let renumbered = [magic, version, generator, bound.max(self.src.id_bound()), schema];
-        let [src, dst] = [self.src.header(), renumbered].map(Disassembler::header_lines);
+        let [src, dst] = [self.src.header(), renumbered].map(header_lines);
         if style.context.is_some() {
             if src == dst {
                 return;
@@ -150,6 +151,7 @@ impl Diff<'_> {
     }
 
     /// [`Diff::matches`] as a table, with the opcode that defines each id in the source.
+    #[doc(hidden)]
     pub fn id_map(&self) -> String {
         let row = |(src, dst): &(Id, Id)| {
             let op =

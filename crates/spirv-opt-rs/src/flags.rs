@@ -86,6 +86,7 @@ impl Flag {
     }
 
     /// Its spelling with the placeholder of its argument, such as `--max-id-bound=N`.
+    #[doc(hidden)]
     pub fn synopsis(&self) -> String {
         match self.argument {
             Argument::Optional(placeholder) => format!("{}[={placeholder}]", self.name),

@@ -54,6 +54,9 @@
 //!
 //! The library uses no clock, thread or file. The default features are only for the command-line
 //! programs, so depend on it with `default-features = false`.
+//!
+//! What this reference shows is stable. The other `spirv-opt-*` crates are internal, so name their
+//! items only through this one.
 
 mod flags;
 mod link;
@@ -72,8 +75,7 @@ pub use spirv_opt_core::{
     ConstructKind, DebugOp, Decoration, Dominators, Effects, EntryPoint, Error, ErrorKind,
     ExecutionMode, ExecutionModel, ExtInst, ExtSet, GlslOp, Id, IdMap, IdSet, Inst, IrContext,
     Location, MAX_ID_BOUND, MAX_MODULE_BYTES, Merge, Observer, Op, Options, Outcome, Pass, Result,
-    Section, StorageClass, Structure, Type, Use, Version, View, run_passes, run_passes_observed,
-    words,
+    Section, StorageClass, Structure, Type, Use, Version, View, run_passes, words,
 };
 pub use spirv_opt_passes::Argument;
 pub use spirv_opt_text::{AssembleError, Assembler, Disassembler, assemble, disassemble};
@@ -84,12 +86,10 @@ pub mod diff {
     pub use spirv_opt_diff::{Diff, Differ, Style, diff};
 }
 
-/// What the grammar says of opcodes and enumerants, and the vocabulary that few passes need.
+/// The vocabulary that few passes need, and the encoding of strings.
 pub mod grammar {
     pub use spirv_opt_core::grammar::{
-        AddressingModel, Category, Class, DecodeError, Entry, Enumerant, InstructionInfo, MAGIC,
-        MemoryModel, OpenClOp, Operand, OperandKind, OperandSpec, Quantifier, decode_string,
-        encode_string,
+        AddressingModel, Class, MAGIC, MemoryModel, OpenClOp, decode_string, encode_string,
     };
 }
 

@@ -3,9 +3,10 @@
 use crate::flags::parse;
 use crate::{
     Error, ErrorKind, IrContext, Observer, Optimized, Options, Outcome, Pass, Report, Result,
-    TargetEnv, run_passes_observed, verify,
+    TargetEnv, verify,
 };
 use rspirv::dr;
+use spirv_opt_core::run_passes_observed;
 use spirv_opt_interp::verify_passes_observed;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::{fmt, sync::Arc};

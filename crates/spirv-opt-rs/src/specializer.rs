@@ -8,7 +8,7 @@ use spirv_opt_passes::Variants;
 /// specialization constants, on any number of threads.
 ///
 /// A variant behaves like the output of `--specialize`: every constant is fixed, branches on them
-/// are folded, hinted loops over them are unrolled, and dead code is gone.
+/// are folded, loops are unrolled where that makes them smaller, and dead code is gone.
 ///
 /// ```
 /// use spirv_opt_rs::{ErrorKind, Specializer};

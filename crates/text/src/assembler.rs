@@ -15,6 +15,7 @@ pub fn assemble(text: &str) -> Result<Vec<u32>, AssembleError> {
 /// Turns assembly into words. It checks the grammar of each instruction and nothing more, so it
 /// also assembles fragments and invalid modules.
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct Assembler {
     version: Option<Version>,
     keep_numeric_ids: bool,

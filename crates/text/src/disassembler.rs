@@ -11,6 +11,7 @@ pub fn disassemble(ctx: &IrContext) -> String {
 
 /// Turns a module into assembly that spirv-as and [`Assembler`](crate::Assembler) accept.
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct Disassembler {
     raw_ids: bool,
     indent: bool,
@@ -29,7 +30,7 @@ impl Disassembler {
         Self::default()
     }
 
-    /// Whether to write every id as its number, rather than use [`FriendlyNames`].
+    /// Whether to write every id as its number, rather than a name like `%color` or `%v4float`.
     pub fn raw_ids(self, raw_ids: bool) -> Self {
         Self { raw_ids, ..self }
     }
@@ -50,7 +51,7 @@ impl Disassembler {
         let names: &dyn IdNames = if self.raw_ids { &RawIds } else { &FriendlyNames::new(ctx) };
         let mut text = String::new();
         if self.header {
-            text.extend(Self::header_lines(ctx.header()).map(|line| line + "\n"));
+            text.extend(header_lines(ctx.header()).map(|line| line + "\n"));
         }
         for inst in ctx.instructions() {
             InstDisplay::new(ctx, inst).names(names).indent(self.indent).push_to(&mut text);
@@ -58,16 +59,15 @@ impl Disassembler {
         }
         text
     }
+}
 
-    /// The comments that describe a module's [header](IrContext::header).
-    #[doc(hidden)]
-    pub fn header_lines([_, version, generator, bound, schema]: [u32; 5]) -> [String; 5] {
-        [
-            "; SPIR-V".to_owned(),
-            format!("; Version: {}", Version::from_word(version)),
-            format!("; Generator: {}; {}", generator >> 16, generator & 0xFFFF),
-            format!("; Bound: {bound}"),
-            format!("; Schema: {schema}"),
-        ]
-    }
+/// The comments that describe a module's [header](IrContext::header).
+pub fn header_lines([_, version, generator, bound, schema]: [u32; 5]) -> [String; 5] {
+    [
+        "; SPIR-V".to_owned(),
+        format!("; Version: {}", Version::from_word(version)),
+        format!("; Generator: {}; {}", generator >> 16, generator & 0xFFFF),
+        format!("; Bound: {bound}"),
+        format!("; Schema: {schema}"),
+    ]
 }

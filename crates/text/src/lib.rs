@@ -1,5 +1,7 @@
 //! The SPIR-V assembler and disassembler, in the syntax of spirv-as and spirv-dis.
 //!
+//! This crate is internal to `spirv-opt-rs`, which exports the stable part of it.
+//!
 //! ```
 //! use spirv_opt_core::IrContext;
 //! use spirv_opt_text::{Disassembler, assemble};
@@ -20,6 +22,6 @@ mod lexer;
 mod names;
 
 pub use assembler::{Assembler, assemble};
-pub use disassembler::{Disassembler, disassemble};
+pub use disassembler::{Disassembler, disassemble, header_lines};
 pub use error::AssembleError;
 pub use names::FriendlyNames;
