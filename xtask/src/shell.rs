@@ -37,12 +37,14 @@ pub fn target_dir() -> Result<PathBuf> {
 
 /// Builds the command line with a Cargo profile, and gives its path.
 pub fn build_optimizer(profile: &str) -> Result<PathBuf> {
-    run(&mut cargo(&format!("build --quiet --profile={profile} --bin=spirv-opt-rs")))?;
+    build_program("spirv-opt-rs", profile)
+}
+
+/// Builds one of the programs with a Cargo profile, and gives its path.
+pub fn build_program(name: &str, profile: &str) -> Result<PathBuf> {
+    run(&mut cargo(&format!("build --quiet --profile={profile} --bin={name}")))?;
     let folder = if profile == "dev" { "debug" } else { profile };
-    Ok(target_dir()?
-        .join(folder)
-        .join("spirv-opt-rs")
-        .with_extension(std::env::consts::EXE_EXTENSION))
+    Ok(target_dir()?.join(folder).join(name).with_extension(std::env::consts::EXE_EXTENSION))
 }
 
 /// A Cargo command that runs in `folder`, apart from the workspace. These builds only have to work,

@@ -100,6 +100,17 @@ fn statistics_have_sizes_passes_and_errors() {
     assert!(stats["modules"][2]["error"].as_str().unwrap().contains("cannot read"));
     assert_eq!(total["bytes_before"], SHADER.len() + OTHER_SHADER.len());
     assert_eq!(total["passes"].as_array().unwrap().len(), 1);
+
+    // Tools depend on these names.
+    for (object, fields) in [
+        (&stats, "modules total"),
+        (first, "bytes_after bytes_before input output passes"),
+        (&first["passes"][0], "name seconds"),
+        (&stats["modules"][2], "error input"),
+        (total, "bytes_after bytes_before passes"),
+    ] {
+        assert!(object.as_object().unwrap().keys().eq(fields.split(' ')), "{object}");
+    }
 }
 
 #[cfg(unix)]
