@@ -1,6 +1,6 @@
 //! Filetests: a module, the flags to run on it, and the expected output beside it.
 //!
-//! `docs/writing-a-pass.md` describes the format.
+//! `docs/testing.md` describes the format.
 
 pub mod expectation;
 mod listing;

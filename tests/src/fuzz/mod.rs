@@ -3,9 +3,10 @@
 mod shrink;
 
 use fastrand::Rng;
-use spirv_opt_core::{Error, ErrorKind, IrContext, Pass, Result};
+use spirv_opt_core::{Error, ErrorKind, IrContext, Result};
 use spirv_opt_interp::{Report, Settings, verify_passes};
-use spirv_opt_passes::{Argument, Flag, find_flag, flags};
+use spirv_opt_passes::{Argument, Flag, flags};
+use spirv_opt_rs::builtin_passes;
 use std::sync::mpsc;
 use std::time::Duration;
 
@@ -21,7 +22,7 @@ pub struct Case {
     pub flags: Vec<String>,
 }
 
-/// The flags that preserve behaviour and need an argument.
+/// The flags that preserve behavior and need an argument.
 const FLAGS_WITH_ARGUMENTS: [&str; 3] =
     ["--loop-unroll-partial=2", "--loop-fission=1", "--loop-fusion=64"];
 
@@ -47,17 +48,6 @@ impl Case {
         Self { module: crate::generator::generate(seed), flags: pipeline(seed) }
     }
 
-    fn passes(&self) -> Result<Vec<Box<dyn Pass>>> {
-        let mut passes = Vec::new();
-        for text in &self.flags {
-            let (name, argument) =
-                text.split_once('=').map_or((&**text, None), |(name, it)| (name, Some(it)));
-            let unknown = || Error::new(ErrorKind::Usage, format!("{name} is not a pass flag"));
-            passes.extend(find_flag(name).ok_or_else(unknown)?.passes(argument)?);
-        }
-        Ok(passes)
-    }
-
     /// Runs the passes, checking the context and validating after each, and compares the result
     /// with the input in the interpreter. There is no report if a pass refuses the module.
     pub fn check(&self) -> Result<Option<Report>> {
@@ -67,7 +57,7 @@ impl Case {
         (options.check_context, options.validate_after_all) = (true, true);
         let mut settings = Settings::default();
         settings.trials = 4;
-        let report = match verify_passes(&mut ctx, &self.passes()?, &settings) {
+        let report = match verify_passes(&mut ctx, &builtin_passes(&self.flags)?, &settings) {
             Err(error) if error.kind() == ErrorKind::Refused => return Ok(None),
             other => other?,
         };

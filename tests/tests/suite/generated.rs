@@ -37,12 +37,18 @@ fn integer_programs_have_no_floats() {
 
 #[test]
 fn pipelines_preserve_validity_and_behavior() -> Result<()> {
-    for seed in 0..400 {
-        let case = Case::new(seed);
-        if let Err(error) = case.check() {
-            bail!("{error}\nto shrink it: cargo xtask fuzz --seed {seed} --count 1");
+    const SEEDS: u64 = 400;
+    let mut compared = 0;
+    for seed in 0..SEEDS {
+        match Case::new(seed).check() {
+            Ok(report) => {
+                compared += u64::from(report.is_some_and(|it| it.verdict == Verdict::Same))
+            }
+            Err(error) => bail!("{error}\nto shrink it: cargo xtask fuzz --seed {seed} --count 1"),
         }
     }
+    // A refusal or an inconclusive comparison is no failure, but shows nothing either.
+    ensure!(compared >= SEEDS * 9 / 10, "only {compared} of {SEEDS} programs were compared");
     Ok(())
 }
 
