@@ -1,8 +1,8 @@
 # add_shaders(TARGET SOURCES a.vert b.frag [TARGET_ENV vulkan1.2] [FLAGS -Os --strip-debug])
 #
 # Compiles each GLSL source with glslang, and optimizes it into the current build folder at
-# TARGET/SOURCE.spv. A shader is built again when it, a file that it includes, its flags or a tool
-# changes.
+# TARGET/SOURCE.spv. Sources are relative to the current source folder. A shader is built again when
+# it, a file that it includes, its flags or a tool changes.
 
 find_program(GLSLANG NAMES glslang glslangValidator REQUIRED)
 find_program(SPIRV_OPT_RS NAMES spirv-opt-rs REQUIRED)
