@@ -1,7 +1,7 @@
 //! Turns integer multiplications by a power of two into shifts.
 
 use super::emit::find_code;
-use spirv_opt_core::{Decoration, Id, IrContext, Op, Result};
+use spirv_opt_core::{Decoration, Id, IrContext, Op, Result, Type};
 
 pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
     for inst in find_code(ctx, |inst| ctx.op(inst) == Op::IMul) {
@@ -26,11 +26,12 @@ pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
 /// The `n` above 0 for which every component of `factor` is the constant 2 to the `n`.
 fn exponent(ctx: &IrContext, factor: Id) -> Option<u32> {
     let bits = match ctx.def_if(factor, Op::ConstantComposite) {
-        Some(vector) => {
+        // A cooperative matrix is a composite that can be multiplied, but not shifted.
+        Some(vector) if matches!(ctx.ty(ctx.type_of(factor)), Type::Vector { .. }) => {
             let mut components = ctx.id_operands(vector).map(|it| ctx.constant_bits(it));
             components.next()?.filter(|first| components.all(|it| it == Some(*first)))?
         }
-        None => ctx.constant_bits(factor)?,
+        _ => ctx.constant_bits(factor)?,
     };
     (bits > 1 && bits.is_power_of_two()).then(|| bits.trailing_zeros())
 }
