@@ -1,6 +1,7 @@
 //! Replaces arrays and structs of descriptors with a variable for each part that is used.
 //!
-//! The parts take consecutive bindings from that of the whole, whether they are used or not.
+//! The parts take consecutive bindings from that of the whole, whether they are used or not. The
+//! indices of input attachments count up in the same way.
 
 use super::binding::{Binding, describe, descriptors};
 use crate::transform::interfaces::replace_in_interfaces;
@@ -173,9 +174,13 @@ impl Splitter {
             }
             Some(_) => {}
         }
-        let number = Binding::of(ctx, variable)
-            .and_then(|first| first.number.checked_add(self.bindings_before(ctx, ty, index)?))
-            .ok_or_else(|| refusal(ctx, variable, "its bindings cannot be counted"))?;
+        let count_from = |first: u32| first.checked_add(self.bindings_before(ctx, ty, index)?);
+        let uncountable = || refusal(ctx, variable, "its bindings cannot be counted");
+        let number = Binding::of(ctx, variable).and_then(|first| count_from(first.number));
+        let number = number.ok_or_else(uncountable)?;
+        let attachment = ctx.decoration_value(variable, Decoration::InputAttachmentIndex);
+        let attachment =
+            attachment.map(|first| count_from(first).ok_or_else(uncountable)).transpose()?;
         self.parts_made += 1;
         if self.parts_made > MAX_PARTS {
             let message = format!("splitting the descriptors takes over {MAX_PARTS} variables");
@@ -183,18 +188,24 @@ impl Splitter {
         }
         let part = declare_part(ctx, variable, index);
         ctx.decorate(part, Decoration::Binding, &[number]);
+        if let Some(attachment) = attachment {
+            ctx.decorate(part, Decoration::InputAttachmentIndex, &[attachment]);
+        }
         self.parts.insert(index, part);
         Ok(part)
     }
 }
 
-/// A variable with the type, name and decorations of part `index`, but no binding.
+/// A variable with the type, name and decorations of part `index`, but no binding and no
+/// attachment index.
 fn declare_part(ctx: &mut IrContext, variable: Id, index: u32) -> Id {
     let ty = ctx.pointee_of(variable);
     let class = ctx.storage_class_of(variable).unwrap_or(StorageClass::UniformConstant);
     let pointer = ctx.pointer_type(class, ctx.part_type(ty, index));
     let part = ctx.emit(At::Section(Section::Globals), Op::Variable, pointer, [class]);
-    ctx.clone_decorations(variable, part, |it| it.kind != Decoration::Binding);
+    ctx.clone_decorations(variable, part, |it| {
+        !matches!(it.kind, Decoration::Binding | Decoration::InputAttachmentIndex)
+    });
     let of_member = ctx.decorations(ty).filter(|it| it.member == Some(index));
     let of_member: Vec<_> = of_member.map(|it| (it.kind, it.parameters.to_vec())).collect();
     for (kind, parameters) in of_member {
