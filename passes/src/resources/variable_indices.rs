@@ -5,7 +5,9 @@
 //! access chain to the consumer.
 
 use super::binding::{describe, descriptors};
-use crate::engine::flow::{CONTINUE_TARGET, split_before};
+use crate::engine::Facts;
+use crate::engine::facts::Contents;
+use crate::engine::flow::{isolate_loop_header, split_before};
 use crate::engine::values::NO_OPERANDS;
 use crate::transform::type_contents::{peel_arrays, types_containing};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -56,6 +58,8 @@ impl Access {
 }
 
 struct Expander {
+    facts: Facts,
+    /// The access chains that may still have a variable index.
     chains: Vec<Inst>,
     /// The types that are or hold descriptors or logical pointers.
     opaque: IdSet,
@@ -71,7 +75,7 @@ impl Expander {
             _ => matches!(ctx.def_op(ty), Op::TypeAccelerationStructureKHR | Op::TypeTensorARM),
         });
         let holds_pointer = types_containing(ctx, |ty| ctx.def_op(ty) == Op::TypePointer);
-        Self { chains, opaque, holds_pointer }
+        Self { facts: Facts::new(ctx), chains, opaque, holds_pointer }
     }
 
     fn expand(&mut self, ctx: &mut IrContext, access: Access) -> Result<()> {
@@ -92,7 +96,13 @@ impl Expander {
             .trace(ctx, access.chain)
             .map_err(|user| refuse(ctx, format!("an element of it reaches {}", ctx.op(user))))?;
         for consumer in consumers.into_iter().rev() {
-            if !leave_loop_header(ctx, consumer) {
+            let contents = self.facts.contents(ctx, ctx.result_type(consumer));
+            if contents.contains(Contents::STORAGE_ONLY) {
+                let cause = "gives a type that the module can only load, store and convert";
+                return Err(refuse(ctx, format!("{} {cause}", ctx.op(consumer))));
+            }
+            // A block cannot head both a loop and a switch.
+            if !ctx.block_of(consumer).is_none_or(|block| isolate_loop_header(ctx, block)) {
                 return Err(refuse(ctx, "it is used in a loop header that also selects".into()));
             }
             self.wrap_in_switch(ctx, access, &steps_to(ctx, consumer, &steps))?;
@@ -217,25 +227,6 @@ fn steps_to(ctx: &IrContext, consumer: Inst, steps: &FxHashSet<Id>) -> Vec<Inst>
         }
     }
     code
-}
-
-/// If `inst` is in a loop header, which cannot also head a switch, moves it to a block of its own.
-/// Returns false if the header's branch would then need a merge block that it does not have.
-fn leave_loop_header(ctx: &mut IrContext, inst: Inst) -> bool {
-    let Some(header) = ctx.block_of(inst) else { return true };
-    let Some(merge) = ctx.merge(header).filter(|it| it.continue_target.is_some()) else {
-        return true;
-    };
-    let is_exit = |target: &Id| *target == merge.block || Some(*target) == merge.continue_target;
-    if ctx.successors(header).filter(|target| !is_exit(target)).count() > 1 {
-        return false;
-    }
-    let body = split_before(ctx, inst);
-    ctx.move_inst(merge.inst, ctx.block_end(header));
-    if merge.continue_target == Some(header) {
-        ctx.set_operand(merge.inst, CONTINUE_TARGET, body);
-    }
-    true
 }
 
 /// Repeats each `OpSampledImage` before those users that a split has put in another block.

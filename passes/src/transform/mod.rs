@@ -14,6 +14,7 @@ pub(crate) mod logical_copy;
 pub(crate) mod memory_access;
 pub(crate) mod multidim_arrays;
 pub(crate) mod non_semantic;
+pub(crate) mod operands;
 pub(crate) mod preserved;
 pub(crate) mod specialization;
 pub(crate) mod storage_class;

@@ -1,12 +1,18 @@
 //! Questions about what types are made of.
 
+use super::operands::FORWARD_POINTER;
 use spirv_opt_core::{Id, IdSet, IrContext, Op, Section, Type};
 
 /// The types that `wanted` accepts, and the composites that hold one at any depth.
 pub(crate) fn types_containing(ctx: &IrContext, wanted: impl Fn(Id) -> bool) -> IdSet {
     let mut found = IdSet::new();
-    for inst in ctx.section(Section::Globals).filter(|inst| ctx.op(*inst).is_type()) {
-        let ty = ctx.result(inst);
+    for inst in ctx.section(Section::Globals) {
+        let ty = match ctx.op(inst) {
+            // A struct that holds this pointer may come before its definition.
+            Op::TypeForwardPointer => ctx.id_at(inst, FORWARD_POINTER),
+            op if op.is_type() => ctx.result(inst),
+            _ => continue,
+        };
         let holds_one = match ctx.op(inst) {
             Op::TypeStruct => ctx.id_operands(inst).any(|member| found.contains(member)),
             _ => found.contains(ctx.part_type(ty, 0)),
