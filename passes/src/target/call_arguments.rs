@@ -1,17 +1,26 @@
 //! Passes a variable to a function where the call passes an access chain.
 //!
 //! Under logical addressing a pointer argument has to be a whole variable. The part is copied to a
-//! new one before the call, and back after it.
+//! new one before the call, and back after it. What cannot be copied, such as a ray query, is left
+//! for inlining.
 
 use super::emit::find_code;
+use crate::engine::Facts;
+use crate::engine::facts::Contents;
 use crate::transform::calls::passed_arguments;
 use spirv_opt_core::{At, Id, Inst, IrContext, Op, Result, StorageClass, Type, words};
 
+/// The operand of `OpFunctionCall` after the callee.
+const FIRST_ARGUMENT: usize = 1;
+
 pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
+    let facts = Facts::new(ctx);
     for call in find_code(ctx, |inst| ctx.op(inst) == Op::FunctionCall) {
         let passed: Vec<(Id, Id)> = passed_arguments(ctx, call).collect();
-        for (operand, (_, parameter)) in (1..).zip(passed) {
-            pass_copy(ctx, call, operand, ctx.type_of(parameter));
+        for (operand, (argument, parameter)) in (FIRST_ARGUMENT..).zip(passed) {
+            if !facts.contents(ctx, ctx.pointee_of(argument)).contains(Contents::STATEFUL) {
+                pass_copy(ctx, call, operand, ctx.type_of(parameter));
+            }
         }
     }
     Ok(())
