@@ -1,5 +1,6 @@
 //! Replaces decoration groups with decorations of each target.
 
+use crate::transform::operands::TARGET;
 use spirv_opt_core::{At, Error, Id, Inst, IrContext, Op, Result, Section};
 
 pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
@@ -22,8 +23,8 @@ pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
 /// Gives each target of `application` the group's decorations. A target is `target_words` long:
 /// an id, or an id and a member.
 fn apply_directly(ctx: &mut IrContext, application: Inst, target_words: usize) -> Result<()> {
-    let group: Id = ctx.id_at(application, 0);
-    let targets = ctx.operands(application)[1..].to_vec();
+    let &[group, ref targets @ ..] = ctx.operands(application) else { return Ok(()) };
+    let (group, targets) = (Id::new(group), targets.to_vec());
     let decorations: Vec<Inst> = ctx.decorations(group).map(|it| it.inst).collect();
     for target in targets.chunks(target_words) {
         for &decoration in &decorations {
@@ -37,7 +38,7 @@ fn apply_directly(ctx: &mut IrContext, application: Inst, target_words: usize) -
                     return Err(Error::refused(cause));
                 }
             };
-            let operands = [target, &ctx.operands(decoration)[1..]].concat();
+            let operands = [target, &ctx.operands(decoration)[TARGET + 1..]].concat();
             ctx.insert(At::Before(application), op, operands);
         }
     }

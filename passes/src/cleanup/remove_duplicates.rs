@@ -1,6 +1,7 @@
 //! Removes repeated capabilities, extensions, imports, types and decorations.
 
 use crate::transform::duplicates::{Merging, merge_declarations, merge_duplicate_types};
+use crate::transform::operands::NAME;
 use crate::transform::sweep::kill_in_section;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv_opt_core::{IrContext, Op, Result, Section};
@@ -31,7 +32,7 @@ fn merge_imports(ctx: &mut IrContext) {
     let mut first_with_name = FxHashMap::default();
     for import in ctx.section(Section::Imports).collect::<Vec<_>>() {
         let id = ctx.result(import);
-        let first = *first_with_name.entry(ctx.string_at(import, 0)).or_insert(id);
+        let first = *first_with_name.entry(ctx.string_at(import, NAME)).or_insert(id);
         ctx.replace_def(id, first);
     }
 }

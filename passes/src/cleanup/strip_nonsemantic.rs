@@ -1,7 +1,8 @@
 //! Removes `NonSemantic` instructions, and the decorations that only reflection reads.
 
-use crate::transform::non_semantic::{remove_extension, remove_sets};
-use crate::transform::sweep::kill_in_section;
+use crate::transform::extensions::{NON_SEMANTIC_INFO, remove_extension};
+use crate::transform::non_semantic::remove_sets;
+use crate::transform::sweep::kill_decorations;
 use spirv_opt_core::{Decoration, ExtSet, IrContext, Op, Result, Section, Version};
 
 const REFLECTION: [Decoration; 3] =
@@ -9,10 +10,8 @@ const REFLECTION: [Decoration; 3] =
 
 pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
     remove_sets(ctx, ExtSet::is_non_semantic);
-    kill_in_section(ctx, Section::Annotations, |ctx, inst| {
-        ctx.as_decoration(inst).is_some_and(|it| REFLECTION.contains(&it.kind))
-    });
-    remove_extension(ctx, "SPV_KHR_non_semantic_info");
+    kill_decorations(ctx, |kind| REFLECTION.contains(&kind));
+    remove_extension(ctx, NON_SEMANTIC_INFO);
     remove_extension(ctx, "SPV_GOOGLE_user_type");
 
     // These extensions also bring instructions that other decorations may need.

@@ -5,11 +5,12 @@
 
 use super::access::{Access, Kind};
 use super::interface::{Interface, Slot, Variable};
+use crate::transform::interfaces::replace_in_interfaces;
 use crate::transform::storage_class::{fix_storage_class, set_storage_class};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spirv_opt_core::{Decoration, ExecutionModel, Id, IrContext, StorageClass, Version};
 
-/// Returns whether there were any.
+/// Removes the inputs that nothing accesses, and returns whether there were any.
 pub(super) fn remove_unread_inputs(ctx: &mut IrContext, inputs: &Interface) -> bool {
     let revision = ctx.revision();
     for input in inputs.variables.iter().filter(|input| input.accesses.is_empty()) {
@@ -18,7 +19,7 @@ pub(super) fn remove_unread_inputs(ctx: &mut IrContext, inputs: &Interface) -> b
     ctx.revision() != revision
 }
 
-/// Returns whether anything changed.
+/// Removes what `outputs` has and `inputs` does not read, and returns whether there was any.
 pub(super) fn remove_unread_outputs(
     ctx: &mut IrContext,
     outputs: &Interface,
@@ -70,9 +71,7 @@ fn remove(ctx: &mut IrContext, variable: Id) {
 }
 
 fn unlist(ctx: &mut IrContext, variable: Id) {
-    for entry in ctx.entry_points() {
-        ctx.set_interface(entry.inst, entry.interface.into_iter().filter(|id| *id != variable));
-    }
+    replace_in_interfaces(ctx, &FxHashMap::from_iter([(variable, Vec::new())]));
 }
 
 /// Tessellation control invocations read each other's outputs, and a block cannot be private.

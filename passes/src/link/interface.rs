@@ -1,7 +1,7 @@
 //! The inputs or outputs of a stage, scalar by scalar. Built-ins are no part of it.
 
 use super::access::{Access, ScalarCounts, accesses};
-use crate::transform::type_contents::peel_arrays;
+use crate::transform::type_contents::is_decorated_within;
 use rustc_hash::FxHashMap;
 use spirv_opt_core::{
     Decoration, Error, ExecutionModel, Id, IrContext, Result, StorageClass, Type,
@@ -49,7 +49,7 @@ pub(super) struct Variable {
 impl Variable {
     /// Whether it, or a member of its block, has this decoration.
     pub fn has(&self, ctx: &IrContext, kind: Decoration) -> bool {
-        is_decorated(ctx, self.id, kind)
+        is_decorated_within(ctx, self.id, kind)
     }
 
     pub fn slots(&self) -> impl Iterator<Item = Slot> {
@@ -84,7 +84,7 @@ impl Interface {
             listed.filter(|id| ctx.storage_class_of(*id) == Some(class)).collect();
         ids.sort_unstable();
         ids.dedup();
-        ids.retain(|id| !is_decorated(ctx, *id, Decoration::BuiltIn));
+        ids.retain(|id| !is_decorated_within(ctx, *id, Decoration::BuiltIn));
 
         let variable = |id: Id| {
             let refuse = |cause| {
@@ -97,7 +97,7 @@ impl Interface {
                 Some(count) if count > MAX_SCALARS => {
                     Err(refuse(format!("has over {MAX_SCALARS} scalars")))
                 }
-                Some(_) if !is_decorated(ctx, id, Decoration::Location) => {
+                Some(_) if !is_decorated_within(ctx, id, Decoration::Location) => {
                     Err(refuse("has no location".into()))
                 }
                 Some(_) => Ok(Variable {
@@ -137,11 +137,6 @@ fn describe(ctx: &IrContext, variable: Id) -> String {
     name.map_or_else(|| format!("variable {variable}"), |name| format!("variable {name:?}"))
 }
 
-fn is_decorated(ctx: &IrContext, variable: Id, kind: Decoration) -> bool {
-    let (_, block) = peel_arrays(ctx, ctx.pointee_of(variable));
-    [variable, block].into_iter().any(|id| ctx.decorations_of_kind(id, kind).next().is_some())
-}
-
 fn scalars(
     ctx: &IrContext,
     counts: &ScalarCounts,
@@ -149,7 +144,7 @@ fn scalars(
     variable: Id,
 ) -> Vec<(Slot, Format)> {
     let is_input = ctx.storage_class_of(variable) == Some(StorageClass::Input);
-    let is_patch = is_decorated(ctx, variable, Decoration::Patch);
+    let is_patch = is_decorated_within(ctx, variable, Decoration::Patch);
     let is_per_vertex = match model {
         ExecutionModel::TessellationControl => !is_patch,
         ExecutionModel::TessellationEvaluation | ExecutionModel::Geometry => is_input && !is_patch,

@@ -17,21 +17,21 @@ pub(super) struct Affine {
 }
 
 impl Affine {
-    pub(super) fn of(ctx: &IrContext, it: &Loop, value: Id) -> Option<Self> {
-        Self::within(ctx, it, value, MAX_DEPTH)
+    pub(super) fn of(ctx: &IrContext, the_loop: &Loop, value: Id) -> Option<Self> {
+        Self::within(ctx, the_loop, value, MAX_DEPTH)
     }
 
-    fn within(ctx: &IrContext, it: &Loop, value: Id, depth: u32) -> Option<Self> {
+    fn within(ctx: &IrContext, the_loop: &Loop, value: Id, depth: u32) -> Option<Self> {
         let def = ctx.def(value).filter(|def| ctx.op(*def) != Op::Undef)?;
         if !matches!(ctx.ty(ctx.result_type(def)), Type::Int { width: 32, .. }) {
             return None;
         } else if let Some(offset) = constant(ctx, value) {
             return Some(Self { offset, ..Self::default() });
-        } else if !it.defines(ctx, value) {
+        } else if !the_loop.defines(ctx, value) {
             return Some(Self { terms: [(value, 1)][..].into(), ..Self::default() });
         }
         let depth = depth.checked_sub(1)?;
-        let part = |value| Self::within(ctx, it, value, depth);
+        let part = |value| Self::within(ctx, the_loop, value, depth);
         let [left, right] = ctx.ids(def);
         match ctx.op(def) {
             Op::Bitcast | Op::CopyObject => part(left),
@@ -41,8 +41,8 @@ impl Affine {
                 let (factor, other) = constant_and_other(ctx, def)?;
                 Some(Self::default().plus(factor, &part(other)?))
             }
-            Op::Phi if ctx.block_of(def) == Some(it.header) => {
-                let counted = it.counted.as_ref()?;
+            Op::Phi if ctx.block_of(def) == Some(the_loop.header) => {
+                let counted = the_loop.counted.as_ref()?;
                 let stride = step(ctx, value, ctx.phi_value(def, counted.latch)?)?;
                 Some(Self { stride, ..part(ctx.phi_value(def, counted.entry)?)? })
             }
@@ -78,9 +78,10 @@ fn constant_and_other(ctx: &IrContext, commutative: Inst) -> Option<(i32, Id)> {
 /// What `next` adds to `counter`.
 fn step(ctx: &IrContext, counter: Id, next: Id) -> Option<i32> {
     let def = ctx.def(next)?;
+    let [left, right] = ctx.ids(def);
     let (amount, base) = match ctx.op(def) {
         Op::IAdd => constant_and_other(ctx, def)?,
-        Op::ISub => (constant(ctx, ctx.id_at(def, 1))?.wrapping_neg(), ctx.id_at(def, 0)),
+        Op::ISub => (constant(ctx, right)?.wrapping_neg(), left),
         _ => return None,
     };
     (base == counter).then_some(amount)
@@ -95,14 +96,15 @@ pub(super) struct ExitTest {
 }
 
 impl ExitTest {
-    pub(super) fn of(ctx: &IrContext, it: &Loop) -> Option<Self> {
-        let counted = it.counted.as_ref()?;
+    pub(super) fn of(ctx: &IrContext, the_loop: &Loop) -> Option<Self> {
+        let counted = the_loop.counted.as_ref()?;
         let compare = ctx.def(counted.condition(ctx))?;
         let op = ctx.op(compare);
+        // The ten integer comparisons have consecutive opcodes.
         if !(Op::IEqual.0..=Op::SLessThanEqual.0).contains(&op.0) {
             return None;
         }
-        let [left, right] = ctx.ids(compare).map(|side| Affine::of(ctx, it, side));
+        let [left, right] = ctx.ids(compare).map(|side| Affine::of(ctx, the_loop, side));
         Some(Self { op, leaves_on: counted.leaves_on, sides: [left?, right?] })
     }
 

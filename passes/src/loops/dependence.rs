@@ -77,10 +77,10 @@ impl Access {
 }
 
 /// An upper bound on how often the loop takes its back edge.
-pub(super) fn most_trips(ctx: &IrContext, facts: &Facts, it: &Loop) -> i128 {
-    match it.counted.as_ref().and_then(|it| it.trips(ctx, facts, MAX_TRIPS)) {
+pub(super) fn most_trips(ctx: &IrContext, facts: &Facts, the_loop: &Loop) -> i128 {
+    match the_loop.counted.as_ref().and_then(|it| it.trips(ctx, facts, MAX_TRIPS)) {
         Some(trips) => trips.count as i128,
-        None if ExitTest::of(ctx, it).is_some_and(|it| it.ends_before_wrapping()) => WRAP - 1,
+        None if ExitTest::of(ctx, the_loop).is_some_and(|it| it.ends_before_wrapping()) => WRAP - 1,
         None => WRAP * WRAP,
     }
 }

@@ -4,12 +4,14 @@
 
 use super::affine::{Affine, ExitTest};
 use super::dependence::{accesses, conflicts_backward, most_trips};
-use super::nest::{Branches, Loop, rewrite_loops};
+use super::nest::Loop;
 use super::pressure::register_pressure;
+use super::rounds::{Branches, fix_condition, rewrite_loops};
 use crate::engine::Facts;
 use crate::engine::counted::CountedLoop;
 use crate::engine::flow::{CONTINUE_TARGET, retarget};
 use crate::engine::values::code;
+use crate::transform::operands::MERGE_BLOCK;
 use spirv_opt_core::{At, Id, Inst, IrContext, Op, Result};
 
 /// Each round joins pairs, or reaches the next level of a nest.
@@ -29,16 +31,20 @@ pub(super) fn fuse_loops(ctx: &mut IrContext, registers: usize) -> Result<()> {
 }
 
 /// The loop, if it tests before it does anything, and then leaves straight for its merge block.
-fn as_while_loop<'a>(ctx: &IrContext, facts: &Facts, it: &'a Loop) -> Option<&'a CountedLoop> {
-    let (counted, merge) = (it.counted.as_ref()?, ctx.merge(it.header)?);
+fn as_while_loop<'a>(
+    ctx: &IrContext,
+    facts: &Facts,
+    the_loop: &'a Loop,
+) -> Option<&'a CountedLoop> {
+    let (counted, merge) = (the_loop.counted.as_ref()?, ctx.merge(the_loop.header)?);
     let tester = ctx.block_of(counted.test)?;
     let only_goes_to = |from: Id, to: Id| ctx.successors(from).eq([to]);
-    let is_at_top =
-        tester == it.header || (only_goes_to(it.header, tester) && ctx.merge(tester).is_none());
-    let top = code(ctx, it.header).chain(code(ctx, tester));
+    let is_at_top = tester == the_loop.header
+        || (only_goes_to(the_loop.header, tester) && ctx.merge(tester).is_none());
+    let top = code(ctx, the_loop.header).chain(code(ctx, tester));
     let is_while = is_at_top
-        && only_goes_to(counted.latch, it.header)
-        && ![it.header, tester].map(Some).contains(&merge.continue_target)
+        && only_goes_to(counted.latch, the_loop.header)
+        && ![the_loop.header, tester].map(Some).contains(&merge.continue_target)
         && ctx.successors(tester).any(|to| to == merge.block)
         && accesses(ctx, facts, top)?.is_empty();
     is_while.then_some(counted)
@@ -97,21 +103,20 @@ fn fuse(ctx: &mut IrContext, first: &mut Loop, second: &Loop) -> Option<()> {
     retarget(ctx, early.latch, first.header, second.header);
     retarget(ctx, late.latch, second.header, first.header);
     retarget(ctx, tester, between, late_merge.block);
-    ctx.set_operand(merge.inst, 0, late_merge.block);
+    ctx.set_operand(merge.inst, MERGE_BLOCK, late_merge.block);
     ctx.set_operand(merge.inst, CONTINUE_TARGET, late_merge.continue_target?);
     ctx.kill_inst(late_merge.inst);
     ctx.kill_def(between);
-    let stay = ctx.bool_constant(!late.leaves_on);
-    ctx.set_operand(late.test, 0, stay);
+    fix_condition(ctx, late.test, !late.leaves_on);
     twins.into_iter().for_each(|(twin, counter)| ctx.replace_def(twin, counter));
     Some(())
 }
 
 /// The counters of `second` that always equal one of `first`, each with that one.
 fn twin_counters(ctx: &IrContext, first: &Loop, second: &Loop) -> Vec<(Id, Id)> {
-    let counters = |it: &Loop| -> Vec<(Id, Affine)> {
-        let values = ctx.phis(it.header).map(|phi| ctx.result(phi));
-        values.filter_map(|value| Some((value, Affine::of(ctx, it, value)?))).collect()
+    let counters = |the_loop: &Loop| -> Vec<(Id, Affine)> {
+        let values = ctx.phis(the_loop.header).map(|phi| ctx.result(phi));
+        values.filter_map(|value| Some((value, Affine::of(ctx, the_loop, value)?))).collect()
     };
     let kept = counters(first);
     let twin = |(value, affine): (Id, Affine)| {
@@ -122,13 +127,13 @@ fn twin_counters(ctx: &IrContext, first: &Loop, second: &Loop) -> Vec<(Id, Id)> 
 }
 
 /// Kills the debug info after the loop that shows values which no longer reach it.
-fn drop_stranded_debug_info(ctx: &mut IrContext, it: &Loop) {
-    let values = it
+fn drop_stranded_debug_info(ctx: &mut IrContext, the_loop: &Loop) {
+    let values = the_loop
         .code(ctx)
         .filter(|inst| ctx.op(*inst) != Op::Phi)
         .filter_map(|inst| ctx.result(inst).some());
     let stranded =
-        values.flat_map(|value| ctx.uses(value)).filter(|place| it.is_outside(ctx, *place));
+        values.flat_map(|value| ctx.uses(value)).filter(|place| the_loop.is_outside(ctx, *place));
     stranded.collect::<Vec<_>>().into_iter().for_each(|place| ctx.kill_inst(place.inst));
 }
 

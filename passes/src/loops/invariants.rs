@@ -1,7 +1,8 @@
 //! `--loop-invariant-code-motion`.
 
 use super::dependence::Touch;
-use super::nest::{Branches, Loop, MAX_LEVELS, rewrite_loops};
+use super::nest::{Loop, MAX_LEVELS};
+use super::rounds::{Branches, rewrite_loops};
 use crate::engine::Facts;
 use crate::engine::facts::Contents;
 use crate::engine::memory::{Region, is_fixed_read};
@@ -10,15 +11,18 @@ use rustc_hash::FxHashSet;
 use spirv_opt_core::{Decoration, Id, Inst, IrContext, Op, Result, View};
 
 pub(super) fn hoist_invariants(ctx: &mut IrContext) -> Result<()> {
-    rewrite_loops(ctx, MAX_LEVELS + 1, Branches::Kept, |ctx, facts, it, _| hoist(ctx, facts, it))
+    rewrite_loops(ctx, MAX_LEVELS + 1, Branches::Kept, |ctx, facts, the_loop, _| {
+        hoist(ctx, facts, the_loop)
+    })
 }
 
-fn hoist(ctx: &mut IrContext, facts: &Facts, it: &mut Loop) -> bool {
-    let (written, certain) = (written_regions(ctx, facts, it), sure_to_run(ctx, facts, it));
+fn hoist(ctx: &mut IrContext, facts: &Facts, the_loop: &mut Loop) -> bool {
+    let (written, certain) =
+        (written_regions(ctx, facts, the_loop), sure_to_run(ctx, facts, the_loop));
     let mut preheader = None;
-    for inst in it.code(ctx).collect::<Vec<_>>() {
+    for inst in the_loop.code(ctx).collect::<Vec<_>>() {
         if !is_movable_value(ctx, facts, inst)
-            || ctx.id_operands(inst).any(|id| it.defines(ctx, id))
+            || ctx.id_operands(inst).any(|id| the_loop.defines(ctx, id))
         {
             continue;
         }
@@ -31,14 +35,15 @@ fn hoist(ctx: &mut IrContext, facts: &Facts, it: &mut Loop) -> bool {
                     region => !written.contains(&region) && !written.contains(&Region::Unknown),
                 };
                 // Running an access to shared memory that did not run could be a data race.
+                let [pointer] = ctx.ids(inst);
                 let is_harmless = matches!(load.region, Region::ReadOnly | Region::Own(_))
-                    && is_fixed_place(ctx, facts, ctx.id_at(inst, 0));
+                    && is_fixed_place(ctx, facts, pointer);
                 is_constant && (is_harmless || certain.contains(&inst))
             }
             Touch::Anything => false,
         };
         if can_move {
-            let block = *preheader.get_or_insert_with(|| it.preheader(ctx));
+            let block = *preheader.get_or_insert_with(|| the_loop.preheader(ctx));
             ctx.move_inst(inst, ctx.block_end(block));
         }
     }
@@ -65,23 +70,23 @@ fn is_fixed_place(ctx: &IrContext, facts: &Facts, pointer: Id) -> bool {
         .is_some_and(|def| ctx.op(def) == Op::Variable || is_fixed_read(ctx, facts, def))
 }
 
-fn written_regions(ctx: &IrContext, facts: &Facts, it: &Loop) -> FxHashSet<Region> {
+fn written_regions(ctx: &IrContext, facts: &Facts, the_loop: &Loop) -> FxHashSet<Region> {
     let written = |inst| match Touch::of(ctx, facts, inst) {
         Touch::Memory(access) if access.writes => Some(access.region),
         Touch::Anything if !ctx.effects(inst).is_removable() => Some(Region::Unknown),
         _ => None,
     };
-    it.code(ctx).filter_map(written).collect()
+    the_loop.code(ctx).filter_map(written).collect()
 }
 
 /// The instructions that run whenever the loop is entered: those before the first choice, and
 /// before anything that may not return.
-fn sure_to_run(ctx: &IrContext, facts: &Facts, it: &Loop) -> FxHashSet<Inst> {
+fn sure_to_run(ctx: &IrContext, facts: &Facts, the_loop: &Loop) -> FxHashSet<Inst> {
     let next = |block: &Id| match ctx.view(ctx.terminator(*block)?) {
-        View::Branch { target } if it.has_block(target) => Some(target),
+        View::Branch { target } if the_loop.has_block(target) => Some(target),
         _ => None,
     };
-    let blocks = std::iter::successors(Some(it.header), next).take(it.blocks.len());
+    let blocks = std::iter::successors(Some(the_loop.header), next).take(the_loop.blocks.len());
     let goes_on = |inst: &Inst| {
         ctx.effects(*inst).is_removable()
             || !matches!(Touch::of(ctx, facts, *inst), Touch::Anything)

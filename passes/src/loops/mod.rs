@@ -9,6 +9,8 @@ mod nest;
 mod partial_unroll;
 mod peeling;
 mod pressure;
+mod rounds;
+mod uniformity;
 mod unswitch;
 
 use crate::registry::Transform;

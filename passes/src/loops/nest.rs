@@ -1,12 +1,10 @@
-//! The loops of a function, and the order in which passes rewrite them.
+//! The loops of a function, with what passes ask about them and the edits that they share.
 
-use crate::engine::Facts;
 use crate::engine::counted::CountedLoop;
-use crate::engine::flow::{prune, split_predecessors, tidy_control_flow};
-use crate::engine::functions::for_each_function;
+use crate::engine::flow::split_predecessors;
 use crate::engine::values::code;
-use rustc_hash::{FxHashMap, FxHashSet};
-use spirv_opt_core::{Id, Inst, IrContext, Op, Result, Use};
+use rustc_hash::FxHashSet;
+use spirv_opt_core::{Id, Inst, IrContext, Op, Use};
 
 /// A loop that holds more levels of loops is left alone, which keeps the work linear.
 pub(super) const MAX_LEVELS: usize = 8;
@@ -29,12 +27,12 @@ pub(super) struct Loop {
     pub(super) counted: Option<CountedLoop>,
     members: FxHashSet<Id>,
     /// The headers of the loops around it, as far up as any is rewritten.
-    outer: Vec<Id>,
+    pub(super) outer: Vec<Id>,
 }
 
 impl Loop {
     /// The loops of the pruned `function`, each before those in it and after it.
-    fn all(ctx: &IrContext, function: Id) -> Vec<Self> {
+    pub(super) fn all(ctx: &IrContext, function: Id) -> Vec<Self> {
         let cfg = ctx.cfg(function);
         let constructs: Vec<_> =
             cfg.blocks().filter_map(|it| cfg.construct(it)).filter(|it| it.is_loop()).collect();
@@ -136,46 +134,4 @@ impl Loop {
             ctx.rewrite(merge.inst, Op::LoopMerge, [block.get(), continue_target.get(), control]);
         }
     }
-}
-
-/// Whether a rewrite leaves branches on constants.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Branches {
-    Kept,
-    Decided,
-}
-
-/// Offers each loop to `rewrite`, which says whether it changed it, for at most `rounds` rounds.
-/// It also gets the counted loop that the merge block enters, if there is one.
-///
-/// Later and inner loops come first, and a loop around a changed one waits for the next round. So
-/// what is known about a loop is still true at its turn, and a round needs only one analysis.
-pub(super) fn rewrite_loops(
-    ctx: &mut IrContext,
-    rounds: usize,
-    branches: Branches,
-    mut rewrite: impl FnMut(&mut IrContext, &Facts, &mut Loop, Option<&Loop>) -> bool,
-) -> Result<()> {
-    for_each_function(ctx, |ctx, facts, function| {
-        for _ in (0..rounds).filter(|_| facts.structured) {
-            let (mut stale, mut by_entry) = (FxHashSet::default(), FxHashMap::default());
-            for mut it in Loop::all(ctx, function).into_iter().rev() {
-                if stale.contains(&it.header) {
-                    continue;
-                }
-                let next = ctx.merge(it.header).and_then(|merge| by_entry.remove(&merge.block));
-                if rewrite(ctx, facts, &mut it, next.as_ref()) {
-                    stale.extend(it.outer.into_iter().chain([it.header]));
-                } else if let Some(counted) = &it.counted {
-                    by_entry.insert(counted.entry, it);
-                }
-            }
-            if stale.is_empty() {
-                break;
-            } else if branches == Branches::Decided {
-                tidy_control_flow(ctx, function);
-            }
-            prune(ctx, function);
-        }
-    })
 }

@@ -3,11 +3,13 @@
 //! Where a branch goes one way up to some iteration and the other way from then on, the iterations
 //! before that one go to a copy of the loop. Neither loop then needs the branch.
 
-use super::nest::{Branches, MAX_TRIPS, rewrite_loops};
+use super::nest::MAX_TRIPS;
+use super::rounds::{Branches, fix_condition, rewrite_loops};
 use crate::engine::Facts;
 use crate::engine::counted::CountedLoop;
 use crate::engine::flow::{Cloner, split_predecessors};
 use crate::engine::inline::Budget;
+use crate::transform::operands::NO_CONTROL;
 use spirv_opt_core::{At, Id, Inst, IrContext, Op, Result, View};
 
 /// Each round decides one branch of a loop.
@@ -27,27 +29,27 @@ struct Turn {
 pub(super) fn peel_loops(ctx: &mut IrContext) -> Result<()> {
     let (mut cloner, mut budget) = (Cloner::default(), Budget::new(ctx));
     let threshold = ctx.options().loop_peeling_threshold as usize;
-    rewrite_loops(ctx, MAX_ROUNDS, Branches::Decided, |ctx, facts, it, _| {
-        let size = it.size(ctx);
-        let counted = it.counted.as_ref().filter(|it| !it.has_continue && size <= threshold);
-        let Some(turn) = counted.and_then(|it| find_turn(ctx, facts, it)) else { return false };
+    rewrite_loops(ctx, MAX_ROUNDS, Branches::Decided, |ctx, facts, the_loop, _| {
+        let size = the_loop.size(ctx);
+        let counted =
+            the_loop.counted.as_ref().filter(|counted| !counted.has_continue && size <= threshold);
+        let Some(turn) = counted.and_then(|counted| find_turn(ctx, facts, counted)) else {
+            return false;
+        };
         let growth = size + if turn.count > 1 { LOOP_OVERHEAD } else { 0 };
         if growth > threshold || !budget.spend(ctx, growth, "loops were not peeled") {
             return false;
         }
-        it.preheader(ctx);
-        it.drop_promises(ctx);
-        let Some(counted) = &mut it.counted else { return true };
-        let decide = |ctx: &mut IrContext, value| {
-            let constant = ctx.bool_constant(value);
-            ctx.set_operand(turn.branch, 0, constant);
-        };
-        decide(ctx, turn.at_first);
+        the_loop.preheader(ctx);
+        the_loop.drop_promises(ctx);
+        let Some(counted) = &mut the_loop.counted else { return true };
+        // The peeled iterations copy the branch as it is at that time.
+        fix_condition(ctx, turn.branch, turn.at_first);
         match turn.count {
             1 => counted.peel_staying(ctx, &mut cloner, 1),
             count => peel_as_loop(ctx, &mut cloner, counted, count as u32),
         }
-        decide(ctx, !turn.at_first);
+        fix_condition(ctx, turn.branch, !turn.at_first);
         true
     })
 }
@@ -94,7 +96,7 @@ fn peel_as_loop(ctx: &mut IrContext, cloner: &mut Cloner, counted: &mut CountedL
     counted.peel_staying(ctx, cloner, 1);
     let latch = split_predecessors(ctx, old_header, &[counted.entry]);
     let merge = split_predecessors(ctx, old_header, &[latch]);
-    ctx.insert(ctx.block_end(header), Op::LoopMerge, [merge.get(), latch.get(), 0]);
+    ctx.insert(ctx.block_end(header), Op::LoopMerge, [merge.get(), latch.get(), NO_CONTROL]);
     for (value, next) in carried {
         if let Some(phi) = ctx.def(value) {
             ctx.edit_operands(phi, |it| it.extend([cloner.get(next), latch].map(Id::get)));

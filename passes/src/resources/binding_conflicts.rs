@@ -2,7 +2,7 @@
 
 use super::binding::{describe, descriptors};
 use crate::transform::interfaces::Usage;
-use crate::transform::type_contents::peel_arrays;
+use crate::transform::type_contents::element_of;
 use rustc_hash::FxHashMap;
 use spirv_opt_core::{Decoration, Error, Id, IrContext, Result, Type};
 
@@ -14,8 +14,7 @@ pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
             users_of.entry(global).or_default().push(entry_point.function);
         }
     }
-    let is_sampler =
-        |variable| ctx.ty(peel_arrays(ctx, ctx.pointee_of(variable)).1) == Type::Sampler;
+    let is_sampler = |variable| ctx.ty(element_of(ctx, variable)) == Type::Sampler;
     let mut descriptors = descriptors(ctx);
     descriptors
         .sort_by_cached_key(|&(variable, binding)| (binding, is_sampler(variable), variable));

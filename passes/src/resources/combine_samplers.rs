@@ -8,7 +8,7 @@ use crate::registry::Transform;
 use crate::transform::image_type::{Dim, ImageType};
 use crate::transform::interfaces::replace_in_interfaces;
 use crate::transform::preserved::is_preserved;
-use crate::transform::type_contents::{peel_arrays, with_element};
+use crate::transform::type_contents::{element_of, with_element};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv_opt_core::{
     At, Error, ErrorKind, Id, Inst, IrContext, Op, Result, StorageClass, Type, View, words,
@@ -28,14 +28,13 @@ pub(super) fn parse(argument: Option<&str>) -> Result<Transform> {
 fn combine(ctx: &mut IrContext, bindings: &FxHashSet<Binding>) -> Result<()> {
     let mut chosen = descriptors(ctx);
     chosen.retain(|(_, binding)| bindings.contains(binding));
-    let element = |ctx: &IrContext, variable| peel_arrays(ctx, ctx.pointee_of(variable)).1;
     let (samplers, others): (Vec<_>, Vec<_>) =
-        chosen.into_iter().partition(|it| ctx.ty(element(ctx, it.0)) == Type::Sampler);
+        chosen.into_iter().partition(|it| ctx.ty(element_of(ctx, it.0)) == Type::Sampler);
     let before = ctx.revision();
 
     let mut combined = FxHashSet::default();
     for (variable, binding) in others {
-        let ty = element(ctx, variable);
+        let ty = element_of(ctx, variable);
         if let Some(image) = ImageType::new(ctx, ty) {
             if !image.may_be_sampled || image.dim == Dim::BUFFER {
                 return Err(refusal(ctx, variable, "it is not an image that can be sampled"));
@@ -97,15 +96,15 @@ fn convert_image(ctx: &mut IrContext, variable: Id, image_type: Id) -> Result<()
 fn convert_load(ctx: &mut IrContext, load: Inst, combined_type: Id) {
     let (loaded, image_type) = (ctx.result(load), ctx.result_type(load));
     let takes_own_sampler = |user: Inst| {
-        let sampler = || origin(ctx, ctx.id_at(user, 1));
+        let [_image, sampler] = ctx.ids(user);
         ctx.op(user) == Op::SampledImage
             && ctx.result_type(user) == combined_type
-            && sampler().is_some_and(|it| Some(it) == origin(ctx, loaded))
+            && origin(ctx, sampler).is_some_and(|it| Some(it) == origin(ctx, loaded))
     };
     let (combines, image_uses): (Vec<_>, Vec<_>) =
         ctx.uses(loaded).partition(|it| takes_own_sampler(it.inst));
     for combine in combines.into_iter().map(|it| it.inst) {
-        let [_, sampler] = ctx.ids(combine);
+        let [_image, sampler] = ctx.ids(combine);
         ctx.clone_decorations(ctx.result(combine), loaded, |_| true);
         ctx.replace_def(ctx.result(combine), loaded);
         kill_unused_load(ctx, sampler);

@@ -9,12 +9,15 @@ use crate::transform::type_contents::{peel_arrays, with_element};
 use crate::transform::unused_globals::remove_if_unused;
 use rustc_hash::FxHashMap;
 use spirv_opt_core::grammar::Class;
-use spirv_opt_core::{At, Error, Id, Inst, IrContext, Op, Result, Section, StorageClass, Type};
+use spirv_opt_core::{
+    At, Error, Id, Inst, IrContext, Op, Result, Section, StorageClass, Type, View,
+};
 
 /// An image and a sampler, or their types.
 type Halves = [Id; 2];
 
 const SUFFIXES: [&str; 2] = ["_image", "_sampler"];
+/// The operand of `OpFunction` with its type.
 const FUNCTION_TYPE: usize = 1;
 
 pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
@@ -139,8 +142,9 @@ impl Splitter {
     }
 
     fn split_arguments(&self, ctx: &mut IrContext, call: Inst) -> Result<()> {
-        let mut operands = vec![ctx.id_at(call, 0)];
-        for argument in ctx.id_operands(call).skip(1) {
+        let View::Call { callee, arguments } = ctx.view(call) else { return Ok(()) };
+        let mut operands = vec![callee];
+        for argument in arguments.iter().copied().map(Id::new) {
             match (self.halves.get(&argument), ctx.def_if(argument, Op::SampledImage)) {
                 (Some(halves), _) => operands.extend(halves),
                 (None, Some(combine)) => operands.extend(ctx.ids::<2>(combine)),

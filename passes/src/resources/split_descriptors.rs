@@ -123,7 +123,10 @@ impl Splitter {
                     ctx.replace_def(ctx.result(user), variable);
                 }
                 View::AccessChain { .. } => self.split_chain(ctx, variable, user)?,
-                View::Load { .. } => self.split_load(ctx, variable, user)?,
+                View::Load { access, .. } => {
+                    let access = access.to_vec();
+                    self.split_load(ctx, variable, user, &access)?;
+                }
                 _ => return Err(used_whole(ctx, variable, user)),
             }
         }
@@ -131,7 +134,8 @@ impl Splitter {
     }
 
     fn split_chain(&mut self, ctx: &mut IrContext, variable: Id, chain: Inst) -> Result<()> {
-        let index = ctx.constant_u32(ctx.id_at(chain, 1)).ok_or_else(|| {
+        let [_base, index] = ctx.ids(chain);
+        let index = ctx.constant_u32(index).ok_or_else(|| {
             let cause = "an index into it is not constant; run \
                          --replace-desc-array-access-using-var-index first";
             refusal(ctx, variable, cause)
@@ -141,7 +145,13 @@ impl Splitter {
         Ok(())
     }
 
-    fn split_load(&mut self, ctx: &mut IrContext, variable: Id, load: Inst) -> Result<()> {
+    fn split_load(
+        &mut self,
+        ctx: &mut IrContext,
+        variable: Id,
+        load: Inst,
+        access: &[u32],
+    ) -> Result<()> {
         let whole = ctx.result(load);
         let mut loaded = BTreeMap::new();
         for extract in code_users(ctx, whole) {
@@ -150,7 +160,7 @@ impl Splitter {
             };
             let part = self.part(ctx, variable, index)?;
             let value = *loaded.entry(index).or_insert_with(|| {
-                let operands = [&[part.get()], &ctx.operands(load)[1..]].concat();
+                let operands = [&[part.get()], access].concat();
                 let value = ctx.emit(At::Before(load), Op::Load, ctx.pointee_of(part), operands);
                 ctx.clone_decorations(whole, value, |_| true);
                 value
@@ -225,10 +235,15 @@ fn declare_part(ctx: &mut IrContext, variable: Id, index: u32) -> Id {
 
 /// Makes an access chain or extract start at `part`, where its first index led.
 fn select_part(ctx: &mut IrContext, inst: Inst, part: Id) {
-    if ctx.operands(inst).len() == 2 && ctx.result_type(inst) == ctx.type_of(part) {
+    const BASE_AND_FIRST_INDEX: usize = 2;
+    if ctx.operands(inst).len() == BASE_AND_FIRST_INDEX
+        && ctx.result_type(inst) == ctx.type_of(part)
+    {
         ctx.replace_def(ctx.result(inst), part);
     } else {
-        ctx.edit_operands(inst, |operands| drop(operands.splice(..2, [part.get()])));
+        ctx.edit_operands(inst, |operands| {
+            drop(operands.splice(..BASE_AND_FIRST_INDEX, [part.get()]))
+        });
     }
 }
 

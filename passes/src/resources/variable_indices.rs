@@ -9,6 +9,7 @@ use crate::engine::Facts;
 use crate::engine::facts::Contents;
 use crate::engine::flow::{isolate_loop_header, split_before};
 use crate::engine::values::NO_OPERANDS;
+use crate::transform::operands::NO_CONTROL;
 use crate::transform::type_contents::{peel_arrays, types_containing};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv_opt_core::{
@@ -17,7 +18,6 @@ use spirv_opt_core::{
 
 /// The most cases that SPIR-V requires an implementation to accept in one switch.
 const MAX_CASES: u32 = 16_383;
-const NO_CONTROL: u32 = 0;
 
 pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
     let users = descriptors(ctx).into_iter().flat_map(|(variable, _)| ctx.users(variable));

@@ -14,7 +14,7 @@ pub(crate) const FLAGS: &[Flag] = &[
         "Turn specialization constants into ordinary constants with their default values.\n\n\
          Follow it with --fold-spec-const-op-composite to do the same for those computed from them.",
         |ctx| {
-            freeze(ctx, |_| true);
+            freeze(ctx);
             Ok(())
         },
     )

@@ -66,7 +66,7 @@ fn specialize(ctx: &mut IrContext, values: &SpecValues) -> Result<()> {
     if !complaints.is_empty() {
         return Err(Error::new(ErrorKind::Usage, complaints.join("; ")));
     }
-    freeze(ctx, |_| true);
+    freeze(ctx);
     presets::prepare(ctx)?;
     if ctx.functions().nth(1).is_some() {
         inline(ctx)?;
@@ -101,7 +101,7 @@ fn build_analyses(ctx: &IrContext) {
 /// A value can fit its type and still leave an array without elements.
 fn check_array_lengths(ctx: &IrContext) -> Result<()> {
     for array in ctx.section(Section::Globals).filter(|inst| ctx.op(*inst) == Op::TypeArray) {
-        let [_, length] = ctx.ids(array);
+        let [_element, length] = ctx.ids(array);
         let is_negative = |bits: u64| match ctx.ty(ctx.type_of(length)) {
             Type::Int { width, signed: true } => bits >> (width - 1) & 1 == 1,
             _ => false,

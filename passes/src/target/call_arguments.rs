@@ -4,7 +4,7 @@
 //! new one before the call, and back after it. What cannot be copied, such as a ray query, is left
 //! for inlining.
 
-use super::emit::find_code;
+use super::search::find_code;
 use crate::engine::Facts;
 use crate::engine::facts::Contents;
 use crate::transform::calls::passed_arguments;

@@ -1,7 +1,7 @@
 //! Moves access chains, and loads of memory that cannot change, down to where they are used.
 
 use crate::engine::flow::{Sink, sink};
-use crate::transform::type_contents::peel_arrays;
+use crate::transform::type_contents::{element_of, is_decorated_within};
 use spirv_opt_core::{
     Capability, Decoration, Id, IdSet, Inst, IrContext, Result, StorageClass, View,
 };
@@ -35,10 +35,7 @@ fn can_move(ctx: &IrContext, inst: Inst, read_only: &mut IdSet) -> bool {
 }
 
 fn is_read_only(ctx: &IrContext, variable: Id) -> bool {
-    let (_, block) = peel_arrays(ctx, ctx.pointee_of(variable));
-    let has = |kind| {
-        [variable, block].iter().any(|id| ctx.decorations_of_kind(*id, kind).next().is_some())
-    };
+    let has = |kind| is_decorated_within(ctx, variable, kind);
     let is_constant = match ctx.storage_class_of(variable) {
         Some(StorageClass::UniformConstant | StorageClass::PushConstant) => true,
         // Some built-ins change as the invocation runs.
@@ -51,5 +48,6 @@ fn is_read_only(ctx: &IrContext, variable: Id) -> bool {
         }
         _ => false,
     };
-    is_constant && block != Id::NONE && !has(Decoration::Volatile)
+    // An untyped variable does not show the decorations of its block.
+    is_constant && element_of(ctx, variable) != Id::NONE && !has(Decoration::Volatile)
 }

@@ -1,11 +1,6 @@
-//! What the passes of this family share to find instructions and to build expressions.
+//! Builds expressions in place of an instruction.
 
 use spirv_opt_core::{At, GlslOp, Id, Inst, IrContext, Op, Version, words};
-
-/// The instructions in functions that `wanted` accepts, definitions before their uses.
-pub(super) fn find_code(ctx: &IrContext, wanted: impl Fn(Inst) -> bool) -> Vec<Inst> {
-    ctx.functions().flat_map(|function| ctx.body(function)).filter(|inst| wanted(*inst)).collect()
-}
 
 /// Adds instructions just before one instruction.
 pub(super) struct Emitter<'a> {

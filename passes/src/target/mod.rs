@@ -9,6 +9,7 @@ mod precision;
 mod reconvergence;
 mod replace_invalid_opcode;
 mod robust_access;
+mod search;
 mod spread_volatile;
 mod strength_reduction;
 mod unreachable_in_loops;

@@ -1,6 +1,8 @@
 //! Adds or removes the `MaximallyReconvergesKHR` execution mode.
 
 use crate::registry::Transform;
+use crate::transform::extensions::remove_extension;
+use crate::transform::operands::TARGET;
 use crate::transform::sweep::kill_in_section;
 use spirv_opt_core::{
     At, Capability, ConstructKind, Error, ErrorKind, ExecutionMode, Id, IdSet, Inst, IrContext, Op,
@@ -19,13 +21,13 @@ pub(super) fn parse(argument: Option<&str>) -> Result<Transform> {
 }
 
 fn declares_mode(ctx: &IrContext, inst: Inst) -> bool {
-    ctx.operands(inst)[1..] == words![MODE]
+    matches!(ctx.operands(inst), &[_function, mode] if ExecutionMode(mode) == MODE)
 }
 
 fn add(ctx: &mut IrContext) -> Result<()> {
     let declarations =
         ctx.section(Section::ExecutionModes).filter(|inst| declares_mode(ctx, *inst));
-    let mut has_mode: IdSet = declarations.map(|inst| ctx.id_at(inst, 0)).collect();
+    let mut has_mode: IdSet = declarations.map(|inst| ctx.id_at(inst, TARGET)).collect();
     let entries = ctx.entry_points().into_iter().map(|it| it.function);
     let lacking: Vec<Id> = entries.filter(|function| has_mode.insert(*function)).collect();
     if lacking.is_empty() {
@@ -108,6 +110,6 @@ fn repacks(op: Op) -> bool {
 
 fn remove(ctx: &mut IrContext) -> Result<()> {
     kill_in_section(ctx, Section::ExecutionModes, declares_mode);
-    kill_in_section(ctx, Section::Extensions, |ctx, inst| ctx.string_at(inst, 0) == EXTENSION);
+    remove_extension(ctx, EXTENSION);
     Ok(())
 }

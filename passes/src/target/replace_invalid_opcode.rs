@@ -74,15 +74,13 @@ fn has_workgroups(model: ExecutionModel) -> bool {
 }
 
 fn needs_derivatives(op: Op) -> bool {
-    op.class() == Class::Derivative
-        || matches!(
-            op,
-            Op::ImageSampleImplicitLod
-                | Op::ImageSampleDrefImplicitLod
-                | Op::ImageSampleProjImplicitLod
-                | Op::ImageSampleProjDrefImplicitLod
-                | Op::ImageSparseSampleImplicitLod
-                | Op::ImageSparseSampleDrefImplicitLod
-                | Op::ImageQueryLod
-        )
+    match op.class() {
+        Class::Derivative => true,
+        // The grammar marks implicit-LOD sampling only by its name.
+        Class::Image => {
+            op == Op::ImageQueryLod
+                || op.info().is_some_and(|it| it.name().ends_with("ImplicitLod"))
+        }
+        _ => false,
+    }
 }

@@ -3,7 +3,8 @@
 //! SPIR-V reads an index as signed, whatever its type says. A negative one becomes 0, and one past
 //! the end becomes the last. A module with an access that cannot be bounded is refused.
 
-use super::emit::{Emitter, find_code};
+use super::emit::Emitter;
+use super::search::find_code;
 use crate::transform::access_chain::{AccessChain, Step};
 use spirv_opt_core::grammar::AddressingModel;
 use spirv_opt_core::{
@@ -28,10 +29,10 @@ pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
         let [first] = ctx.ids(inst);
         match ctx.op(inst) {
             Op::CopyObject => origins[ctx.result(inst)] = origins[first],
-            op @ (Op::VectorExtractDynamic | Op::VectorInsertDynamic) => {
-                let operand = if op == Op::VectorExtractDynamic { 1 } else { 2 };
+            Op::VectorExtractDynamic | Op::VectorInsertDynamic => {
+                let index = ctx.operands(inst).len() - 1;
                 let count = count_parts(ctx, inst, ctx.type_of(first))?;
-                clamp_operand(ctx, inst, operand, count)?;
+                clamp_operand(ctx, inst, index, count)?;
             }
             Op::CooperativeMatrixLoadKHR
             | Op::CooperativeMatrixLoadNV

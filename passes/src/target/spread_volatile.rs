@@ -68,7 +68,7 @@ fn mark_reads(ctx: &mut IrContext, mut pointers: Vec<Id>, functions: &IdSet) {
         for user in ctx.users(pointer) {
             match ctx.op(user) {
                 _ if !ctx.function_of(user).is_some_and(|it| functions.contains(it)) => {}
-                Op::Load => edit_access(ctx, user, 1, volatile),
+                Op::Load => edit_access(ctx, user, volatile),
                 Op::CopyMemory => {
                     edit_copy_access(ctx, user, |write, read| (write, volatile(read)))
                 }

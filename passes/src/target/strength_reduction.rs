@@ -1,6 +1,6 @@
 //! Turns integer multiplications by a power of two into shifts.
 
-use super::emit::find_code;
+use super::search::find_code;
 use spirv_opt_core::{Decoration, Id, IrContext, Op, Result, Type};
 
 pub(super) fn run(ctx: &mut IrContext) -> Result<()> {

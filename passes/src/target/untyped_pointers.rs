@@ -2,16 +2,23 @@
 //!
 //! Each instruction that learned a type from its pointer names that type instead.
 
-use super::emit::find_code;
+use super::search::find_code;
 use crate::transform::duplicates::{Merging, merge_declarations};
-use crate::transform::memory_access::{output_pointer, split_copy, split_output};
+use crate::transform::memory_access::split_copy;
+use crate::transform::operands::FORWARD_POINTER;
+use crate::transform::output_pointers::{output_pointer, split_output};
 use crate::transform::storage_class::{fix_storage_class, set_storage_class};
-use crate::transform::type_contents::peel_arrays;
+use crate::transform::type_contents::element_of;
 use spirv_opt_core::grammar::Class;
 use spirv_opt_core::{
     At, Capability, DebugOp, Decoration, Error, Id, IdSet, Inst, IrContext, Op, Result, Section,
     StorageClass, Type, Use, Version, words,
 };
+
+/// Where `OpUntypedVariableKHR` names its type: after the storage class.
+const DATA_TYPE: usize = 1;
+/// Where an untyped access chain or array length names its type.
+const BASE_TYPE: usize = 0;
 
 pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
     upgrade_buffer_blocks(ctx)?;
@@ -44,8 +51,16 @@ pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
     for inst in ctx.section(Section::Globals).collect::<Vec<_>>() {
         if ctx.op(inst) == Op::Variable && converted.contains(ctx.result_type(inst)) {
             detach_debug_info(ctx, ctx.result(inst));
-            insert_type(ctx, inst, Op::UntypedVariableKHR, 1, ctx.pointee_of(ctx.result(inst)));
-        } else if ctx.op(inst) == Op::TypeForwardPointer && converted.contains(ctx.id_at(inst, 0)) {
+            insert_type(
+                ctx,
+                inst,
+                Op::UntypedVariableKHR,
+                DATA_TYPE,
+                ctx.pointee_of(ctx.result(inst)),
+            );
+        } else if ctx.op(inst) == Op::TypeForwardPointer
+            && converted.contains(ctx.id_at(inst, FORWARD_POINTER))
+        {
             ctx.kill_inst(inst);
         }
     }
@@ -60,7 +75,7 @@ pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
 fn upgrade_buffer_blocks(ctx: &mut IrContext) -> Result<()> {
     let is_uniform =
         |ty: Id| matches!(ctx.ty(ty), Type::Pointer { class: StorageClass::Uniform, .. });
-    let with_block = |variable: Id| (variable, peel_arrays(ctx, ctx.pointee_of(variable)).1);
+    let with_block = |variable: Id| (variable, element_of(ctx, variable));
     let uniforms = ctx.global_variables().filter(|it| is_uniform(ctx.type_of(*it))).map(with_block);
     let buffers: Vec<(Id, Id)> =
         uniforms.filter(|(_, block)| ctx.has_decoration(*block, Decoration::BufferBlock)).collect();
@@ -112,7 +127,7 @@ fn convert_instruction(ctx: &mut IrContext, inst: Inst) -> Result<()> {
         _ if ignores_pointee(ctx, inst) => return Ok(()),
         op => return Err(Error::refused(format!("the {op} of {first} needs a typed pointer"))),
     };
-    insert_type(ctx, inst, untyped, 0, pointee);
+    insert_type(ctx, inst, untyped, BASE_TYPE, pointee);
     Ok(())
 }
 
@@ -132,7 +147,7 @@ fn ignores_pointee(ctx: &IrContext, inst: Inst) -> bool {
 fn detach_debug_info(ctx: &mut IrContext, variable: Id) {
     let describes = |place: &Use| ctx.debug_op(place.inst) == Some(DebugOp::GlobalVariable);
     for place in ctx.uses(variable).filter(describes).collect::<Vec<_>>() {
-        let (void, set) = (ctx.result_type(place.inst), ctx.id_at(place.inst, 0));
+        let (void, [set]) = (ctx.result_type(place.inst), ctx.ids(place.inst));
         let none =
             ctx.emit(At::Before(place.inst), Op::ExtInst, void, words![set, DebugOp::InfoNone]);
         ctx.set_use(place, none);
@@ -142,12 +157,12 @@ fn detach_debug_info(ctx: &mut IrContext, variable: Id) {
 /// Leaves one untyped pointer type for each storage class and set of decorations.
 fn convert_types(ctx: &mut IrContext, types: Vec<Id>) {
     for ty in types {
-        let class = [ctx.def_operands(ty)[0]];
-        let untyped = ctx.intern_decorated_like(ty, Op::TypeUntypedPointerKHR, Id::NONE, &class);
+        let Type::Pointer { class, .. } = ctx.ty(ty) else { continue };
+        let untyped =
+            ctx.intern_decorated_like(ty, Op::TypeUntypedPointerKHR, Id::NONE, &words![class]);
         // It depends on nothing, so at the top it comes before every use, forward or not.
-        if let (Some(inst), Some(top)) =
-            (ctx.def(untyped), { ctx.section(Section::Globals).next() })
-        {
+        let top = ctx.section(Section::Globals).next();
+        if let Some((inst, top)) = ctx.def(untyped).zip(top) {
             ctx.move_inst(inst, At::Before(top));
         }
         ctx.replace_def(ty, untyped);

@@ -1,7 +1,7 @@
 //! Removes functions that cannot be called.
 
-use super::non_semantic::{is_remark, kill_remarks_about};
-use spirv_opt_core::{Decoration, Id, IdSet, IrContext, Section};
+use super::non_semantic::{has_non_semantic_set, is_remark, kill_remarks_about};
+use spirv_opt_core::{Decoration, Id, IdSet, IrContext};
 
 /// Removes the functions that no entry point, export or function pointer leads to.
 pub(crate) fn remove_dead_functions(ctx: &mut IrContext) {
@@ -9,9 +9,7 @@ pub(crate) fn remove_dead_functions(ctx: &mut IrContext) {
     let live: IdSet = ctx.call_graph().bottom_up(roots).into_iter().collect();
     let dead: Vec<Id> = ctx.functions().filter(|function| !live.contains(*function)).collect();
 
-    let mut sets = ctx.section(Section::Imports).filter_map(|it| ctx.imported_set(ctx.result(it)));
-    let may_have_remarks = sets.any(|set| set.is_non_semantic());
-    drop(sets);
+    let may_have_remarks = has_non_semantic_set(ctx);
     for function in dead {
         if may_have_remarks {
             let results = ctx.body(function).filter_map(|inst| ctx.result(inst).some());

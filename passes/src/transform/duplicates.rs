@@ -2,6 +2,7 @@
 //!
 //! Declarations come before their uses, so one sweep also merges what earlier merges made equal.
 
+use super::operands::{FORWARD_POINTER, TARGET};
 use super::preserved::is_preserved;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -37,7 +38,7 @@ pub(crate) fn merge_declarations(ctx: &mut IrContext, merging: Merging) {
     for inst in ctx.section(Section::Globals).collect::<Vec<_>>() {
         let id = ctx.result(inst);
         if ctx.op(inst) == Op::TypeForwardPointer {
-            forward_declared.insert(ctx.id_at(inst, 0));
+            forward_declared.insert(ctx.id_at(inst, FORWARD_POINTER));
         } else if id != Id::NONE && is_covered(ctx, inst, merging) {
             let first = *first_with_key.entry(key(ctx, inst, merging)).or_insert(id);
             if first != id && !forward_declared.contains(id) {
@@ -105,7 +106,7 @@ fn key(ctx: &IrContext, inst: Inst, merging: Merging) -> Key {
     if op == Op::TypeStruct && !merging.across_names {
         for &annotation in ctx.annotations(id) {
             if let op @ (Op::Name | Op::MemberName) = ctx.op(annotation) {
-                push(&words![op], &ctx.operands(annotation)[1..]);
+                push(&words![op], &ctx.operands(annotation)[TARGET + 1..]);
             }
         }
     }

@@ -1,9 +1,7 @@
 //! Gives each non-semantic instruction the opcode that its operands call for.
 
-use super::non_semantic::remove_extension;
+use super::extensions::{FORWARD_REFERENCES, remove_extension};
 use spirv_opt_core::{IdSet, IrContext, Op};
-
-pub(super) const FORWARD_REFERENCE_EXTENSION: &str = "SPV_KHR_relaxed_extended_instruction";
 
 /// Uses `OpExtInstWithForwardRefsKHR` where an operand is defined later and `OpExtInst` elsewhere,
 /// and declares the extension if and only if that leaves it needed.
@@ -24,8 +22,8 @@ pub(crate) fn fix_ext_inst_opcodes(ctx: &mut IrContext) {
         ctx.rewrite(inst, op, ctx.operands(inst).to_vec());
     }
     if needs_extension {
-        ctx.add_extension(FORWARD_REFERENCE_EXTENSION);
+        ctx.add_extension(FORWARD_REFERENCES);
     } else {
-        remove_extension(ctx, FORWARD_REFERENCE_EXTENSION);
+        remove_extension(ctx, FORWARD_REFERENCES);
     }
 }

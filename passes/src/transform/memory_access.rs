@@ -1,7 +1,9 @@
 //! The memory operands of loads, stores and copies.
 
+use super::operands::position_of;
 use smallvec::SmallVec;
-use spirv_opt_core::{At, GlslOp, Id, Inst, IrContext, Op, Version, View, words};
+use spirv_opt_core::grammar::OperandKind;
+use spirv_opt_core::{At, Id, Inst, IrContext, Op, Version, View, words};
 
 /// A memory-operands mask with its parameters.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -13,7 +15,7 @@ pub(crate) struct MemoryAccess {
 
 impl MemoryAccess {
     pub(crate) const VOLATILE: u32 = 0x1;
-    pub(crate) const ALIGNED: u32 = 0x2;
+    const ALIGNED: u32 = 0x2;
     pub(crate) const MAKE_AVAILABLE: u32 = 0x8;
     pub(crate) const MAKE_VISIBLE: u32 = 0x10;
     pub(crate) const NON_PRIVATE: u32 = 0x20;
@@ -28,7 +30,7 @@ impl MemoryAccess {
     ];
 
     /// The memory operands at the start of `words`, which may be empty, and the words after them.
-    pub(crate) fn parse(words: &[u32]) -> (Self, &[u32]) {
+    fn parse(words: &[u32]) -> (Self, &[u32]) {
         let mut words = words.iter();
         let mut next = || words.next().copied().unwrap_or(0);
         let mask = next();
@@ -37,7 +39,7 @@ impl MemoryAccess {
     }
 
     /// What the memory operands of a copy say of its write, and of its read.
-    pub(crate) fn of_copy(words: &[u32]) -> (Self, Self) {
+    fn of_copy(words: &[u32]) -> (Self, Self) {
         let (target, rest) = Self::parse(words);
         let source = if rest.is_empty() { target } else { Self::parse(rest).0 };
         (target.without(Self::MAKE_VISIBLE), source.without(Self::MAKE_AVAILABLE))
@@ -61,7 +63,7 @@ impl MemoryAccess {
 
     /// The memory operands of a copy that writes as `self` and reads as `source`. Before SPIR-V 1.4
     /// one mask has to serve for both.
-    pub(crate) fn copy_words(self, source: Self, version: Version) -> SmallVec<[u32; 4]> {
+    fn copy_words(self, source: Self, version: Version) -> SmallVec<[u32; 4]> {
         if version >= Version::new(1, 4) && self.words() != source.words() {
             return self.words().into_iter().chain(source.words()).collect();
         }
@@ -72,19 +74,19 @@ impl MemoryAccess {
     }
 
     /// Whether any of `bits` is set.
-    pub(crate) fn has(self, bits: u32) -> bool {
+    fn has(self, bits: u32) -> bool {
         self.mask & bits != 0
     }
 
     /// The mask and its parameters.
-    pub(crate) fn words(self) -> SmallVec<[u32; 4]> {
+    fn words(self) -> SmallVec<[u32; 4]> {
         let parameters = Self::WITH_PARAMETER.into_iter().zip(self.parameters);
         let present = parameters.filter(|(bit, _)| self.has(*bit)).map(|(_, word)| word);
         std::iter::once(self.mask).chain(present).collect()
     }
 
     /// Like [`Self::words`], but empty where no bit is set.
-    pub(crate) fn optional_words(self) -> SmallVec<[u32; 4]> {
+    fn optional_words(self) -> SmallVec<[u32; 4]> {
         if self.mask == 0 { SmallVec::new() } else { self.words() }
     }
 }
@@ -99,13 +101,20 @@ pub(crate) fn split_copy(ctx: &mut IrContext, copy: Inst, ty: Id) -> Option<Id> 
     Some(value)
 }
 
-/// Changes the memory operands that start at operand word `start` of `inst` and end it.
+/// The operand word where the memory operands of `inst` start or would start. `None` if it cannot
+/// have any, or lacks an optional operand that has to come before them.
+pub(crate) fn access_start(ctx: &IrContext, inst: Inst) -> Option<usize> {
+    let start = position_of(ctx.op(inst), OperandKind::MemoryAccess)?;
+    (start <= ctx.operands(inst).len()).then_some(start)
+}
+
+/// Changes the memory operands that end the load or store `inst`, if it has an [`access_start`].
 pub(crate) fn edit_access(
     ctx: &mut IrContext,
     inst: Inst,
-    start: usize,
     edit: impl FnOnce(MemoryAccess) -> MemoryAccess,
 ) {
+    let Some(start) = access_start(ctx, inst) else { return };
     let old = MemoryAccess::parse(&ctx.operands(inst)[start..]).0;
     let new = edit(old);
     if new != old {
@@ -119,7 +128,7 @@ pub(crate) fn edit_copy_access(
     copy: Inst,
     edit: impl FnOnce(MemoryAccess, MemoryAccess) -> (MemoryAccess, MemoryAccess),
 ) {
-    let start = if ctx.op(copy) == Op::CopyMemorySized { 3 } else { 2 };
+    let Some(start) = access_start(ctx, copy) else { return };
     let current = || MemoryAccess::of_copy(&ctx.operands(copy)[start..]);
     let (write, read) = current();
     let (write, read) = edit(write, read);
@@ -128,27 +137,4 @@ pub(crate) fn edit_copy_access(
         let access = write.copy_words(read, ctx.version());
         ctx.edit_operands(copy, |words| _ = words.splice(start.., access));
     }
-}
-
-/// The pointer that `inst` writes a second result through, if it is `Modf` or `Frexp`.
-pub(crate) fn output_pointer(ctx: &IrContext, inst: Inst) -> Option<Id> {
-    let [_, _, _, pointer] = ctx.ids(inst);
-    matches!(ctx.glsl_op(inst)?, GlslOp::Modf | GlslOp::Frexp).then_some(pointer)
-}
-
-/// Makes `Modf` or `Frexp` return both results, and returns the new `OpStore` of the second.
-pub(crate) fn split_output(ctx: &mut IrContext, inst: Inst) -> Inst {
-    let ([set, _, argument, pointer], at) = (ctx.ids(inst), At::Before(inst));
-    let is_modf = ctx.glsl_op(inst) == Some(GlslOp::Modf);
-    let op = if is_modf { GlslOp::ModfStruct } else { GlslOp::FrexpStruct };
-    let first = ctx.result_type(inst);
-    let second = ctx.pointee_of(pointer).some().unwrap_or_else(|| {
-        let (int, count) = (ctx.int_type(32, true), ctx.lanes(first).1);
-        if is_modf { first } else { ctx.vector_type(int, count) }
-    });
-    let pair_type = ctx.intern(Op::TypeStruct, Id::NONE, &words![first, second]);
-    let pair = ctx.emit(at, Op::ExtInst, pair_type, words![set, op, argument]);
-    let output = ctx.emit(at, Op::CompositeExtract, second, words![pair, 1u32]);
-    ctx.rewrite(inst, Op::CompositeExtract, words![pair, 0u32]);
-    ctx.insert(at, Op::Store, [pointer, output])
 }

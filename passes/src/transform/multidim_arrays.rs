@@ -91,7 +91,8 @@ fn redirect(ctx: &mut IrContext, variable: Id, steps: &[(Inst, usize)], inner_le
     let mut index_of_row = FxHashMap::<Id, Id>::default();
     let mut rows = Vec::new();
     for &(step, depth) in steps {
-        let mut flat = index_of_row.get(&ctx.id_at(step, 0)).copied().unwrap_or_default();
+        let [base] = ctx.ids(step);
+        let mut flat = index_of_row.get(&base).copied().unwrap_or_default();
         let indices: Vec<Id> = ctx.id_operands(step).skip(1).collect();
         let (outer, inner) = indices.split_at(indices.len().min(dimensions - depth));
         for (dimension, &index) in (depth..).zip(outer) {

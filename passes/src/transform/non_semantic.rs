@@ -1,12 +1,21 @@
 //! Removes extended instructions that only describe the module.
 
-use super::forward_references::FORWARD_REFERENCE_EXTENSION;
-use super::sweep::kill_in_section;
+use super::extensions::{FORWARD_REFERENCES, NON_SEMANTIC_INFO, remove_extension};
 use spirv_opt_core::{ExtSet, Id, Inst, IrContext, Op, Section};
 
 /// Whether `inst` is of a `NonSemantic` set other than debug info, which the context mends itself.
 pub(crate) fn is_remark(ctx: &IrContext, inst: Inst) -> bool {
     ctx.ext_inst(inst).is_some_and(|it| it.set.is_non_semantic() && !it.set.is_debug_info())
+}
+
+/// Whether the module imports any `NonSemantic` set.
+pub(crate) fn has_non_semantic_set(ctx: &IrContext) -> bool {
+    let mut imports = ctx.section(Section::Imports);
+    imports.any(|import| set_of(ctx, import).is_some_and(ExtSet::is_non_semantic))
+}
+
+fn set_of(ctx: &IrContext, import: Inst) -> Option<ExtSet> {
+    ctx.imported_set(ctx.result(import))
 }
 
 /// Kills the [remarks](is_remark) that refer to any of `ids`, directly or through each other.
@@ -25,7 +34,6 @@ pub(crate) fn kill_remarks_about(ctx: &mut IrContext, mut ids: Vec<Id>) {
 /// Removes the extended sets that `unwanted` accepts: their instructions, their imports, and the
 /// extensions that only they needed. The location markers must be among the instructions.
 pub(crate) fn remove_sets(ctx: &mut IrContext, unwanted: impl Fn(ExtSet) -> bool) {
-    let set_of = |ctx: &IrContext, import: Inst| ctx.imported_set(ctx.result(import));
     let imports = ctx.section(Section::Imports);
     let mut doomed: Vec<Inst> =
         imports.filter(|it| set_of(ctx, *it).is_some_and(&unwanted)).collect();
@@ -39,18 +47,10 @@ pub(crate) fn remove_sets(ctx: &mut IrContext, unwanted: impl Fn(ExtSet) -> bool
     doomed.into_iter().rev().for_each(|inst| ctx.kill_inst(inst));
     kill_remarks_about(ctx, results);
 
-    let is_non_semantic = |import| set_of(ctx, import).is_some_and(ExtSet::is_non_semantic);
-    if !ctx.section(Section::Imports).any(is_non_semantic) {
-        remove_extension(ctx, "SPV_KHR_non_semantic_info");
+    if !has_non_semantic_set(ctx) {
+        remove_extension(ctx, NON_SEMANTIC_INFO);
     }
     if !ctx.instructions().any(|inst| ctx.op(inst) == Op::ExtInstWithForwardRefsKHR) {
-        remove_extension(ctx, FORWARD_REFERENCE_EXTENSION);
+        remove_extension(ctx, FORWARD_REFERENCES);
     }
-}
-
-/// Removes every declaration of the extension `name`.
-pub(crate) fn remove_extension(ctx: &mut IrContext, name: &str) {
-    kill_in_section(ctx, Section::Extensions, |ctx, inst| {
-        ctx.op(inst) == Op::Extension && ctx.string_at(inst, 0) == name
-    });
 }

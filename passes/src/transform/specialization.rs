@@ -61,10 +61,8 @@ fn parse_bool(text: &str) -> Option<bool> {
     }
 }
 
-/// The scalar specialization constants, each with its `SpecId` if it has one.
-fn scalar_spec_constants(ctx: &IrContext) -> Vec<(Inst, Option<u32>)> {
-    let scalars = ctx.section(Section::Globals).filter(|inst| frozen(ctx.op(*inst)).is_some());
-    scalars.map(|inst| (inst, ctx.decoration_value(ctx.result(inst), Decoration::SpecId))).collect()
+fn scalar_spec_constants(ctx: &IrContext) -> Vec<Inst> {
+    ctx.section(Section::Globals).filter(|inst| frozen(ctx.op(*inst)).is_some()).collect()
 }
 
 fn frozen(op: Op) -> Option<Op> {
@@ -82,7 +80,8 @@ fn frozen(op: Op) -> Option<Op> {
 pub(crate) fn set_defaults(ctx: &mut IrContext, values: &SpecValues) -> Vec<String> {
     let mut complaints = Vec::new();
     let mut unmatched: BTreeSet<u32> = values.0.keys().copied().collect();
-    for (inst, spec_id) in scalar_spec_constants(ctx) {
+    for inst in scalar_spec_constants(ctx) {
+        let spec_id = ctx.decoration_value(ctx.result(inst), Decoration::SpecId);
         let Some((spec_id, text)) = spec_id.and_then(|id| values.0.get_key_value(&id)) else {
             continue;
         };
@@ -109,11 +108,11 @@ fn set_default(ctx: &mut IrContext, inst: Inst, text: &str) -> Result<(), String
     Ok(())
 }
 
-/// Turns into ordinary constants the scalar specialization constants whose `SpecId`, or lack of
-/// one, `wanted` accepts. Those computed from them are left for constant folding.
-pub(crate) fn freeze(ctx: &mut IrContext, wanted: impl Fn(Option<u32>) -> bool) {
-    for (inst, spec_id) in scalar_spec_constants(ctx) {
-        if let Some(op) = frozen(ctx.op(inst)).filter(|_| wanted(spec_id)) {
+/// Turns into ordinary constants the scalar specialization constants. Those computed from them are
+/// left for constant folding.
+pub(crate) fn freeze(ctx: &mut IrContext) {
+    for inst in scalar_spec_constants(ctx) {
+        if let Some(op) = frozen(ctx.op(inst)) {
             ctx.rewrite(inst, op, ctx.operands(inst).to_vec());
             ctx.remove_decorations(ctx.result(inst), |it| it.kind == Decoration::SpecId);
         }

@@ -1,7 +1,7 @@
 //! Questions about what types are made of.
 
 use super::operands::FORWARD_POINTER;
-use spirv_opt_core::{Id, IdSet, IrContext, Op, Section, Type};
+use spirv_opt_core::{Decoration, Id, IdSet, IrContext, Op, Section, Type};
 
 /// The types that `wanted` accepts, and the composites that hold one at any depth.
 pub(crate) fn types_containing(ctx: &IrContext, wanted: impl Fn(Id) -> bool) -> IdSet {
@@ -34,6 +34,17 @@ pub(crate) fn peel_arrays(ctx: &IrContext, mut ty: Id) -> (Vec<Id>, Id) {
         arrays.push(std::mem::replace(&mut ty, element));
     }
     (arrays, ty)
+}
+
+/// The type of `variable` inside all its array dimensions: its block, if it is a buffer.
+pub(crate) fn element_of(ctx: &IrContext, variable: Id) -> Id {
+    peel_arrays(ctx, ctx.pointee_of(variable)).1
+}
+
+/// Whether `variable`, its [block](element_of) or a member of that has a decoration of this kind.
+pub(crate) fn is_decorated_within(ctx: &IrContext, variable: Id, kind: Decoration) -> bool {
+    let places = [variable, element_of(ctx, variable)];
+    places.into_iter().any(|id| ctx.decorations_of_kind(id, kind).next().is_some())
 }
 
 /// The type with the array dimensions of `ty` around another `element`.

@@ -1,6 +1,7 @@
 //! Removes module-scope declarations that nothing refers to.
 
 use super::duplicates::is_continued;
+use super::operands::TARGET;
 use super::preserved::is_preserved;
 use spirv_opt_core::{Decoration, ExecutionMode, Id, IdSet, Inst, IrContext, Op, Section};
 
@@ -50,7 +51,7 @@ fn overrides_workgroup_size(ctx: &IrContext, id: Id) -> bool {
         _ => false,
     };
     let modes = ctx.section(Section::ExecutionModes).filter(agrees);
-    let agreeing: IdSet = modes.map(|mode| ctx.id_at(mode, 0)).collect();
+    let agreeing: IdSet = modes.map(|mode| ctx.id_at(mode, TARGET)).collect();
     let entry_points = ctx.entry_points();
     entry_points.is_empty() || entry_points.iter().any(|it| !agreeing.contains(it.function))
 }

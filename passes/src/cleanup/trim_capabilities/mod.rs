@@ -5,17 +5,22 @@
 //! only if it is [`TRACEABLE`], and an extension only if it brings such a capability.
 
 mod needs;
+mod traceable;
 
+use crate::transform::operands::NAME;
 use crate::transform::sweep::kill_in_section;
-use needs::{Needs, TRACEABLE};
+use needs::Needs;
 use spirv_opt_core::{Capability, IrContext, Op, Result, Section};
+use std::collections::VecDeque;
+use traceable::TRACEABLE;
 
 pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
     let mut needs = Needs::of(ctx);
     let is_needed = |it: &Capability| !TRACEABLE.contains(it) || needs.has_capability(*it);
     let needed: Vec<Capability> = available(ctx).into_iter().filter(is_needed).collect();
     kill_in_section(ctx, Section::Capabilities, |ctx, inst| {
-        ctx.op(inst) == Op::Capability && !needed.contains(&Capability(ctx.operands(inst)[0]))
+        let &[declared] = ctx.operands(inst) else { return false };
+        ctx.op(inst) == Op::Capability && !needed.contains(&Capability(declared))
     });
     // One that is needed may have been only implied, by one that went.
     needed.into_iter().for_each(|capability| ctx.add_capability(capability));
@@ -25,7 +30,7 @@ pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
     }
     let traceable = || TRACEABLE.iter().filter_map(|it| it.info()).flat_map(|it| it.extensions());
     kill_in_section(ctx, Section::Extensions, |ctx, inst| {
-        let name = ctx.string_at(inst, 0);
+        let name = ctx.string_at(inst, NAME);
         ctx.op(inst) == Op::Extension
             && !needs.has_extension(&name)
             && traceable().any(|it| it == name)
@@ -36,7 +41,7 @@ pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
 /// The declared capabilities, then those that they imply.
 fn available(ctx: &IrContext) -> Vec<Capability> {
     let mut found = Vec::new();
-    let mut pending: std::collections::VecDeque<Capability> = ctx.capabilities().collect();
+    let mut pending: VecDeque<Capability> = ctx.capabilities().collect();
     while let Some(capability) = pending.pop_front() {
         if !found.contains(&capability) {
             found.push(capability);

@@ -1,94 +1,14 @@
 //! Which capabilities and extensions the instructions of a module call for.
 
 use crate::transform::image_type::{Dim, ImageType};
+use crate::transform::operands::NAME;
+use crate::transform::scope;
 use crate::transform::type_contents::types_containing;
 use rustc_hash::FxHashSet;
 use spirv_opt_core::grammar::{Category, Entry, Operand, OperandKind};
 use spirv_opt_core::{
     Capability, Decoration, Id, Inst, IrContext, Op, Section, StorageClass, Type, Version,
 };
-
-/// The capabilities of which [`Needs`] finds every use.
-pub(super) const TRACEABLE: &[Capability] = &[
-    // The grammar lists all that these enable.
-    Capability::ClipDistance,
-    Capability::CullDistance,
-    Capability::DerivativeControl,
-    Capability::Geometry,
-    Capability::GeometryStreams,
-    Capability::ImageQuery,
-    Capability::InputAttachment,
-    Capability::InterpolationFunction,
-    Capability::MinLod,
-    Capability::MultiViewport,
-    Capability::SampleRateShading,
-    Capability::Sampled1D,
-    Capability::SampledBuffer,
-    Capability::SampledRect,
-    Capability::SparseResidency,
-    Capability::StorageImageExtendedFormats,
-    Capability::Tessellation,
-    Capability::TransformFeedback,
-    Capability::Groups,
-    Capability::GroupNonUniform,
-    Capability::GroupNonUniformArithmetic,
-    Capability::GroupNonUniformBallot,
-    Capability::GroupNonUniformClustered,
-    Capability::GroupNonUniformPartitionedEXT,
-    Capability::GroupNonUniformQuad,
-    Capability::GroupNonUniformRotateKHR,
-    Capability::GroupNonUniformShuffle,
-    Capability::GroupNonUniformShuffleRelative,
-    Capability::GroupNonUniformVote,
-    Capability::SubgroupBallotKHR,
-    Capability::SubgroupVoteKHR,
-    Capability::QuadControlKHR,
-    Capability::ComputeDerivativeGroupLinearKHR,
-    Capability::ComputeDerivativeGroupQuadsKHR,
-    Capability::DemoteToHelperInvocation,
-    Capability::DeviceGroup,
-    Capability::DrawParameters,
-    Capability::ExpectAssumeKHR,
-    Capability::FragmentBarycentricKHR,
-    Capability::FragmentShaderPixelInterlockEXT,
-    Capability::FragmentShaderSampleInterlockEXT,
-    Capability::FragmentShaderShadingRateInterlockEXT,
-    Capability::FragmentShadingRateKHR,
-    Capability::MultiView,
-    Capability::PhysicalStorageBufferAddresses,
-    Capability::RayQueryKHR,
-    Capability::RayTracingKHR,
-    Capability::ReplicatedCompositesEXT,
-    Capability::ShaderClockKHR,
-    Capability::ShaderLayer,
-    Capability::ShaderNonUniform,
-    Capability::ShaderViewportIndex,
-    Capability::ShaderViewportIndexLayerEXT,
-    Capability::StencilExportEXT,
-    Capability::VulkanMemoryModel,
-    // These have a rule in this file.
-    Capability::Int8,
-    Capability::Int16,
-    Capability::Int64,
-    Capability::Float16,
-    Capability::Float64,
-    Capability::StorageBuffer8BitAccess,
-    Capability::UniformAndStorageBuffer8BitAccess,
-    Capability::StoragePushConstant8,
-    Capability::StorageBuffer16BitAccess,
-    Capability::UniformAndStorageBuffer16BitAccess,
-    Capability::StoragePushConstant16,
-    Capability::StorageInputOutput16,
-    Capability::Image1D,
-    Capability::ImageBuffer,
-    Capability::ImageCubeArray,
-    Capability::SampledCubeArray,
-    Capability::ImageMSArray,
-    Capability::StorageImageMultisample,
-    Capability::StorageImageReadWithoutFormat,
-    Capability::StorageImageWriteWithoutFormat,
-    Capability::VulkanMemoryModelDeviceScope,
-];
 
 /// The capabilities that let numbers of one width be kept in each kind of memory.
 struct NarrowStorage {
@@ -127,7 +47,7 @@ pub(super) struct Needs {
 
 impl Needs {
     pub(super) fn of(ctx: &IrContext) -> Self {
-        let imports = ctx.section(Section::Imports).map(|it| ctx.string_at(it, 0)).collect();
+        let imports = ctx.section(Section::Imports).map(|it| ctx.string_at(it, NAME)).collect();
         let (capabilities, extensions) = Default::default();
         let mut needs = Self { version: ctx.version(), capabilities, extensions, imports };
         let has_arithmetic = ctx.has_capability(Capability::GroupNonUniformArithmetic);
@@ -163,14 +83,14 @@ impl Needs {
     }
 
     fn add_instruction(&mut self, ctx: &IrContext, inst: Inst, has_arithmetic: bool) {
-        const GROUP_OPERATION: usize = 1;
+        /// `Reduce`, `InclusiveScan` and `ExclusiveScan` come before the clustered and partitioned.
         const LAST_PLAIN_OPERATION: u32 = 2;
         let Some(info) = ctx.op(inst).info() else { return };
         // Three capabilities enable the same opcodes, each for its own group operations.
         if has_arithmetic && info.capabilities().contains(&Capability::GroupNonUniformArithmetic) {
-            if ctx.operands(inst)[GROUP_OPERATION] <= LAST_PLAIN_OPERATION {
+            if let &[scope, ..=LAST_PLAIN_OPERATION, ..] = ctx.operands(inst) {
                 self.capabilities.insert(Capability::GroupNonUniformArithmetic);
-                return self.add_scope(ctx, ctx.id_at(inst, 0));
+                return self.add_scope(ctx, Id::new(scope));
             }
         } else {
             self.add(info);
@@ -201,12 +121,11 @@ impl Needs {
     }
 
     fn add_scope(&mut self, ctx: &IrContext, scope: Id) {
-        const DEVICE: u32 = 1;
         let known = ctx.constant_u32(scope);
         let all = OperandKind::Scope.enumerants().iter();
         for possible in all.filter(|it| known.is_none_or(|value| value == it.value())) {
             self.add(possible);
-            if possible.value() == DEVICE {
+            if possible.value() == scope::DEVICE {
                 self.capabilities.insert(Capability::VulkanMemoryModelDeviceScope);
             }
         }
@@ -214,7 +133,8 @@ impl Needs {
 
     fn add_image_use(&mut self, ctx: &IrContext, inst: Inst) {
         let lacks_format = || {
-            ImageType::new(ctx, ctx.type_of(ctx.id_at(inst, 0)))
+            let [image] = ctx.ids(inst);
+            ImageType::new(ctx, ctx.type_of(image))
                 .is_none_or(|image| !image.has_format && image.dim != Dim::SUBPASS_DATA)
         };
         let mut add_if = |condition: bool, capability| {
@@ -280,7 +200,10 @@ impl Needs {
 
 /// The width of an integer type, or of a float type in any encoding.
 fn number_width(ctx: &IrContext, ty: Id) -> Option<u32> {
-    matches!(ctx.def_op(ty), Op::TypeInt | Op::TypeFloat).then(|| ctx.def_operands(ty)[0])
+    match (ctx.def_op(ty), ctx.def_operands(ty)) {
+        (Op::TypeInt | Op::TypeFloat, &[width, ..]) => Some(width),
+        _ => None,
+    }
 }
 
 /// The capability to compute with `ty`, if it is a number that needs one.

@@ -1,7 +1,7 @@
 //! The instructions of `SPV_AMD_shader_ballot`, as the subgroup operations of SPIR-V 1.3.
 
-use super::SCOPE_SUBGROUP;
 use crate::target::emit::Emitter;
+use crate::transform::scope;
 use crate::transform::sweep::kill_in_section;
 use spirv_opt_core::{Capability, Id, Inst, IrContext, Op, Section, Version, words};
 
@@ -46,7 +46,7 @@ fn require(ctx: &mut IrContext, capability: Capability) {
 fn subgroup(emit: &mut Emitter<'_>) -> [Id; 3] {
     require(emit.ctx, Capability::GroupNonUniformBallot);
     let uint = emit.ctx.int_type(32, false);
-    [uint, emit.ctx.vector_type(uint, 4), emit.ctx.u32_constant(SCOPE_SUBGROUP)]
+    [uint, emit.ctx.vector_type(uint, 4), emit.ctx.u32_constant(scope::SUBGROUP)]
 }
 
 /// How many bits of `ballot` stand for lanes below this one.

@@ -3,17 +3,19 @@
 mod ballot;
 mod cube;
 
-use super::emit::{Emitter, find_code};
+use super::emit::Emitter;
+use super::search::find_code;
+use crate::transform::operands::NAME;
+use crate::transform::scope;
 use crate::transform::sweep::kill_in_section;
 use spirv_opt_core::{Capability, Error, ExtSet, GlslOp, Id, Inst, IrContext, Op, Result, Section};
 
+const BALLOT: &str = "SPV_AMD_shader_ballot";
 /// Each is the name of an extension and of its instruction set.
-const EXTENSIONS: [&str; 3] =
-    ["SPV_AMD_shader_ballot", "SPV_AMD_gcn_shader", "SPV_AMD_shader_trinary_minmax"];
-const SCOPE_SUBGROUP: u32 = 3;
+const EXTENSIONS: [&str; 3] = [BALLOT, "SPV_AMD_gcn_shader", "SPV_AMD_shader_trinary_minmax"];
 
 pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
-    let had_ballot = ctx.has_extension(EXTENSIONS[0]);
+    let had_ballot = ctx.has_extension(BALLOT);
     for inst in find_code(ctx, |_| true) {
         ballot::replace_group_operation(ctx, inst);
         if let Some(replacement) = replace_extended(ctx, inst)? {
@@ -22,7 +24,9 @@ pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
         }
     }
     for section in [Section::Extensions, Section::Imports] {
-        kill_in_section(ctx, section, |ctx, inst| EXTENSIONS.contains(&&*ctx.string_at(inst, 0)));
+        kill_in_section(ctx, section, |ctx, inst| {
+            EXTENSIONS.contains(&&*ctx.string_at(inst, NAME))
+        });
     }
     if had_ballot {
         ballot::drop_groups_capability(ctx);
@@ -37,7 +41,7 @@ fn replace_extended(ctx: &mut IrContext, inst: Inst) -> Result<Option<Id>> {
     };
     let extended = ctx.ext_inst(inst).filter(|it| is_replaced(it.set));
     let Some(info) = extended.and_then(|it| it.set.instruction(it.number)) else { return Ok(None) };
-    let ([_, _, x, y, z], ty) = (ctx.ids(inst), ctx.result_type(inst));
+    let ([_set, _number, x, y, z], ty) = (ctx.ids(inst), ctx.result_type(inst));
     let emit = &mut Emitter::before(ctx, inst);
     Ok(Some(match info.name() {
         "SwizzleInvocationsAMD" => ballot::swizzle(emit, x, y),
@@ -55,7 +59,7 @@ fn replace_extended(ctx: &mut IrContext, inst: Inst) -> Result<Option<Id>> {
 fn read_clock(emit: &mut Emitter<'_>, ty: Id) -> Id {
     emit.ctx.add_extension("SPV_KHR_shader_clock");
     emit.ctx.add_capability(Capability::ShaderClockKHR);
-    let scope = emit.ctx.u32_constant(SCOPE_SUBGROUP);
+    let scope = emit.ctx.u32_constant(scope::SUBGROUP);
     emit.op(Op::ReadClockKHR, ty, [scope])
 }
 

@@ -6,19 +6,17 @@
 mod qualifiers;
 mod synchronization;
 
-use super::emit::find_code;
-use crate::transform::memory_access::{
-    MemoryAccess, edit_access, edit_copy_access, output_pointer, split_output,
-};
-use crate::transform::sweep::kill_in_section;
+use super::search::find_code;
+use crate::transform::memory_access::{MemoryAccess, access_start, edit_access, edit_copy_access};
+use crate::transform::operands::position_of;
+use crate::transform::output_pointers::{output_pointer, split_output};
+use crate::transform::scope;
+use crate::transform::sweep::kill_decorations;
 use qualifiers::{Flow, Qualifiers};
-use spirv_opt_core::grammar::MemoryModel;
+use spirv_opt_core::grammar::{MemoryModel, OperandKind};
 use spirv_opt_core::{
     Capability, Error, Id, Inst, IrContext, Op, Result, Section, StorageClass, Version,
 };
-
-const SCOPE_WORKGROUP: u32 = 2;
-const SCOPE_QUEUE_FAMILY: u32 = 5;
 
 #[derive(Clone, Copy)]
 enum Direction {
@@ -47,32 +45,31 @@ pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
     for inst in find_code(ctx, |inst| !ctx.effects(inst).is_pure()) {
         upgrade(ctx, &flow, inst)?;
     }
-    kill_in_section(ctx, Section::Annotations, |ctx, inst| {
-        ctx.as_decoration(inst).is_some_and(|it| Qualifiers::of_decoration(it.kind).any())
-    });
+    kill_decorations(ctx, |kind| Qualifiers::of_decoration(kind).any());
     Ok(())
 }
 
 fn upgrade(ctx: &mut IrContext, flow: &Flow, inst: Inst) -> Result<()> {
     use Direction::{Read, Write};
-    let [first, second, third] = ctx.ids(inst);
-    // Where the memory operands start, and the type that is moved.
-    let (start, direction, moved) = match ctx.op(inst) {
-        Op::Load => (1, Read, ctx.result_type(inst)),
-        Op::Store => (2, Write, ctx.type_of(second)),
-        Op::CooperativeVectorLoadNV => (2, Read, Id::NONE),
-        Op::CooperativeVectorStoreNV => (3, Write, ctx.type_of(third)),
-        Op::CooperativeMatrixLoadKHR | Op::CooperativeMatrixLoadNV => (3, Read, Id::NONE),
-        Op::CooperativeMatrixStoreKHR | Op::CooperativeMatrixStoreNV => (4, Write, Id::NONE),
+    let [pointer, second, third] = ctx.ids(inst);
+    // `moved` is the type that is loaded or stored, where that can have qualifiers.
+    let (direction, moved) = match ctx.op(inst) {
+        Op::Load => (Read, ctx.result_type(inst)),
+        Op::Store => (Write, ctx.type_of(second)),
+        Op::CooperativeVectorStoreNV => (Write, ctx.type_of(third)),
+        Op::CooperativeVectorLoadNV
+        | Op::CooperativeMatrixLoadKHR
+        | Op::CooperativeMatrixLoadNV => (Read, Id::NONE),
+        Op::CooperativeMatrixStoreKHR | Op::CooperativeMatrixStoreNV => (Write, Id::NONE),
         _ => return upgrade_other(ctx, flow, inst),
     };
-    let needs = Needs::of(ctx, flow, first, moved);
-    if start <= ctx.operands(inst).len() {
-        edit_access(ctx, inst, start, |access| needs.apply(access, direction));
+    let needs = Needs::of(ctx, flow, pointer, moved);
+    if access_start(ctx, inst).is_some() {
+        edit_access(ctx, inst, |access| needs.apply(access, direction));
     } else if needs.any() {
         let op = ctx.op(inst);
         return Err(Error::refused(format!(
-            "the {op} of {first} has no stride, so it cannot be marked"
+            "the {op} of {pointer} has no stride, so it cannot be marked"
         )));
     }
     Ok(())
@@ -115,13 +112,13 @@ impl Needs {
     fn of(ctx: &mut IrContext, flow: &Flow, pointer: Id, moved: Id) -> Self {
         let qualifiers = flow.of(pointer) | flow.of(moved);
         let (scope, is_shared) = match ctx.storage_class_of(pointer) {
-            Some(StorageClass::Workgroup) => (Some(SCOPE_WORKGROUP), true),
+            Some(StorageClass::Workgroup) => (Some(scope::WORKGROUP), true),
             Some(
                 StorageClass::Uniform
                 | StorageClass::StorageBuffer
                 | StorageClass::PhysicalStorageBuffer
                 | StorageClass::Image,
-            ) => (qualifiers.coherent.then_some(SCOPE_QUEUE_FAMILY), true),
+            ) => (qualifiers.coherent.then_some(scope::QUEUE_FAMILY), true),
             _ => (None, false),
         };
         // The qualifiers of a variable that holds an image or a pointer are about what that leads to.
@@ -150,14 +147,13 @@ fn upgrade_texel(ctx: &mut IrContext, inst: Inst, qualifiers: Qualifiers, direct
     const MAKE_TEXEL_VISIBLE: u32 = 0x200;
     const NON_PRIVATE_TEXEL: u32 = 0x400;
     const VOLATILE_TEXEL: u32 = 0x800;
-    if !qualifiers.any() {
-        return;
-    }
-    let (mask, coherence) = match direction {
-        Direction::Read => (2, MAKE_TEXEL_VISIBLE),
-        Direction::Write => (3, MAKE_TEXEL_AVAILABLE),
+    let mask = position_of(ctx.op(inst), OperandKind::ImageOperands);
+    let Some(mask) = mask.filter(|_| qualifiers.any()) else { return };
+    let coherence = match direction {
+        Direction::Read => MAKE_TEXEL_VISIBLE,
+        Direction::Write => MAKE_TEXEL_AVAILABLE,
     };
-    let scope = qualifiers.coherent.then(|| ctx.u32_constant(SCOPE_QUEUE_FAMILY));
+    let scope = qualifiers.coherent.then(|| ctx.u32_constant(scope::QUEUE_FAMILY));
     ctx.edit_operands(inst, |words| {
         words.resize(words.len().max(mask + 1), 0);
         // No image operand of a read or write has a parameter that comes after the scope.

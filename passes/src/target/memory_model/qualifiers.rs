@@ -4,6 +4,8 @@
 //! Too many only cost speed, so every doubt adds them.
 
 use crate::transform::access_chain::AccessChain;
+use crate::transform::calls::passed_arguments;
+use crate::transform::operands::FORWARD_POINTER;
 use rustc_hash::FxHashMap;
 use spirv_opt_core::{
     Decoration, Id, IdMap, IdSet, Inst, IrContext, Op, Section, StorageClass, View,
@@ -43,7 +45,9 @@ pub(super) struct Flow {
     members: FxHashMap<(Id, u32), Qualifiers>,
     /// The types that are or hold a pointer or an image.
     handles: IdSet,
+    /// For each id, those that get its qualifiers too.
     edges: IdMap<Vec<Id>>,
+    /// The ids that have gained a qualifier and not yet passed it on.
     pending: Vec<Id>,
 }
 
@@ -96,7 +100,7 @@ impl Flow {
             Op::TypePointer | Op::TypeUntypedPointerKHR | Op::TypeImage | Op::TypeSampledImage => {
                 self.handles.insert(id);
             }
-            Op::TypeForwardPointer => _ = self.handles.insert(ctx.id_at(inst, 0)),
+            Op::TypeForwardPointer => _ = self.handles.insert(ctx.id_at(inst, FORWARD_POINTER)),
             Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray => {
                 for part in ctx.id_operands(inst) {
                     self.add(id, self.qualifiers[part]);
@@ -119,14 +123,15 @@ impl Flow {
             View::CopyMemory { target, source, .. } if self.is_handle(ctx.pointee_of(source)) => {
                 self.link(ctx, source, target);
             }
-            View::Call { callee, arguments } => {
-                for (argument, parameter) in arguments.iter().zip(ctx.parameters(callee)) {
-                    self.link(ctx, Id::new(*argument), parameter);
+            View::Call { callee, .. } => {
+                for (argument, parameter) in passed_arguments(ctx, inst) {
+                    self.link(ctx, argument, parameter);
                 }
                 self.link(ctx, callee, result);
             }
             _ if ctx.op(inst) == Op::ReturnValue => {
-                self.link(ctx, ctx.id_at(inst, 0), ctx.function_of(inst).unwrap_or_default());
+                let [value] = ctx.ids(inst);
+                self.link(ctx, value, ctx.function_of(inst).unwrap_or_default());
             }
             _ if self.is_handle(ctx.result_type(inst)) => {
                 ctx.id_operands(inst).for_each(|operand| self.link(ctx, operand, result));

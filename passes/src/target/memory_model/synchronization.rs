@@ -1,12 +1,8 @@
 //! The scopes and semantics of atomics and barriers.
 
-use super::{SCOPE_QUEUE_FAMILY, SCOPE_WORKGROUP};
+use crate::transform::scope;
 use spirv_opt_core::grammar::{Class, OperandKind};
 use spirv_opt_core::{ExecutionModel, Inst, IrContext, Op, StorageClass};
-
-const SCOPE_DEVICE: u32 = 1;
-const SCOPE_SUBGROUP: u32 = 3;
-const SCOPE_INVOCATION: u32 = 4;
 
 const RELAXED: u32 = 0;
 const ACQUIRE: u32 = 0x2;
@@ -28,12 +24,13 @@ pub(super) fn upgrade(ctx: &mut IrContext, inst: Inst, on_volatile: bool) {
         let follows_scope = operands[index - 1].kind == OperandKind::IdScope;
         if follows_scope {
             edit_constant(ctx, inst, index - 1, |scope| match scope {
-                SCOPE_DEVICE => SCOPE_QUEUE_FAMILY,
+                scope::DEVICE => scope::QUEUE_FAMILY,
                 other => other,
             });
         }
         // There is nothing to order within one invocation, and the new model forbids saying so.
-        if follows_scope && ctx.constant_u32(ctx.id_at(inst, index - 1)) == Some(SCOPE_INVOCATION) {
+        if follows_scope && ctx.constant_u32(ctx.id_at(inst, index - 1)) == Some(scope::INVOCATION)
+        {
             if op == Op::MemoryBarrier {
                 return ctx.kill_inst(inst);
             }
@@ -66,7 +63,7 @@ pub(super) fn order_tessellation_outputs(ctx: &mut IrContext) {
     }
     for barrier in code().filter(|it| ctx.op(*it) == Op::ControlBarrier).collect::<Vec<_>>() {
         edit_constant(ctx, barrier, MEMORY_SCOPE, |scope| match scope {
-            SCOPE_INVOCATION | SCOPE_SUBGROUP => SCOPE_WORKGROUP,
+            scope::INVOCATION | scope::SUBGROUP => scope::WORKGROUP,
             wider => wider,
         });
         edit_constant(ctx, barrier, SEMANTICS, |semantics| {

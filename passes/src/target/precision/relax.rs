@@ -1,7 +1,7 @@
 //! Marks the operations on 32-bit floats `RelaxedPrecision`.
 
 use super::{is_single, works_at_any_width};
-use crate::target::emit::find_code;
+use crate::target::search::find_code;
 use spirv_opt_core::grammar::Class;
 use spirv_opt_core::{Capability, Decoration, Inst, IrContext, Op, Result};
 
@@ -17,9 +17,9 @@ pub(crate) fn run(ctx: &mut IrContext) -> Result<()> {
 }
 
 fn can_relax(ctx: &IrContext, inst: Inst) -> bool {
-    let op = ctx.op(inst);
+    let (op, [left]) = (ctx.op(inst), ctx.ids(inst));
     let gives_float = is_single(ctx, ctx.result(inst));
-    let compares_floats = op.class() == Class::Relational && is_single(ctx, ctx.id_at(inst, 0));
+    let compares_floats = op.class() == Class::Relational && is_single(ctx, left);
     let fetches = matches!(op, Op::Load | Op::FConvert)
         || matches!(op.class(), Class::Image | Class::Derivative);
     compares_floats || (gives_float && (fetches || works_at_any_width(ctx, inst)))

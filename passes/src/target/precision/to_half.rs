@@ -3,12 +3,12 @@
 //! Memory, calls, images and derivatives keep their types: values are converted on the way.
 
 use super::{float_width, is_single, only_moves, works_at_any_width};
-use crate::target::emit::find_code;
-use crate::transform::sweep::kill_in_section;
+use crate::target::search::find_code;
+use crate::transform::sweep::kill_decorations;
 use half::f16;
 use rustc_hash::FxHashMap;
 use spirv_opt_core::{
-    At, Capability, Decoration, Id, IdSet, Inst, IrContext, Op, Result, Section, Type, words,
+    At, Capability, Decoration, Id, IdSet, Inst, IrContext, Op, Result, Type, words,
 };
 
 const HALF: u32 = 16;
@@ -38,7 +38,8 @@ pub(crate) fn run(ctx: &mut IrContext) -> Result<()> {
                 _ => continue,
             };
             let value = if ctx.op(inst) == Op::Phi {
-                convert(ctx, ctx.block_end(ctx.id_at(inst, operand + 1)), value, width)
+                let predecessor = ctx.id_at(inst, operand + 1);
+                convert(ctx, ctx.block_end(predecessor), value, width)
             } else {
                 let known = converted.entry((ctx.block_of(inst), value));
                 *known.or_insert_with(|| convert(ctx, At::Before(inst), value, width))
@@ -46,9 +47,7 @@ pub(crate) fn run(ctx: &mut IrContext) -> Result<()> {
             ctx.set_operand(inst, operand, value);
         }
     }
-    kill_in_section(ctx, Section::Annotations, |ctx, inst| {
-        ctx.as_decoration(inst).is_some_and(|it| it.kind == Decoration::RelaxedPrecision)
-    });
+    kill_decorations(ctx, |kind| kind == Decoration::RelaxedPrecision);
     Ok(())
 }
 

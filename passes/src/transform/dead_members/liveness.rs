@@ -2,7 +2,7 @@
 
 use super::{literal_path, selections};
 use crate::transform::calls::passed_arguments;
-use crate::transform::type_contents::peel_arrays;
+use crate::transform::type_contents::element_of;
 use rustc_hash::FxHashMap;
 use spirv_opt_core::{Decoration, Id, IdSet, Inst, IrContext, Op, StorageClass, Type, View};
 
@@ -52,7 +52,8 @@ impl Liveness {
             Op::TypePointer if is_buffer_address(ctx, result) => self.keep_whole(ctx, result),
             Op::Load | Op::Store | Op::CopyMemory => self.visit_move(ctx, inst),
             Op::CopyLogical => {
-                self.unify(ctx, ctx.type_of(ctx.id_at(inst, 0)), ctx.type_of(result))
+                let [source] = ctx.ids(inst);
+                self.unify(ctx, ctx.type_of(source), ctx.type_of(result));
             }
             Op::CompositeConstruct
             | Op::ConstantComposite
@@ -184,7 +185,7 @@ fn is_linked(ctx: &IrContext, id: Id) -> bool {
 
 /// Whether something other than this module's selections depends on the members of `variable`.
 fn is_seen_outside(ctx: &IrContext, variable: Id) -> bool {
-    let (_, block) = peel_arrays(ctx, ctx.pointee_of(variable));
+    let block = element_of(ctx, variable);
     let is_block = || ctx.has_decoration(block, Decoration::Block);
     is_linked(ctx, variable)
         || match ctx.storage_class_of(variable) {

@@ -11,6 +11,9 @@ use smallvec::SmallVec;
 use spirv_opt_core::grammar::AddressingModel;
 use spirv_opt_core::{Capability, Id, Inst, IrContext, Op, Section};
 
+/// The member number of an `OpArrayLength`, an `OpMemberName` or a member decoration.
+const MEMBER: usize = 1;
+
 /// Removes dead members, with their names and decorations, and renumbers the others.
 pub(crate) fn eliminate_dead_members(ctx: &mut IrContext) {
     // Where types have no stated offsets, each member decides where the next one is.
@@ -48,9 +51,9 @@ pub(crate) fn eliminate_dead_members(ctx: &mut IrContext) {
 
 /// The operand word with the composite that `inst` reads a part of, and where its literal path starts.
 fn literal_path(ctx: &IrContext, inst: Inst) -> Option<(usize, usize)> {
-    let (op, skipped) = match ctx.op(inst) {
-        Op::SpecConstantOp => (Op(ctx.operands(inst)[0] as u16), 1),
-        op => (op, 0),
+    let (op, skipped) = match (ctx.op(inst), ctx.operands(inst)) {
+        (Op::SpecConstantOp, &[opcode, ..]) => (Op(opcode as u16), 1),
+        (op, _) => (op, 0),
     };
     match op {
         Op::CompositeExtract => Some((skipped, skipped + 1)),
@@ -74,7 +77,7 @@ fn selections(ctx: &IrContext, inst: Inst) -> SmallVec<[(usize, Id, u32); 4]> {
         })
         .collect()
     } else if let (Op::ArrayLength, &[structure, member]) = (ctx.op(inst), operands) {
-        [(1, ctx.pointee_of(Id::new(structure)), member)].into_iter().collect()
+        [(MEMBER, ctx.pointee_of(Id::new(structure)), member)].into_iter().collect()
     } else {
         SmallVec::new()
     }
@@ -115,7 +118,7 @@ impl Renumbering {
                 Some(new) => ctx.set_operand(inst, operand, new),
                 // Only an insertion can name a dead member.
                 None => {
-                    let [_, composite] = ctx.ids(inst);
+                    let [_object, composite] = ctx.ids(inst);
                     return ctx.replace_def(ctx.result(inst), composite);
                 }
             }
@@ -132,7 +135,6 @@ impl Renumbering {
     }
 
     fn update_annotations(&self, ctx: &mut IrContext, ty: Id) {
-        const MEMBER: usize = 1;
         if !self.0.contains_key(&ty) {
             return;
         }

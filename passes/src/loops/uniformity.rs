@@ -1,0 +1,44 @@
+//! Which values are the same in all invocations.
+
+use super::dependence::Touch;
+use crate::engine::Facts;
+use crate::engine::memory::Region;
+use rustc_hash::FxHashSet;
+use spirv_opt_core::{Decoration, Id, IrContext, Op, StorageClass};
+
+/// The most instructions that a value may depend on.
+const MAX_SLICE: usize = 64;
+
+/// Whether every invocation computes the same `value`. The `Uniform` decoration speaks only for a
+/// subgroup, so it counts only if `within_subgroup` is enough.
+pub(super) fn is_uniform(ctx: &IrContext, facts: &Facts, value: Id, within_subgroup: bool) -> bool {
+    let (mut pending, mut seen) = (vec![value], FxHashSet::default());
+    while let Some(id) = pending.pop() {
+        if !seen.insert(id) || (within_subgroup && ctx.has_decoration(id, Decoration::Uniform)) {
+            continue;
+        }
+        let Some(def) = ctx.def(id).filter(|_| seen.len() <= MAX_SLICE) else { return false };
+        let follows_operands = match ctx.op(def) {
+            Op::Phi | Op::Undef | Op::FunctionParameter => false,
+            op if op.is_variable() => matches!(
+                ctx.storage_class_of(id),
+                Some(
+                    StorageClass::Uniform
+                        | StorageClass::UniformConstant
+                        | StorageClass::PushConstant
+                )
+            ),
+            _ if ctx.is_global(def) => continue,
+            _ => match Touch::of(ctx, facts, def) {
+                Touch::Nothing => true,
+                Touch::Memory(load) => load.region == Region::ReadOnly,
+                Touch::Anything => false,
+            },
+        };
+        if !follows_operands {
+            return false;
+        }
+        pending.extend(ctx.id_operands(def));
+    }
+    true
+}
