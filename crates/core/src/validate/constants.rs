@@ -20,7 +20,7 @@ impl<'a> Validator<'a> {
             Op::ConstantComposite | Op::SpecConstantComposite => self.constant_composite(it),
             Op::ConstantNull => {
                 require!(
-                    !self.has(it.ty, Traits::OPAQUE | Traits::UNSIZED)
+                    !self.has(it.ty, Traits::NO_NULL | Traits::UNSIZED)
                         && !matches!(self.op_of(it.ty), Op::TypeVoid | Op::TypeFunction),
                     "the type {} has no null value",
                     it.ty

@@ -95,8 +95,8 @@ bitflags::bitflags! {
         const NON_SEMANTIC = 1 << 7;
         /// Holds a runtime array.
         const UNSIZED = 1 << 8;
-        /// Holds an image or a sampler, and so has no null value.
-        const OPAQUE = 1 << 9;
+        /// Holds an image, a sampler or a buffer address, and so has no null value.
+ const NO_NULL = 1 << 9;
         const HOLDS_BOOL = 1 << 10;
         /// Named by `OpTypeForwardPointer`.
         const FORWARD_POINTER = 1 << 11;

@@ -11,7 +11,7 @@ const MAX_PARAMETERS: usize = 255;
 
 /// The traits that an array or struct takes from what it holds.
 const INHERITED: Traits =
-    Traits::STORAGE_ONLY.union(Traits::UNSIZED).union(Traits::OPAQUE).union(Traits::HOLDS_BOOL);
+    Traits::STORAGE_ONLY.union(Traits::UNSIZED).union(Traits::NO_NULL).union(Traits::HOLDS_BOOL);
 
 /// What the declarations so far oblige the rest of the module to.
 #[derive(Default)]
@@ -35,7 +35,9 @@ impl<'a> Validator<'a> {
             pointee == Id::NONE || self.ctx.def_op(pointee) == Op::TypeStruct,
             "a forward pointer must point to a struct"
         );
-        self.mark(pointer, Traits::FORWARD_POINTER);
+        let is_address = declared == StorageClass::PhysicalStorageBuffer;
+        let null = if is_address { Traits::NO_NULL } else { Traits::empty() };
+        self.mark(pointer, Traits::FORWARD_POINTER | null);
         Ok(())
     }
 
@@ -176,9 +178,11 @@ impl<'a> Validator<'a> {
                 if it.op == Op::TypePointer {
                     self.expect_declared_type(second)?;
                 }
-                let is_logical = self.features.restricts_pointers
-                    && StorageClass(first.get()) != StorageClass::PhysicalStorageBuffer;
-                if is_logical { Traits::LOGICAL_POINTER } else { Traits::empty() }
+                match StorageClass(first.get()) {
+                    StorageClass::PhysicalStorageBuffer => Traits::NO_NULL,
+                    _ if self.features.restricts_pointers => Traits::LOGICAL_POINTER,
+                    _ => Traits::empty(),
+                }
             }
             Op::TypeFunction => {
                 self.expect_declared_type(first)?;
@@ -192,9 +196,9 @@ impl<'a> Validator<'a> {
             }
             Op::TypeImage | Op::TypeSampledImage => {
                 self.image_type(it)?;
-                Traits::OPAQUE
+                Traits::NO_NULL
             }
-            Op::TypeSampler => Traits::OPAQUE,
+            Op::TypeSampler => Traits::NO_NULL,
             Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV | Op::TypeVectorIdEXT => {
                 self.expect_declared_type(first)?;
                 require!(self.shape(first).lanes == 1, "the components must be scalars");
