@@ -14,6 +14,27 @@ fn the_default_output_is_beside_the_input_and_is_announced() {
 }
 
 #[test]
+fn stages_of_one_name_get_outputs_of_their_own() {
+    let sandbox = Sandbox::new();
+    for name in ["in.vert", "in.frag"] {
+        sandbox.write(name, SHADER);
+        sandbox.run(name);
+    }
+    assert_eq!(
+        sandbox.files(""),
+        ["in.frag", "in.frag.opt.spv", "in.spv", "in.vert", "in.vert.opt.spv"]
+    );
+}
+
+#[test]
+fn statistics_name_standard_input_with_a_dash() {
+    let sandbox = Sandbox::new();
+    let mut command = sandbox.command("--stats=json -o out.spv");
+    command.stdin(File::open(sandbox.path("in.spv")).unwrap());
+    assert_eq!(Ran::expecting(0, &mut command).json()["modules"][0]["input"], "-");
+}
+
+#[test]
 fn a_named_output_is_written_silently_even_over_the_input() {
     let sandbox = Sandbox::new();
     let ran = sandbox.run("--strip-debug in.spv -o in.spv");

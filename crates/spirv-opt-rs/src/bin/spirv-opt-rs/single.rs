@@ -6,7 +6,7 @@ use crate::stats::{self, Record};
 use crate::{job, output, plan};
 use anyhow::{Result, bail, ensure};
 use std::io::{IsTerminal, stdin, stdout};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 const BATCH_HINT: &str = "to optimize many modules, use --out-dir FOLDER or --in-place";
 
@@ -15,9 +15,7 @@ pub fn run(command: &Command, output: Option<&Path>) -> Result<()> {
     // `None` stands for standard output.
     let destination = match (output, source) {
         (Some(path), _) => (path.as_os_str() != "-").then(|| path.to_owned()),
-        (None, Source::File(path)) => {
-            Some(path.with_extension(format!("opt.{}", command.format.extension())))
-        }
+        (None, Source::File(path)) => Some(default_output(path, command.format)),
         (None, Source::Stdin) => None,
     };
     ensure!(
@@ -52,7 +50,11 @@ pub fn run(command: &Command, output: Option<&Path>) -> Result<()> {
     }
     if let Some(format) = command.stats {
         let output = destination.as_deref().unwrap_or(Path::new("-")).display().to_string();
-        let record = Record { input: source.to_string(), output, outcome: Ok(finished.measured) };
+        let input = match source {
+            Source::File(path) => path.display().to_string(),
+            Source::Stdin => "-".to_owned(),
+        };
+        let record = Record { input, output, outcome: Ok(finished.measured) };
         let text = stats::render(format, &[record]);
         match destination {
             Some(_) => terminal::write_stdout(text.as_bytes())?,
@@ -60,6 +62,15 @@ pub fn run(command: &Command, output: Option<&Path>) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Any other extension stays in the name, or `s.vert` and `s.frag` would share an output.
+fn default_output(input: &Path, format: Format) -> PathBuf {
+    let names_format = input.extension().is_some_and(|it| it == "spv" || it == "spvasm");
+    let mut name =
+        if names_format { input.with_extension("") } else { input.to_owned() }.into_os_string();
+    name.push(format!(".opt.{}", format.extension()));
+    name.into()
 }
 
 fn source(command: &Command) -> Result<Source<'_>> {
