@@ -14,5 +14,5 @@ mod target;
 mod transform;
 
 pub use link::Pipeline;
-pub use registry::{Argument, Flag, find_flag, flags};
+pub use registry::{Argument, Flag, flags};
 pub use specialize::Variants;

@@ -17,11 +17,6 @@ pub fn flags() -> impl Iterator<Item = &'static Flag> + Clone {
     .flatten()
 }
 
-/// The flag spelled `name`, dashes included.
-pub fn find_flag(name: &str) -> Option<&'static Flag> {
-    flags().find(|flag| flag.name == name)
-}
-
 /// Whether and how a flag takes an argument, with the placeholder that stands for it in help.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

@@ -54,12 +54,14 @@ impl Error {
     }
 
     /// The same error, placed at a word of the binary.
+    #[doc(hidden)]
     pub fn at_word(mut self, offset: usize) -> Self {
         self.0.word_offset = Some(offset);
         self
     }
 
     /// The same error, blamed on a pass.
+    #[doc(hidden)]
     pub fn in_pass(mut self, name: &str) -> Self {
         self.0.pass = Some(name.to_owned());
         self

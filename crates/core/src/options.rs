@@ -14,7 +14,7 @@ pub struct Options {
     pub relax_logical_pointer: bool,
     /// Accept a store of a struct to a different struct type with the same members.
     pub relax_struct_store: bool,
-    /// The highest id bound to accept or produce.
+    /// The highest id bound to accept or produce. [`MAX_ID_BOUND`](crate::MAX_ID_BOUND) holds too.
     pub max_id_bound: u32,
     /// Keep unused variables that have a descriptor set or binding.
     pub preserve_bindings: bool,

@@ -8,7 +8,7 @@ bitflags::bitflags! {
     /// What an instruction may do. With no flag set, its result depends on its operands alone and
     /// it can run anywhere.
     #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-    pub struct Effects: u8 {
+    pub struct Effects: u32 {
         /// Its result depends on memory or other state that can change.
         const READS = 1 << 0;
         /// It changes memory or other state, orders accesses, or transfers control.

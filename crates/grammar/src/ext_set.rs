@@ -72,11 +72,13 @@ impl ExtSet {
     }
 
     /// Its instructions, by opcode.
+    #[doc(hidden)]
     pub fn instructions(self) -> &'static [InstructionInfo] {
         SETS.iter().find(|(set, _)| *set == self).map_or(&[], |(_, span)| span.of(&INSTRUCTIONS))
     }
 
     /// The grammar of its instruction `number`.
+    #[doc(hidden)]
     pub fn instruction(self, number: u32) -> Option<&'static InstructionInfo> {
         let all = self.instructions();
         all.binary_search_by_key(&number, |info| info.opcode.into()).ok().map(|row| &all[row])

@@ -193,6 +193,7 @@ impl Deref for InstructionInfo {
 impl Op {
     /// Its grammar, unless the opcode is unknown.
     #[inline]
+    #[doc(hidden)]
     pub const fn info(self) -> Option<&'static InstructionInfo> {
         let opcode = self.0 as usize;
         if opcode >= ROW_OF_OPCODE.len() || ROW_OF_OPCODE[opcode] == 0 {

@@ -83,6 +83,7 @@ macro_rules! enumerations {
 
         impl $name {
             /// Its grammar, unless the value is unknown.
+            #[doc(hidden)]
             pub fn info(self) -> Option<&'static Enumerant> {
                 OperandKind::$name.enumerant(self.0)
             }

@@ -1,9 +1,9 @@
 //! Clears the `DontInline` hint of every function.
 
+use crate::transform::operands::DONT_INLINE;
 use spirv_opt_core::{Inst, IrContext, Op, Result, Section};
 
 const CONTROL: usize = 0;
-const DONT_INLINE: u32 = 0x2;
 
 pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
     let functions = ctx.section(Section::Functions).filter(|inst| ctx.op(*inst) == Op::Function);

@@ -7,10 +7,8 @@ use super::Facts;
 use super::counted::{CountedLoop, Trips};
 use super::flow::Cloner;
 use super::inline::Budget;
+use crate::transform::operands::{DONT_UNROLL, UNROLL};
 use spirv_opt_core::{Id, IrContext};
-
-const UNROLL: u32 = 0x1;
-const DONT_UNROLL: u32 = 0x2;
 
 /// Which loops to unroll. A loop marked `Unroll` that picks resources by its counter always is.
 /// Otherwise the mark is followed for plain `for` loops, as drivers expect, and for any other

@@ -3,6 +3,7 @@
 use crate::engine::counted::CountedLoop;
 use crate::engine::flow::split_predecessors;
 use crate::engine::values::code;
+use crate::transform::operands::{DONT_UNROLL, UNROLL};
 use rustc_hash::FxHashSet;
 use spirv_opt_core::{Id, Inst, IrContext, Op, Use};
 
@@ -14,9 +15,6 @@ const MAX_DEPTH: u32 = 1000;
 
 /// The most iterations that are run to find a trip count.
 pub(super) const MAX_TRIPS: usize = 1 << 16;
-
-pub(super) const UNROLL: u32 = 0x1;
-pub(super) const DONT_UNROLL: u32 = 0x2;
 
 /// A structured loop.
 pub(super) struct Loop {

@@ -3,10 +3,11 @@
 //! The odd iterations are peeled off first. The iteration that leaves is then always the first of
 //! its group, so only the original body keeps its exit test and nothing after the loop changes.
 
-use super::nest::{DONT_UNROLL, MAX_LEVELS, MAX_TRIPS, UNROLL};
+use super::nest::{MAX_LEVELS, MAX_TRIPS};
 use super::rounds::{Branches, rewrite_loops};
 use crate::engine::flow::Cloner;
 use crate::engine::inline::Budget;
+use crate::transform::operands::{DONT_UNROLL, UNROLL};
 use spirv_opt_core::{IrContext, Result};
 
 pub(super) fn unroll_partially(ctx: &mut IrContext, factor: usize) -> Result<()> {

@@ -16,6 +16,11 @@ pub(crate) const MERGE_BLOCK: usize = 0;
 
 /// The selection control or loop control that asks for nothing.
 pub(crate) const NO_CONTROL: u32 = 0;
+/// Bits of a loop control.
+pub(crate) const UNROLL: u32 = 0x1;
+pub(crate) const DONT_UNROLL: u32 = 0x2;
+/// A bit of a function control.
+pub(crate) const DONT_INLINE: u32 = 0x2;
 
 /// Where the grammar puts the first operand of `op` that is of this `kind`. It is the word only if
 /// each operand before it is present and takes one word.

@@ -76,6 +76,7 @@ impl Dominators {
 
     /// The positions in [`Dominators::preorder`] of `block` and of the blocks that it dominates.
     #[inline]
+    #[doc(hidden)]
     pub fn span(&self, block: Block) -> std::ops::Range<usize> {
         let (start, end) = self.spans[block.index()];
         start as usize..end as usize

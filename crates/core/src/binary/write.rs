@@ -45,6 +45,7 @@ impl IrContext {
     }
 
     /// Where `inst` starts in the binary, in words. Takes time in proportion to the answer.
+    #[doc(hidden)]
     pub fn word_offset(&self, inst: Inst) -> usize {
         let before = self.instructions().take_while(|other| *other != inst);
         HEADER_WORDS + before.map(|other| self.word_count(other)).sum::<usize>()

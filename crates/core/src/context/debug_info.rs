@@ -24,6 +24,7 @@ impl IrContext {
 
     /// Whether `place` only describes the id, and is mended when the id is killed.
     #[inline]
+    #[doc(hidden)]
     pub fn is_weak_use(&self, place: Use) -> bool {
         self.module.may_have_debug_info
             && place.operand.is_some_and(|index| self.is_weak_operand(place.inst, index))

@@ -92,6 +92,7 @@ impl IrContext {
 
     /// The module with its markers among the instructions, as in the binary. That takes a copy
     /// only while passes run.
+    #[doc(hidden)]
     pub fn with_location_markers(&self) -> Cow<'_, IrContext> {
         let mut explicit = Cow::Borrowed(self);
         if self.has_attached_locations() {

@@ -94,23 +94,26 @@ impl IrContext {
     }
 
     /// The five words of the header.
+    #[doc(hidden)]
     pub fn header(&self) -> [u32; 5] {
         self.module.header
     }
 
-    /// The id bound in the header. To size a table use [`IrContext::id_limit`].
+    /// The id bound in the header, which may be far above the highest id.
     pub fn id_bound(&self) -> u32 {
         self.module.header[3]
     }
 
     /// A number above every id that occurs, however high the header's bound is.
     #[inline]
+    #[doc(hidden)]
     pub fn id_limit(&self) -> u32 {
         self.module.id_limit
     }
 
     /// A number above the [`index`](crate::Inst::index) of every instruction.
     #[inline]
+    #[doc(hidden)]
     pub fn inst_limit(&self) -> usize {
         self.module.nodes.len()
     }

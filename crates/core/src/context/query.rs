@@ -44,6 +44,7 @@ impl IrContext {
 
     /// Whether each operand word is an id.
     #[inline]
+    #[doc(hidden)]
     pub fn id_mask(&self, inst: Inst) -> &[bool] {
         &self.module.is_id[self.module.node(inst).operand_slots()]
     }
@@ -62,6 +63,7 @@ impl IrContext {
 
     /// Calls `visit` with the kind and the place of each operand. Fails if an edit left `inst` at
     /// odds with the grammar.
+    #[doc(hidden)]
     pub fn decode_operands(
         &self,
         inst: Inst,

@@ -72,6 +72,7 @@ impl<T: Clone + Default> IdMap<T> {
     }
 
     /// A map with room for the ids below `limit`.
+    #[doc(hidden)]
     pub fn with_limit(limit: u32) -> Self {
         Self { entries: vec![T::default(); limit as usize], absent: T::default() }
     }

@@ -17,6 +17,7 @@ pub struct Inst(NonZeroU32);
 impl Inst {
     /// A small number that no other instruction of the context has, to index side tables.
     #[inline]
+    #[doc(hidden)]
     pub fn index(self) -> usize {
         self.0.get() as usize
     }

@@ -1,7 +1,7 @@
 //! Runs passes in order, and checks what each claims.
 
 use super::{Outcome, Pass};
-use crate::{Analyses, Error, ErrorKind, IrContext, Result};
+use crate::{Analyses, Error, ErrorKind, IrContext, MAX_ID_BOUND, Result};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// Watches a run, to print or measure each pass. An error ends the run.
@@ -95,7 +95,7 @@ fn run_pass(ctx: &mut IrContext, pass: &dyn Pass) -> Result<Outcome> {
 }
 
 fn keep_ids_in_bound(ctx: &mut IrContext) -> Result<()> {
-    let limit = ctx.options().max_id_bound;
+    let limit = ctx.options().max_id_bound.min(MAX_ID_BOUND);
     if ctx.id_bound() > limit {
         ctx.compact_ids();
     }

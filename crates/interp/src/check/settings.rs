@@ -19,6 +19,7 @@ pub struct Settings {
 
 impl Settings {
     /// A few short trials, for checking many small modules.
+    #[doc(hidden)]
     pub fn quick() -> Self {
         Self { trials: 16, steps: 1_000_000, ..Self::default() }
     }

@@ -2,8 +2,9 @@
 //!
 //! Such an instruction moves into a *wrapper*, a function of its own that is not inlined there.
 
-use super::{DONT_INLINE, calls_in};
+use super::calls_in;
 use crate::engine::values::{NO_OPERANDS, code};
+use crate::transform::operands::DONT_INLINE;
 use rustc_hash::FxHashMap;
 use spirv_opt_core::{At, Id, Inst, IrContext, Op, Section, Type, words};
 

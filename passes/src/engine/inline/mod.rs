@@ -12,12 +12,12 @@ use super::Facts;
 use super::flow::{Cloner, isolate_loop_header, prune};
 use super::mending::mend_uses;
 use super::values::code_size;
+use crate::transform::operands::DONT_INLINE;
 use aborts::AbortWrappers;
 use rustc_hash::FxHashMap;
 use spirv_opt_core::{Decoration, Id, IdSet, Inst, IrContext, Op};
 use splice::Splice;
 
-const DONT_INLINE: u32 = 0x2;
 /// How many instructions inlining and unrolling may add, besides a multiple of the module's own.
 const BASE_GROWTH: usize = 500_000;
 const GROWTH_FACTOR: usize = 8;
