@@ -186,9 +186,9 @@ fn boolean_choice(fold: &mut Fold<'_>, [condition, a, b]: [Id; 3]) -> Option<Fol
         (Some(0), Some(1)) => fold.rewrite(Op::LogicalNot, [condition]),
         (Some(1), _) => fold.rewrite(Op::LogicalOr, [condition, b]),
         (_, Some(0)) => fold.rewrite(Op::LogicalAnd, [condition, a]),
-        (Some(0), None) | (None, Some(1)) if can_negate => {
+        (first @ Some(0), None) | (first @ None, Some(1)) if can_negate => {
             let (op, other) =
-                if fold.is_constant(a) { (Op::LogicalAnd, b) } else { (Op::LogicalOr, a) };
+                if first.is_some() { (Op::LogicalAnd, b) } else { (Op::LogicalOr, a) };
             let negated = fold.emit(Op::LogicalNot, fold.ty, [condition]);
             fold.rewrite(op, [negated, other])
         }
