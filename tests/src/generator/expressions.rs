@@ -34,8 +34,12 @@ impl Generator {
             return self.constant(ty);
         }
         let known = self.chance(40).then(|| self.known_value(ty)).flatten();
-        let found =
-            known.or_else(|| self.pointer_to(ty, false, depth).map(|pointer| self.load(pointer)));
+        let found = match known {
+            None if !self.style.is_formulas => {
+                self.pointer_to(ty, false, depth).map(|it| self.load(it))
+            }
+            _ => known,
+        };
         let value = match (found.filter(|_| self.chance(90)), self.ctx.ty(ty)) {
             (Some(value), _) => value,
             (None, Type::Int { .. } | Type::Float { .. } | Type::Bool) => {
@@ -82,7 +86,12 @@ impl Generator {
     fn generic_operation(&mut self, ty: Id, depth: u32) -> Option<Id> {
         let (component, lanes) = self.ctx.lanes(ty);
         let is_scalar = self.ctx.part_count(ty).is_none();
-        Some(match self.rng.u32(0..10) {
+        let choice = match self.rng.u32(0..10) {
+            // A select in place of a branch or a call.
+            2 | 3 if self.style.is_formulas => 0,
+            choice => choice,
+        };
+        Some(match choice {
             0 | 1 if is_scalar || lanes > 1 || self.since(4) => {
                 let bool = self.types.bool;
                 let is_whole = self.since(4) && self.rng.bool();

@@ -43,7 +43,7 @@ pub fn generate(seed: u64) -> IrContext {
 /// The program of `seed`, from `profile`.
 pub fn generate_with(seed: u64, profile: Profile) -> IrContext {
     let mut rng = Rng::with_seed(seed);
-    let style = Style::new(&mut rng, profile);
+    let style = Style::new(&mut rng, profile, seed % 4 == 3);
     let mut generator = Generator {
         ctx: IrContext::new(style.version),
         rng,
@@ -66,6 +66,8 @@ struct Style {
     has_floats: bool,
     /// Whether some variables are SSA values, joined by phis.
     has_phis: bool,
+    /// Whether the program is only short formulas, in which folding rules meet far more often.
+    is_formulas: bool,
     /// How often an operand is a constant, in percent.
     constants: u32,
     /// About how many statements a function has.
@@ -74,13 +76,14 @@ struct Style {
 }
 
 impl Style {
-    fn new(rng: &mut Rng, profile: Profile) -> Self {
+    fn new(rng: &mut Rng, profile: Profile, is_formulas: bool) -> Self {
         let is_any = profile == Profile::Any;
         Self {
             version: Version::new(1, rng.u8(0..=6)),
             is_fragment: is_any && rng.u32(0..3) == 0,
             has_floats: is_any && rng.u32(0..3) != 0,
             has_phis: rng.bool(),
+            is_formulas,
             constants: rng.u32(10..50),
             statements: rng.u32(3..16),
             debug: match rng.u32(0..8) {

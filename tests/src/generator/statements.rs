@@ -1,6 +1,7 @@
 //! Statements other than loops.
 
 use super::places::Place;
+use super::types::Types;
 use super::{BUFFER_WORDS, Generator};
 use spirv_opt_core::{Id, Op, Type, words};
 
@@ -45,6 +46,7 @@ impl Generator {
     fn statement(&mut self) {
         let may_nest = self.body.nesting < MAX_NESTING && !self.body.is_straight;
         match self.rng.u32(0..24) {
+            _ if self.style.is_formulas => self.formulas(),
             0..=3 if may_nest => self.selection(),
             4..=6 if may_nest => self.any_loop(),
             7 | 8 if may_nest => self.switch(),
@@ -107,6 +109,18 @@ impl Generator {
                 self.perform(Op::ControlBarrier, operands);
             }
             _ => self.perform(Op::Store, [pointer, value]),
+        }
+    }
+
+    /// A few formulas of one scalar or vector type, which share their operands.
+    fn formulas(&mut self) {
+        let Types { bool, integers, floats, .. } = &self.types;
+        let component = self.pick(&[&[*bool; 2], &integers[..], floats].concat());
+        let ty = self.ctx.vector_type(component, self.rng.u32(1..=3));
+        self.body.values.clear();
+        for depth in [1, 2, 2, 3] {
+            let value = self.expression(ty, depth);
+            self.observe(value);
         }
     }
 
