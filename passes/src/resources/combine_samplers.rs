@@ -11,7 +11,8 @@ use crate::transform::preserved::is_preserved;
 use crate::transform::type_contents::{element_of, with_element};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv_opt_core::{
-    At, Error, ErrorKind, Id, Inst, IrContext, Op, Result, StorageClass, Type, View, words,
+    At, Decoration, Error, ErrorKind, Id, Inst, IrContext, Op, Result, StorageClass, Type, View,
+    words,
 };
 
 pub(super) fn parse(argument: Option<&str>) -> Result<Transform> {
@@ -38,6 +39,10 @@ fn combine(ctx: &mut IrContext, bindings: &FxHashSet<Binding>) -> Result<()> {
         if let Some(image) = ImageType::new(ctx, ty) {
             if !image.may_be_sampled || image.dim == Dim::BUFFER {
                 return Err(refusal(ctx, variable, "it is not an image that can be sampled"));
+            }
+            let processed = [Decoration::WeightTextureQCOM, Decoration::BlockMatchTextureQCOM];
+            if processed.into_iter().any(|kind| ctx.has_decoration(variable, kind)) {
+                return Err(refusal(ctx, variable, "image processing must load it directly"));
             }
             convert_image(ctx, variable, ty)?;
         }

@@ -164,6 +164,8 @@ impl Split<'_> {
             },
             _ => None,
         };
+        // A constant may have an undefined part, but that is no initializer.
+        let initializer = initializer.filter(|value| ctx.def_op(*value) != Op::Undef);
         let part = new_local(ctx, self.function, ty, initializer);
         let is_inherited =
             |kind| matches!(kind, Decoration::RelaxedPrecision | Decoration::Alignment);

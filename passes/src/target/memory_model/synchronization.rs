@@ -10,7 +10,11 @@ const RELEASE: u32 = 0x4;
 const ACQUIRE_RELEASE: u32 = 0x8;
 const SEQUENTIALLY_CONSISTENT: u32 = 0x10;
 const ORDERING: u32 = ACQUIRE | RELEASE | ACQUIRE_RELEASE | SEQUENTIALLY_CONSISTENT;
+const UNIFORM_MEMORY: u32 = 0x40;
+const WORKGROUP_MEMORY: u32 = 0x100;
+const IMAGE_MEMORY: u32 = 0x800;
 const OUTPUT_MEMORY: u32 = 0x1000;
+const ANY_MEMORY: u32 = UNIFORM_MEMORY | WORKGROUP_MEMORY | IMAGE_MEMORY | OUTPUT_MEMORY;
 const VOLATILE: u32 = 0x8000;
 
 /// Restates the memory scope and semantics of `inst`, if it has any. `on_volatile` is whether its
@@ -28,9 +32,12 @@ pub(super) fn upgrade(ctx: &mut IrContext, inst: Inst, on_volatile: bool) {
                 other => other,
             });
         }
-        // There is nothing to order within one invocation, and the new model forbids saying so.
-        if follows_scope && ctx.constant_u32(ctx.id_at(inst, index - 1)) == Some(scope::INVOCATION)
-        {
+        // The new model forbids semantics that order nothing: within one invocation, without an
+        // ordering, or on no memory.
+        let is_alone = follows_scope
+            && ctx.constant_u32(ctx.id_at(inst, index - 1)) == Some(scope::INVOCATION);
+        let is_empty = |semantics: u32| semantics & ORDERING == 0 || semantics & ANY_MEMORY == 0;
+        if is_alone || ctx.constant_u32(ctx.id_at(inst, index)).is_some_and(is_empty) {
             if op == Op::MemoryBarrier {
                 return ctx.kill_inst(inst);
             }
