@@ -103,6 +103,8 @@ impl Lowering<'_> {
             }
             // Invocations take turns, so memory is always coherent.
             Op::MemoryBarrier | Op::LifetimeStart | Op::LifetimeStop | Op::AssumeTrueKHR => {}
+            // Fragments never overlap here, and legalization moves and merges critical sections.
+            Op::BeginInvocationInterlockEXT | Op::EndInvocationInterlockEXT => {}
             Op::DemoteToHelperInvocation => self.emit(Step::Demote),
             Op::IsHelperInvocationEXT => {
                 let to = self.define(result)?.single()?;
