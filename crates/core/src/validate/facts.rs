@@ -96,7 +96,7 @@ bitflags::bitflags! {
         /// Holds a runtime array.
         const UNSIZED = 1 << 8;
         /// Holds an image, a sampler or a buffer address, and so has no null value.
- const NO_NULL = 1 << 9;
+        const NO_NULL = 1 << 9;
         const HOLDS_BOOL = 1 << 10;
         /// Named by `OpTypeForwardPointer`.
         const FORWARD_POINTER = 1 << 11;
