@@ -45,6 +45,44 @@ fn the_exit_code_tells_a_difference_only_when_asked() {
     differ(0, &sandbox, "--exit-code in.spv compact.spv");
 }
 
+/// An exported function of `%x` that returns the result of `op`.
+fn library(op: &str) -> String {
+    format!(
+        "OpCapability Shader\nOpCapability Linkage\nOpMemoryModel Logical GLSL450
+         OpDecorate %f LinkageAttributes \"f\" Export
+         %float = OpTypeFloat 32  %two = OpConstant %float 2  %type = OpTypeFunction %float %float
+         %tenth = OpConstant %float 0.1  %ten = OpConstant %float 10
+         %f = OpFunction %float None %type  %x = OpFunctionParameter %float  %entry = OpLabel
+         %y = {op}  OpReturnValue %y  OpFunctionEnd"
+    )
+}
+
+#[test]
+fn behavior_is_compared_by_running_both_modules() {
+    let sandbox = sandbox();
+    for (name, op) in [
+        ("divided", "OpFDiv %float %x %ten"),
+        ("scaled", "OpFMul %float %x %tenth"),
+        ("doubled", "OpFMul %float %x %two"),
+        ("invalid", "OpIAdd %float %x %two"),
+    ] {
+        sandbox.write(&format!("{name}.spvasm"), library(op));
+    }
+    for (code, arguments, expected) in [
+        (0, "--exit-code divided.spvasm scaled.spvasm", "no difference in "),
+        (1, "--exit-code --strict-float divided.spvasm scaled.spvasm", "differs: "),
+        (0, "divided.spvasm doubled.spvasm", "differs: entry point \"f\""),
+        (1, "--exit-code divided.spvasm doubled.spvasm", "differs: entry point \"f\""),
+        (1, "--exit-code divided.spvasm invalid.spvasm", "differs: invalid.spvasm is not valid"),
+        (0, "--exit-code before.spv after.spvasm", "inconclusive: "),
+    ] {
+        let ran = differ(code, &sandbox, &format!("--behavior {arguments}"));
+        assert!(ran.text().starts_with(expected), "{arguments}: {}", ran.text());
+    }
+    let ran = differ(2, &sandbox, "--behavior invalid.spvasm divided.spvasm");
+    assert!(ran.stderr.starts_with("error: invalid.spvasm: "), "{}", ran.stderr);
+}
+
 #[test]
 fn statistics_show_a_new_version() {
     let sandbox = sandbox();
@@ -69,6 +107,8 @@ fn trouble_is_named_and_exits_with_2() {
         ("--stat -U 3 in.spv in.spv", "does not go with -U"),
         ("--friendly-names --stat in.spv in.spv", "does not go with --friendly-names"),
         ("--stat --color in.spv in.spv", "does not go with --color"),
+        ("--behavior --stat in.spv in.spv", "does not go with --stat"),
+        ("--strict-float in.spv in.spv", "needs --behavior"),
         ("-U in.spv in.spv", "is not a number"),
     ] {
         let ran = differ(2, &sandbox, arguments);

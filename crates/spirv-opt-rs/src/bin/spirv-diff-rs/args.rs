@@ -3,6 +3,7 @@
 use crate::common::misuse;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use spirv_opt_rs::diff::{Differ, Style};
+use spirv_opt_rs::verify::Settings;
 use std::ffi::OsString;
 use std::io::{IsTerminal, stdout};
 use std::path::PathBuf;
@@ -25,36 +26,58 @@ source's assembly, with - before what is gone and + before what is new.
   --with-id-map         Also list which id of the source is which of the destination.
   --ignore-set-binding  Match variables without their descriptor set and binding.
   --ignore-location     Match variables without their location.
+  --behavior            Run both modules on the same inputs, and say in one line whether the
+                        destination computes what the source does.
+  --strict-float        With --behavior, floats must agree bit for bit.
   --exit-code           Exit with 1 rather than 0 if the modules differ. Errors always give 2.
   --version             Print the version.
   -h, --help            Print this.
 ";
 
+/// The words with a leading dash that may stand beside `--behavior`.
+const FOR_BEHAVIOR: [&str; 6] =
+    ["--behavior", "--strict-float", "--exit-code", "--no-color", "--", "-"];
+
 /// What the user asked for.
 pub enum Request {
     /// Text for standard output, such as the help.
     Print(String),
-    Compare(Comparison, [PathBuf; 2]),
+    Compare {
+        comparison: Comparison,
+        paths: [PathBuf; 2],
+        exit_code: bool,
+    },
+}
+
+/// What to compare.
+pub enum Comparison {
+    Text(TextComparison),
+    Behavior(Settings),
 }
 
 #[derive(Default)]
-pub struct Comparison {
+pub struct TextComparison {
     pub differ: Differ,
     pub style: Style,
     pub stat: bool,
     pub with_id_map: bool,
-    pub exit_code: bool,
 }
 
 pub fn parse(mut words: impl Iterator<Item = OsString>) -> Result<Request> {
-    let (mut it, mut paths) = (Comparison::default(), Vec::new());
+    let (mut it, mut paths) = (TextComparison::default(), Vec::new());
     let (mut color, mut no_color) = (stdout().is_terminal(), false);
     // The last flag that only a listing can follow.
     let mut for_listing = None;
+    // The last flag that only a comparison of instructions can follow.
+    let mut for_text = None;
+    let (mut behavior, mut exit_code, mut settings) = (false, false, Settings::default());
     while let Some(word) = words.next() {
         let text = word.to_string_lossy();
         if text.starts_with("-U") || text == "--friendly-names" || text == "--color" {
             for_listing = Some(text.to_string());
+        }
+        if text.starts_with('-') && !FOR_BEHAVIOR.contains(&&*text) {
+            for_text = Some(text.to_string());
         }
         match &*text {
             "-h" | "--help" => return Ok(Request::Print(HELP.to_owned())),
@@ -71,7 +94,9 @@ pub fn parse(mut words: impl Iterator<Item = OsString>) -> Result<Request> {
             "--with-id-map" => it.with_id_map = true,
             "--ignore-set-binding" => it.differ = it.differ.ignore_set_binding(true),
             "--ignore-location" => it.differ = it.differ.ignore_location(true),
-            "--exit-code" => it.exit_code = true,
+            "--exit-code" => exit_code = true,
+            "--behavior" => behavior = true,
+            "--strict-float" => settings.strict_float = true,
             "-U" => {
                 let count = words.next().context("-U: it needs N")?;
                 it.style = it.style.context(context(&count.to_string_lossy())?);
@@ -87,11 +112,16 @@ pub fn parse(mut words: impl Iterator<Item = OsString>) -> Result<Request> {
     if let Some(flag) = for_listing.filter(|_| it.stat) {
         bail!("--stat lists no instructions, so it does not go with {flag}");
     }
+    if let Some(flag) = for_text.filter(|_| behavior) {
+        bail!("--behavior compares no instructions, so it does not go with {flag}");
+    }
+    ensure!(behavior || !settings.strict_float, "--strict-float needs --behavior");
     it.style = it.style.color(color && !no_color);
     let paths = <[PathBuf; 2]>::try_from(paths)
         .map_err(|paths| anyhow!("name two modules, not {}; see --help", paths.len()))?;
     ensure!(paths.iter().any(|path| path.as_os_str() != "-"), "only one module can be -");
-    Ok(Request::Compare(it, paths))
+    let comparison = if behavior { Comparison::Behavior(settings) } else { Comparison::Text(it) };
+    Ok(Request::Compare { comparison, paths, exit_code })
 }
 
 fn context(count: &str) -> Result<usize> {
