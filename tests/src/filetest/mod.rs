@@ -7,7 +7,8 @@ mod listing;
 
 use crate::files;
 use anyhow::{Context, Result, bail, ensure};
-use spirv_opt_rs::{Assembler, IrContext, Optimizer, TargetEnv, verify};
+use spirv_opt_rs::verify::{self, Verdict};
+use spirv_opt_rs::{Assembler, IrContext, Optimizer, TargetEnv};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -83,6 +84,7 @@ impl Filetest {
         let outcome = optimizer.with_flags(&self.flags).and_then(|it| it.run(&mut after));
         match (outcome, directive(&self.source, "error")) {
             (Ok(report), None) => {
+                self.check_verdict(report.verification.as_ref())?;
                 // Under a flag that changes behavior, only the output has to give the words.
                 if report.verification.is_some_and(|it| it.unchecked_passes.is_empty()) {
                     expectation::check(&self.source, &before).context("the input")?;
@@ -99,6 +101,25 @@ impl Filetest {
                 );
                 Ok(None)
             }
+        }
+    }
+
+    /// Fails unless the interpreter saw both sides agree, or the file says why it cannot.
+    fn check_verdict(&self, verification: Option<&verify::Report>) -> Result<()> {
+        let Some(report) = verification else { return Ok(()) };
+        match (&report.verdict, directive(&self.source, "inconclusive")) {
+            (Verdict::Same, Some(_)) => {
+                bail!("its sides agree, so drop its `; inconclusive:` line")
+            }
+            (Verdict::Same, None) => Ok(()),
+            (_, Some(reason)) if !reason.is_empty() => Ok(()),
+            // Its flags are meant to change behavior, so there is nothing to compare.
+            _ if report.blocks == 0 && !report.unchecked_passes.is_empty() => Ok(()),
+            _ => bail!(
+                "its behavior is not checked ({report})\n\
+                 Make it write a defined result to a buffer or an output. If it cannot, add the \
+                 line `; inconclusive: REASON` below `; flags:`."
+            ),
         }
     }
 
