@@ -1,18 +1,29 @@
-//! The passes of spirv-opt-rs, in folders by family, and the registry of their flags.
+//! The passes of spirv-opt-rs, and the registry of their flags.
 //!
-//! A pass uses the core crate and the shared transforms, never the inside of another pass.
+//! Each group of modules below uses only the groups above it, and a family never uses another.
+
+mod flag;
+
+mod analysis;
+
+mod edit;
+
+mod engine;
+
+mod pipeline;
 
 mod cleanup;
-mod engine;
-mod link;
+mod legalize;
 mod loops;
+mod lowering;
 mod optimize;
-mod registry;
 mod resources;
 mod specialize;
-mod target;
-mod transform;
+mod stages;
 
-pub use link::Pipeline;
-pub use registry::{Argument, Flag, flags};
+mod registry;
+
+pub use flag::{Argument, Flag};
+pub use registry::flags;
 pub use specialize::Variants;
+pub use stages::Pipeline;

@@ -33,8 +33,8 @@ const EXTENDED_SETS: &[(&str, &str, Option<&str>)] = &[
     ("arm.experimental-ml-operations", "ArmExperimentalMl", None),
 ];
 
-/// The enumerations that get a Rust type with a constant for each value.
-const NAMED_KINDS: &[&str] = &[
+/// The enumerations whose Rust types `vocabulary.rs` declares, as they also convert from `rspirv`.
+const CONVERTIBLE_KINDS: &[&str] = &[
     "AddressingModel",
     "BuiltIn",
     "Capability",
@@ -63,10 +63,7 @@ pub fn run(arguments: &[String]) -> Result<()> {
 
     let mut names = constants("Op", list(&core, "instructions"), "opname", "opcode", "Op")?;
     for kind in list(&core, "operand_kinds") {
-        let name = text(&kind["kind"]);
-        if NAMED_KINDS.contains(&name) {
-            names += &constants(name, list(kind, "enumerants"), "enumerant", "value", "")?;
-        }
+        names += &named_kind(kind)?;
     }
     names += "impl OperandKind {\n";
     for (name, index) in &core_kinds {
@@ -83,6 +80,9 @@ pub fn run(arguments: &[String]) -> Result<()> {
         if let Some(name) = opcode_type {
             let prefix = if *name == "DebugOp" { "Debug" } else { "" };
             names += &constants(name, list(&grammar, "instructions"), "opname", "opcode", prefix)?;
+            for kind in list(&grammar, "operand_kinds") {
+                names += &named_kind(kind)?;
+            }
         }
     }
 
@@ -290,6 +290,18 @@ fn opcode_index(core: &Value) -> Result<String> {
     Ok(source + "];\n")
 }
 
+/// A type with a constant for each value, if `kind` is an enumeration or a mask.
+fn named_kind(kind: &Value) -> Result<String> {
+    let name = text(&kind["kind"]);
+    let declaration = match text(&kind["category"]) {
+        "ValueEnum" if CONVERTIBLE_KINDS.contains(&name) => String::new(),
+        "ValueEnum" => format!("enumeration!({name});\n"),
+        "BitEnum" => format!("mask!({name});\n"),
+        _ => return Ok(String::new()),
+    };
+    Ok(declaration + &constants(name, list(kind, "enumerants"), "enumerant", "value", "")?)
+}
+
 fn constants(
     type_name: &str,
     items: &[Value],
@@ -301,7 +313,9 @@ fn constants(
     for item in items {
         for spelling in spellings(item, name) {
             let (constant, value) = (spelling.trim_start_matches(prefix), number(&item[value])?);
-            writeln!(source, "    pub const {constant}: Self = Self({value});")?;
+            // As in `Dim::Dim2D`.
+            let lead = if constant.starts_with(char::is_numeric) { type_name } else { "" };
+            writeln!(source, "    pub const {lead}{constant}: Self = Self({value});")?;
         }
     }
     Ok(source + "}\n")

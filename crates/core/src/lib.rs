@@ -10,6 +10,7 @@ mod binary;
 mod context;
 mod error;
 mod ir;
+pub mod operand;
 mod options;
 mod pass;
 pub mod print;
@@ -20,7 +21,8 @@ pub use analysis::{
 };
 pub use binary::{MAX_ID_BOUND, MAX_MODULE_BYTES};
 pub use context::{
-    AppliedDecoration, At, EntryPoint, ExtInst, IrContext, Location, Merge, Type, View,
+    AccessChain, AppliedDecoration, At, ChainStep, EntryPoint, ExtInst, ImageType, IrContext,
+    Location, Merge, Type, View,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use ir::{Id, IdMap, IdSet, Inst, Section};

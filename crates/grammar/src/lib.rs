@@ -16,6 +16,7 @@ pub use decode::{
 };
 pub use effects::Effects;
 pub use ext_set::ExtSet;
+pub use generated::names::*;
 pub use info::{
     Category, Class, Entry, Enumerant, InstructionInfo, OperandKind, OperandSpec, Quantifier,
 };

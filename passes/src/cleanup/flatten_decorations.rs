@@ -1,23 +1,36 @@
 //! Replaces decoration groups with decorations of each target.
 
-use crate::transform::operands::TARGET;
-use spirv_opt_core::{At, Error, Id, Inst, IrContext, Op, Result, Section};
+use spirv_opt_core::operand::TARGET;
+use spirv_opt_core::{
+    Analyses, At, Error, Id, Inst, IrContext, Op, Outcome, Pass, Result, Section,
+};
 
-pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
-    let annotations: Vec<Inst> = ctx.section(Section::Annotations).collect();
-    for &inst in &annotations {
-        match ctx.op(inst) {
-            Op::GroupDecorate => apply_directly(ctx, inst, 1)?,
-            Op::GroupMemberDecorate => apply_directly(ctx, inst, 2)?,
-            _ => {}
-        }
+#[derive(Default)]
+pub(super) struct FlattenDecorations;
+
+impl Pass for FlattenDecorations {
+    fn name(&self) -> &str {
+        "flatten-decorations"
     }
-    for inst in annotations {
-        if ctx.op(inst) == Op::DecorationGroup {
-            ctx.kill_inst(inst);
+
+    /// The decoration manager follows each edit, so it is preserved like every other analysis.
+    fn run(&self, ctx: &mut IrContext) -> Result<Outcome> {
+        let before = ctx.revision();
+        let annotations: Vec<Inst> = ctx.section(Section::Annotations).collect();
+        for &inst in &annotations {
+            match ctx.op(inst) {
+                Op::GroupDecorate => apply_directly(ctx, inst, 1)?,
+                Op::GroupMemberDecorate => apply_directly(ctx, inst, 2)?,
+                _ => {}
+            }
         }
+        for inst in annotations {
+            if ctx.op(inst) == Op::DecorationGroup {
+                ctx.kill_inst(inst);
+            }
+        }
+        Ok(Outcome::new(ctx.revision() != before).preserving(Analyses::all()))
     }
-    Ok(())
 }
 
 /// Gives each target of `application` the group's decorations. A target is `target_words` long:

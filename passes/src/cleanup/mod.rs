@@ -1,6 +1,8 @@
 //! Passes that tidy a module's declarations and leave its code alone.
 
 mod canonicalize_ids;
+mod compact_ids;
+mod eliminate_dead_variables;
 mod flatten_decorations;
 mod remove_dont_inline;
 mod remove_duplicates;
@@ -8,13 +10,14 @@ mod strip_debug;
 mod strip_nonsemantic;
 mod trim_capabilities;
 
-use crate::Flag;
-use crate::transform::dead_functions::remove_dead_functions;
-use crate::transform::duplicates::unify_constants;
-use crate::transform::forward_references::fix_ext_inst_opcodes;
-use crate::transform::interfaces::remove_unused_interface_variables;
-use crate::transform::unused_globals::remove_unused_globals;
-use spirv_opt_core::Op;
+use crate::edit::duplicates::unify_constants;
+use crate::edit::forward_references::fix_ext_inst_opcodes;
+use crate::edit::interfaces::remove_unused_interface_variables;
+use crate::engine::dead::{remove_dead_functions, remove_unused_globals};
+use crate::flag::Flag;
+use compact_ids::CompactIds;
+use eliminate_dead_variables::EliminateDeadVariables;
+use flatten_decorations::FlattenDecorations;
 
 pub(crate) const FLAGS: &[Flag] = &[
     Flag::new(
@@ -25,11 +28,7 @@ pub(crate) const FLAGS: &[Flag] = &[
         canonicalize_ids::run,
     )
     .seeing_location_markers(),
-    Flag::new("--compact-ids", "Number the ids from 1, in order of first appearance.", |ctx| {
-        ctx.compact_ids();
-        Ok(())
-    })
-    .seeing_location_markers(),
+    Flag::of::<CompactIds>("--compact-ids", "Number the ids from 1, in order of first appearance."),
     Flag::new(
         "--eliminate-dead-const",
         "Remove constants that nothing uses.\n\n\
@@ -48,14 +47,10 @@ pub(crate) const FLAGS: &[Flag] = &[
             Ok(())
         },
     ),
-    Flag::new(
+    Flag::of::<EliminateDeadVariables>(
         "--eliminate-dead-variables",
         "Remove module-scope variables that nothing uses.\n\n\
          A variable stays if it is exported or an entry point lists it.",
-        |ctx| {
-            remove_unused_globals(ctx, Op::is_variable);
-            Ok(())
-        },
     ),
     Flag::new(
         "--fix-opextinst-opcodes",
@@ -65,10 +60,9 @@ pub(crate) const FLAGS: &[Flag] = &[
             Ok(())
         },
     ),
-    Flag::new(
+    Flag::of::<FlattenDecorations>(
         "--flatten-decorations",
         "Replace decoration groups with decorations on each target.",
-        flatten_decorations::run,
     ),
     Flag::new(
         "--remove-dont-inline",

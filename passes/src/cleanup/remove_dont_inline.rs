@@ -1,14 +1,13 @@
 //! Clears the `DontInline` hint of every function.
 
-use crate::transform::operands::DONT_INLINE;
-use spirv_opt_core::{Inst, IrContext, Op, Result, Section};
-
-const CONTROL: usize = 0;
+use spirv_opt_core::grammar::FunctionControl;
+use spirv_opt_core::operand::FUNCTION_CONTROL;
+use spirv_opt_core::{Inst, IrContext, Result};
 
 pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
-    let functions = ctx.section(Section::Functions).filter(|inst| ctx.op(*inst) == Op::Function);
-    for function in functions.collect::<Vec<Inst>>() {
-        ctx.set_operand(function, CONTROL, ctx.operands(function)[CONTROL] & !DONT_INLINE);
+    for function in ctx.functions().filter_map(|it| ctx.def(it)).collect::<Vec<Inst>>() {
+        let control = ctx.function_control(ctx.result(function));
+        ctx.set_operand(function, FUNCTION_CONTROL, control.without(FunctionControl::DontInline));
     }
     Ok(())
 }

@@ -1,9 +1,9 @@
 //! Removes repeated capabilities, extensions, imports, types and decorations.
 
-use crate::transform::duplicates::{Merging, merge_declarations, merge_duplicate_types};
-use crate::transform::operands::NAME;
-use crate::transform::sweep::kill_in_section;
+use crate::edit::duplicates::{Merging, merge_declarations, merge_duplicate_types};
+use crate::edit::sweep::kill_in_section;
 use rustc_hash::{FxHashMap, FxHashSet};
+use spirv_opt_core::operand::NAME;
 use spirv_opt_core::{IrContext, Op, Result, Section};
 
 pub(super) fn run(ctx: &mut IrContext) -> Result<()> {

@@ -1,7 +1,7 @@
 //! Removes names, sources, lines and debug info.
 
-use crate::transform::non_semantic::remove_sets;
-use crate::transform::sweep::kill_in_section;
+use crate::edit::non_semantic::remove_sets;
+use crate::edit::sweep::kill_in_section;
 use spirv_opt_core::{ExtSet, Inst, IrContext, Op, Result, Section};
 
 pub(super) fn run(ctx: &mut IrContext) -> Result<()> {

@@ -1,8 +1,8 @@
 //! Removes `NonSemantic` instructions, and the decorations that only reflection reads.
 
-use crate::transform::extensions::{NON_SEMANTIC_INFO, remove_extension};
-use crate::transform::non_semantic::remove_sets;
-use crate::transform::sweep::kill_decorations;
+use crate::edit::extensions::{NON_SEMANTIC_INFO, remove_extension};
+use crate::edit::non_semantic::remove_sets;
+use crate::edit::sweep::kill_decorations;
 use spirv_opt_core::{Decoration, ExtSet, IrContext, Op, Result, Section, Version};
 
 const REFLECTION: [Decoration; 3] =

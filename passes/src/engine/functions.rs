@@ -1,13 +1,10 @@
 //! Running an engine on every function.
 
-use super::Facts;
-use super::flow::prune;
-use super::mending::mend_uses;
+use crate::analysis::Facts;
+use crate::analysis::code::defined_functions;
+use crate::edit::mending::mend_uses;
+use crate::edit::prune::prune;
 use spirv_opt_core::{Id, IrContext, Result};
-
-pub(crate) fn defined_functions(ctx: &IrContext) -> Vec<Id> {
-    ctx.functions().filter(|function| ctx.entry_block(*function).is_some()).collect()
-}
 
 /// Runs `work` on each function that has a body, with its unreachable blocks removed first.
 pub(crate) fn for_each_function<T>(

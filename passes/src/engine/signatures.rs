@@ -1,7 +1,8 @@
 //! Changes what internal functions take and return.
 
-use super::memory::loses_its_storage;
-use super::values::NO_OPERANDS;
+use crate::edit::values::NO_OPERANDS;
+use crate::edit::variable_info::loses_its_storage;
+use spirv_opt_core::operand::{FIRST_ARGUMENT, FUNCTION_TYPE};
 use spirv_opt_core::{Id, Inst, IrContext, Op, Type};
 
 /// The calls of `function`, if nothing else refers to it, so that its signature is free to change.
@@ -20,7 +21,7 @@ pub(crate) fn update_signature(ctx: &mut IrContext, function: Id, returns: Id) {
     let signature: Vec<u32> = [returns].into_iter().chain(parameters).map(Id::get).collect();
     let ty = ctx.intern(Op::TypeFunction, Id::NONE, &signature);
     ctx.set_result_type(def, returns);
-    ctx.set_operand(def, 1, ty);
+    ctx.set_operand(def, FUNCTION_TYPE, ty);
 }
 
 /// The instructions by which `function` returns.
@@ -39,11 +40,11 @@ pub(crate) fn trim_signature(ctx: &mut IrContext, function: Id) -> bool {
     for (index, parameter) in
         ctx.parameters(function).enumerate().collect::<Vec<_>>().into_iter().rev()
     {
-        let argument = ctx.id_at(calls[0], 1 + index);
+        let argument = ctx.id_at(calls[0], FIRST_ARGUMENT + index);
         let is_fixed = ctx.def(argument).is_some_and(|def| ctx.is_global(def))
             && ctx.type_of(argument) == ctx.type_of(parameter)
             && !ctx.has_decoration(parameter, spirv_opt_core::Decoration::FuncParamAttr)
-            && calls.iter().all(|call| ctx.id_at(*call, 1 + index) == argument);
+            && calls.iter().all(|call| ctx.id_at(*call, FIRST_ARGUMENT + index) == argument);
         if is_fixed {
             let orphans = ctx
                 .users(parameter)
@@ -55,7 +56,7 @@ pub(crate) fn trim_signature(ctx: &mut IrContext, function: Id) -> bool {
         if ctx.is_unused(parameter) {
             ctx.kill_def(parameter);
             calls.iter().for_each(|call| {
-                ctx.edit_operands(*call, |operands| _ = operands.remove(1 + index))
+                ctx.edit_operands(*call, |operands| _ = operands.remove(FIRST_ARGUMENT + index))
             });
         }
     }

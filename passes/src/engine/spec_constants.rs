@@ -1,7 +1,7 @@
 //! Folds the specialization constants that depend on nothing but ordinary constants.
 
-use super::Facts;
 use super::fold::{Folded, fold};
+use crate::analysis::Facts;
 use spirv_opt_core::{At, Decoration, Id, Inst, IrContext, Op, Section};
 
 /// A fold of an insert into a nested constant takes a few steps for each level.

@@ -2,6 +2,7 @@
 
 use super::signatures::only_calls;
 use rustc_hash::FxHashMap;
+use spirv_opt_core::operand::CALLEE;
 use spirv_opt_core::{Id, IdMap, IrContext};
 
 /// Makes the callers of each function call the first that equals it. The others are left unused.
@@ -14,7 +15,7 @@ pub(crate) fn merge_identical_functions(ctx: &mut IrContext) {
         let twin = *first_with_body
             .entry(canonical_body(ctx, function, &mut positions))
             .or_insert(function);
-        calls.into_iter().for_each(|call| ctx.set_operand(call, 0, twin));
+        calls.into_iter().for_each(|call| ctx.set_operand(call, CALLEE, twin));
     }
 }
 

@@ -3,11 +3,11 @@
 //! The iterations that stay in the loop are peeled off one after another. The loop itself then
 //! serves as the last visit to the exit test, so nothing after it needs to change.
 
-use super::Facts;
-use super::counted::{CountedLoop, Trips};
-use super::flow::Cloner;
-use super::inline::Budget;
-use crate::transform::operands::{DONT_UNROLL, UNROLL};
+use super::budget::Budget;
+use crate::analysis::Facts;
+use crate::analysis::loops::{Loop, Trips};
+use crate::edit::cloning::Cloner;
+use spirv_opt_core::grammar::LoopControl;
 use spirv_opt_core::{Id, IrContext};
 
 /// Which loops to unroll. A loop marked `Unroll` that picks resources by its counter always is.
@@ -43,24 +43,26 @@ pub(crate) fn unroll_loops(
     let mut has_changed_inside = vec![false; cfg.len()];
     let mut changed = false;
     for &header in headers.iter().rev() {
-        let control = ctx.merge(cfg.label(header)).map_or(DONT_UNROLL, |merge| merge.control);
+        let control = ctx
+            .merge(cfg.label(header))
+            .map_or(LoopControl::DontUnroll, |merge| merge.loop_control());
         let mut unrolled = has_changed_inside[header.index()];
         if !unrolled
-            && control & DONT_UNROLL == 0
-            && (control & UNROLL != 0 || which != Unroll::Hinted)
-            && let Some(counted) = CountedLoop::find(ctx, &cfg, &dominators, &structure, header)
+            && !control.has(LoopControl::DontUnroll)
+            && (control.has(LoopControl::Unroll) || which != Unroll::Hinted)
+            && let Some(mut the_loop) = Loop::unrollable(ctx, &cfg, &dominators, &structure, header)
         {
-            let is_hinted = control & UNROLL != 0;
+            let is_hinted = control.has(LoopControl::Unroll);
             let is_wanted = is_hinted
-                && ((which != Unroll::Shrinking && counted.is_plain_for_loop(ctx))
-                    || counted.indexes_handles(ctx, facts));
+                && ((which != Unroll::Shrinking && the_loop.is_plain_for_loop(ctx))
+                    || the_loop.indexes_handles(ctx, facts));
             let allowance = if is_hinted && which != Unroll::Shrinking { SMALL_GROWTH } else { 0 };
             let trips =
-                counted.trips(ctx, facts, if is_wanted { MAX_TRIPS } else { MAX_UNHINTED_TRIPS });
+                the_loop.trips(ctx, facts, if is_wanted { MAX_TRIPS } else { MAX_UNHINTED_TRIPS });
             if let Some(trips) = trips.filter(|trips| is_wanted || growth(trips) <= allowance)
-                && budget.spend(ctx, trips.count * counted.size(ctx), "loops were not unrolled")
+                && budget.spend(ctx, trips.count * the_loop.size(ctx), "loops were not unrolled")
             {
-                counted.unroll(ctx, cloner, trips.count);
+                the_loop.unroll(ctx, cloner, trips.count);
                 (unrolled, changed) = (true, true);
             }
         }

@@ -1,6 +1,6 @@
 //! 32-bit integers that change by a constant amount from one iteration to the next.
 
-use super::nest::Loop;
+use crate::analysis::loops::Loop;
 use smallvec::SmallVec;
 use spirv_opt_core::{Id, Inst, IrContext, Op, Type};
 

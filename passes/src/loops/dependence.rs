@@ -1,9 +1,9 @@
 //! What memory a loop touches, and whether two accesses may meet in different iterations.
 
 use super::affine::{Affine, ExitTest};
-use super::nest::{Loop, MAX_TRIPS};
-use crate::engine::Facts;
-use crate::engine::memory::{Path, Region, is_plain, path, region};
+use crate::analysis::Facts;
+use crate::analysis::loops::{Loop, MAX_TRIPS};
+use crate::analysis::pointers::{Path, Region, is_plain, path, region};
 use spirv_opt_core::{Id, Inst, IrContext, Op, Type, View};
 
 /// Accesses are compared in pairs, so a loop with more is left alone.
@@ -78,7 +78,7 @@ impl Access {
 
 /// An upper bound on how often the loop takes its back edge.
 pub(super) fn most_trips(ctx: &IrContext, facts: &Facts, the_loop: &Loop) -> i128 {
-    match the_loop.counted.as_ref().and_then(|it| it.trips(ctx, facts, MAX_TRIPS)) {
+    match the_loop.trips(ctx, facts, MAX_TRIPS) {
         Some(trips) => trips.count as i128,
         None if ExitTest::of(ctx, the_loop).is_some_and(|it| it.ends_before_wrapping()) => WRAP - 1,
         None => WRAP * WRAP,

@@ -4,13 +4,13 @@
 //! value. The earlier strands move to a copy of the loop that runs first.
 
 use super::dependence::{Access, accesses, conflicts_backward, most_trips};
-use super::nest::Loop;
 use super::pressure::register_pressure;
 use super::rounds::{Branches, rewrite_loops};
-use crate::engine::Facts;
-use crate::engine::counted::{copy_blocks, labels_and_contents};
-use crate::engine::flow::{Cloner, retarget, split_predecessors};
-use crate::engine::inline::Budget;
+use crate::analysis::Facts;
+use crate::analysis::loops::Loop;
+use crate::edit::blocks::{retarget, split_predecessors};
+use crate::edit::cloning::{Cloner, copy_blocks, labels_and_contents};
+use crate::engine::budget::Budget;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv_opt_core::{Inst, IrContext, Result};
 
@@ -20,7 +20,7 @@ const MAX_ROUNDS: usize = 4;
 pub(super) fn split_loops(ctx: &mut IrContext, registers: usize) -> Result<()> {
     let (mut cloner, mut budget) = (Cloner::default(), Budget::new(ctx));
     rewrite_loops(ctx, MAX_ROUNDS, Branches::Kept, |ctx, facts, the_loop, _| {
-        if !the_loop.is_innermost
+        if !the_loop.is_innermost(ctx)
             || the_loop.counted.is_none()
             || register_pressure(ctx, the_loop.code(ctx)) <= registers
         {

@@ -4,14 +4,13 @@
 
 use super::affine::{Affine, ExitTest};
 use super::dependence::{accesses, conflicts_backward, most_trips};
-use super::nest::Loop;
 use super::pressure::register_pressure;
 use super::rounds::{Branches, fix_condition, rewrite_loops};
-use crate::engine::Facts;
-use crate::engine::counted::CountedLoop;
-use crate::engine::flow::{CONTINUE_TARGET, retarget};
-use crate::engine::values::code;
-use crate::transform::operands::MERGE_BLOCK;
+use crate::analysis::Facts;
+use crate::analysis::code::code;
+use crate::analysis::loops::{Counted, Loop};
+use crate::edit::blocks::retarget;
+use spirv_opt_core::operand::{CONTINUE_TARGET, MERGE_BLOCK};
 use spirv_opt_core::{At, Id, Inst, IrContext, Op, Result};
 
 /// Each round joins pairs, or reaches the next level of a nest.
@@ -31,11 +30,7 @@ pub(super) fn fuse_loops(ctx: &mut IrContext, registers: usize) -> Result<()> {
 }
 
 /// The loop, if it tests before it does anything, and then leaves straight for its merge block.
-fn as_while_loop<'a>(
-    ctx: &IrContext,
-    facts: &Facts,
-    the_loop: &'a Loop,
-) -> Option<&'a CountedLoop> {
+fn as_while_loop<'a>(ctx: &IrContext, facts: &Facts, the_loop: &'a Loop) -> Option<&'a Counted> {
     let (counted, merge) = (the_loop.counted.as_ref()?, ctx.merge(the_loop.header)?);
     let tester = ctx.block_of(counted.test)?;
     let only_goes_to = |from: Id, to: Id| ctx.successors(from).eq([to]);

@@ -1,12 +1,12 @@
 //! `--loop-invariant-code-motion`.
 
 use super::dependence::Touch;
-use super::nest::{Loop, MAX_LEVELS};
 use super::rounds::{Branches, rewrite_loops};
-use crate::engine::Facts;
-use crate::engine::facts::Contents;
-use crate::engine::memory::{Region, is_fixed_read};
-use crate::engine::values::code;
+use crate::analysis::Facts;
+use crate::analysis::code::code;
+use crate::analysis::facts::Contents;
+use crate::analysis::loops::{Loop, MAX_LEVELS};
+use crate::analysis::pointers::{Region, is_fixed_read};
 use rustc_hash::FxHashSet;
 use spirv_opt_core::{Decoration, Id, Inst, IrContext, Op, Result, View};
 

@@ -5,7 +5,7 @@ mod dependence;
 mod fission;
 mod fusion;
 mod invariants;
-mod nest;
+
 mod partial_unroll;
 mod peeling;
 mod pressure;
@@ -13,8 +13,7 @@ mod rounds;
 mod uniformity;
 mod unswitch;
 
-use crate::registry::Transform;
-use crate::{Argument, Flag};
+use crate::flag::{Argument, Flag, Transform};
 use spirv_opt_core::{Error, ErrorKind, IrContext, Result};
 use std::num::NonZeroU32;
 

@@ -3,20 +3,22 @@
 //! The odd iterations are peeled off first. The iteration that leaves is then always the first of
 //! its group, so only the original body keeps its exit test and nothing after the loop changes.
 
-use super::nest::{MAX_LEVELS, MAX_TRIPS};
 use super::rounds::{Branches, rewrite_loops};
-use crate::engine::flow::Cloner;
-use crate::engine::inline::Budget;
-use crate::transform::operands::{DONT_UNROLL, UNROLL};
+use crate::analysis::loops::{MAX_LEVELS, MAX_TRIPS};
+use crate::edit::cloning::Cloner;
+use crate::engine::budget::Budget;
+use spirv_opt_core::grammar::LoopControl;
 use spirv_opt_core::{IrContext, Result};
 
 pub(super) fn unroll_partially(ctx: &mut IrContext, factor: usize) -> Result<()> {
     let (mut cloner, mut budget) = (Cloner::default(), Budget::new(ctx));
     rewrite_loops(ctx, MAX_LEVELS + 1, Branches::Decided, |ctx, facts, the_loop, _| {
-        let is_marked = ctx.merge(the_loop.header).is_some_and(|merge| merge.control & UNROLL != 0);
+        let is_marked = ctx
+            .merge(the_loop.header)
+            .is_some_and(|merge| merge.loop_control().has(LoopControl::Unroll));
         let counted =
             the_loop.counted.as_ref().filter(|it| is_marked && factor > 1 && !it.has_continue);
-        let Some(trips) = counted.and_then(|it| it.trips(ctx, facts, MAX_TRIPS)) else {
+        let Some(trips) = counted.and_then(|_| the_loop.trips(ctx, facts, MAX_TRIPS)) else {
             return false;
         };
         let (is_full, odd) = (trips.count <= factor, trips.count % factor);
@@ -25,13 +27,13 @@ pub(super) fn unroll_partially(ctx: &mut IrContext, factor: usize) -> Result<()>
             return false;
         }
         the_loop.preheader(ctx);
-        the_loop.set_control(ctx, DONT_UNROLL);
-        let Some(mut counted) = the_loop.counted.take() else { return true };
+        the_loop.set_control(ctx, LoopControl::DontUnroll);
+
         if is_full {
-            counted.unroll(ctx, &mut cloner, trips.count);
+            the_loop.unroll(ctx, &mut cloner, trips.count);
         } else {
-            counted.peel_staying(ctx, &mut cloner, odd);
-            counted.repeat_staying(ctx, &mut cloner, factor - 1);
+            the_loop.peel_staying(ctx, &mut cloner, odd);
+            the_loop.repeat_staying(ctx, &mut cloner, factor - 1);
         }
         true
     })

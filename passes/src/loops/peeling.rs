@@ -3,13 +3,13 @@
 //! Where a branch goes one way up to some iteration and the other way from then on, the iterations
 //! before that one go to a copy of the loop. Neither loop then needs the branch.
 
-use super::nest::MAX_TRIPS;
 use super::rounds::{Branches, fix_condition, rewrite_loops};
-use crate::engine::Facts;
-use crate::engine::counted::CountedLoop;
-use crate::engine::flow::{Cloner, split_predecessors};
-use crate::engine::inline::Budget;
-use crate::transform::operands::NO_CONTROL;
+use crate::analysis::Facts;
+use crate::analysis::loops::{Counted, Loop, MAX_TRIPS};
+use crate::edit::blocks::split_predecessors;
+use crate::edit::cloning::Cloner;
+use crate::engine::budget::Budget;
+use spirv_opt_core::grammar::LoopControl;
 use spirv_opt_core::{At, Id, Inst, IrContext, Op, Result, View};
 
 /// Each round decides one branch of a loop.
@@ -33,7 +33,8 @@ pub(super) fn peel_loops(ctx: &mut IrContext) -> Result<()> {
         let size = the_loop.size(ctx);
         let counted =
             the_loop.counted.as_ref().filter(|counted| !counted.has_continue && size <= threshold);
-        let Some(turn) = counted.and_then(|counted| find_turn(ctx, facts, counted)) else {
+        let Some(turn) = counted.and_then(|counted| find_turn(ctx, facts, the_loop, counted))
+        else {
             return false;
         };
         let growth = size + if turn.count > 1 { LOOP_OVERHEAD } else { 0 };
@@ -42,31 +43,31 @@ pub(super) fn peel_loops(ctx: &mut IrContext) -> Result<()> {
         }
         the_loop.preheader(ctx);
         the_loop.drop_promises(ctx);
-        let Some(counted) = &mut the_loop.counted else { return true };
+
         // The peeled iterations copy the branch as it is at that time.
         fix_condition(ctx, turn.branch, turn.at_first);
         match turn.count {
-            1 => counted.peel_staying(ctx, &mut cloner, 1),
-            count => peel_as_loop(ctx, &mut cloner, counted, count as u32),
+            1 => the_loop.peel_staying(ctx, &mut cloner, 1),
+            count => peel_as_loop(ctx, &mut cloner, the_loop, count as u32),
         }
         fix_condition(ctx, turn.branch, !turn.at_first);
         true
     })
 }
 
-fn find_turn(ctx: &IrContext, facts: &Facts, counted: &CountedLoop) -> Option<Turn> {
+fn find_turn(ctx: &IrContext, facts: &Facts, the_loop: &Loop, counted: &Counted) -> Option<Turn> {
     let (mut trips, mut is_past_test) = (None, false);
-    for branch in counted.blocks.iter().filter_map(|block| ctx.terminator(*block)) {
+    for branch in the_loop.blocks.iter().filter_map(|block| ctx.terminator(*block)) {
         is_past_test |= branch == counted.test;
         let View::BranchConditional { condition, .. } = ctx.view(branch) else { continue };
         if branch == counted.test || ctx.is_constant(condition) {
             continue;
         }
         let count = (*trips
-            .get_or_insert_with(|| counted.trips(ctx, facts, MAX_TRIPS).map(|it| it.count)))?;
+            .get_or_insert_with(|| the_loop.trips(ctx, facts, MAX_TRIPS).map(|it| it.count)))?;
         let last = count.checked_sub(usize::from(is_past_test))?;
         let mut runs = Vec::<(usize, bool)>::new();
-        let stopped = counted.run_until(ctx, facts, condition, last, |iteration, value| {
+        let stopped = the_loop.run_until(ctx, facts, condition, last, |iteration, value| {
             if runs.last().is_none_or(|run| run.1 != value) {
                 runs.push((iteration, value));
             }
@@ -80,8 +81,9 @@ fn find_turn(ctx: &IrContext, facts: &Facts, counted: &CountedLoop) -> Option<Tu
 }
 
 /// Peels one iteration, and wraps it in a loop that runs it `count` times.
-fn peel_as_loop(ctx: &mut IrContext, cloner: &mut Cloner, counted: &mut CountedLoop, count: u32) {
-    let (entry, old_header) = (counted.entry, counted.header);
+fn peel_as_loop(ctx: &mut IrContext, cloner: &mut Cloner, the_loop: &mut Loop, count: u32) {
+    let Some(counted) = the_loop.counted else { return };
+    let (entry, old_header) = (counted.entry, the_loop.header);
     let header = split_predecessors(ctx, old_header, &[entry]);
     let mut carried = Vec::new();
     for phi in ctx.phis(old_header).collect::<Vec<_>>() {
@@ -92,11 +94,15 @@ fn peel_as_loop(ctx: &mut IrContext, cloner: &mut Cloner, counted: &mut CountedL
         ctx.rewrite(phi, Op::Phi, [value, header, next, counted.latch]);
         carried.push((value, next));
     }
-    counted.entry = header;
-    counted.peel_staying(ctx, cloner, 1);
-    let latch = split_predecessors(ctx, old_header, &[counted.entry]);
+    the_loop.counted = Some(Counted { entry: header, ..counted });
+    the_loop.peel_staying(ctx, cloner, 1);
+    let latch = split_predecessors(ctx, old_header, &[cloner.get(counted.latch)]);
     let merge = split_predecessors(ctx, old_header, &[latch]);
-    ctx.insert(ctx.block_end(header), Op::LoopMerge, [merge.get(), latch.get(), NO_CONTROL]);
+    ctx.insert(
+        ctx.block_end(header),
+        Op::LoopMerge,
+        spirv_opt_core::words![merge, latch, LoopControl::None],
+    );
     for (value, next) in carried {
         if let Some(phi) = ctx.def(value) {
             ctx.edit_operands(phi, |it| it.extend([cloner.get(next), latch].map(Id::get)));

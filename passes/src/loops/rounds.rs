@@ -1,11 +1,12 @@
 //! The order in which passes rewrite loops, and the clean-up between rounds.
 
-use super::nest::Loop;
-use crate::engine::Facts;
-use crate::engine::flow::{prune, tidy_control_flow};
+use crate::analysis::Facts;
+use crate::analysis::loops::Loop;
+use crate::edit::prune::prune;
+use crate::engine::flow::tidy_control_flow;
 use crate::engine::functions::for_each_function;
-use crate::transform::operands::CONDITION;
 use rustc_hash::{FxHashMap, FxHashSet};
+use spirv_opt_core::operand::CONDITION;
 use spirv_opt_core::{Inst, IrContext, Result};
 
 /// Whether a rewrite leaves branches on constants.
@@ -38,14 +39,14 @@ pub(super) fn rewrite_loops(
         }
         for _ in 0..rounds {
             let (mut stale, mut by_entry) = (FxHashSet::default(), FxHashMap::default());
-            for mut the_loop in Loop::all(ctx, function).into_iter().rev() {
+            for (mut the_loop, outer) in Loop::all(ctx, function).into_iter().rev() {
                 if stale.contains(&the_loop.header) {
                     continue;
                 }
                 let next =
                     ctx.merge(the_loop.header).and_then(|merge| by_entry.remove(&merge.block));
                 if rewrite(ctx, facts, &mut the_loop, next.as_ref()) {
-                    stale.extend(the_loop.outer.into_iter().chain([the_loop.header]));
+                    stale.extend(outer.into_iter().chain([the_loop.header]));
                 } else if let Some(counted) = &the_loop.counted {
                     by_entry.insert(counted.entry, the_loop);
                 }

@@ -1,8 +1,8 @@
 //! Which values are the same in all invocations.
 
 use super::dependence::Touch;
-use crate::engine::Facts;
-use crate::engine::memory::Region;
+use crate::analysis::Facts;
+use crate::analysis::pointers::Region;
 use rustc_hash::FxHashSet;
 use spirv_opt_core::{Decoration, Id, IrContext, Op, StorageClass};
 

@@ -4,21 +4,20 @@
 //! loop together still do.
 
 use super::dependence::Touch;
-use super::nest::Loop;
 use super::rounds::{Branches, fix_condition, rewrite_loops};
 use super::uniformity::is_uniform;
-use crate::engine::Facts;
-use crate::engine::counted::{copy_blocks, labels_and_contents};
-use crate::engine::flow::{Cloner, known_successor, split_predecessors};
-use crate::engine::inline::Budget;
-use crate::transform::operands::{CONDITION, MERGE_BLOCK, NO_CONTROL};
+use crate::analysis::Facts;
+use crate::analysis::branches::known_successor;
+use crate::analysis::loops::Loop;
+use crate::edit::blocks::split_predecessors;
+use crate::edit::cloning::{Cloner, copy_blocks, labels_and_contents};
+use crate::engine::budget::Budget;
+use spirv_opt_core::grammar::SelectionControl;
+use spirv_opt_core::operand::{CONDITION, FIRST_CASE, MERGE_BLOCK};
 use spirv_opt_core::{At, Decoration, Effects, Id, Inst, IrContext, Op, Result, Use};
 
 /// Each round may double a loop.
 const MAX_ROUNDS: usize = 4;
-
-/// The operand of `OpSwitch` where its cases start.
-const FIRST_CASE: usize = 2;
 
 pub(super) fn unswitch_loops(ctx: &mut IrContext) -> Result<()> {
     let (mut cloner, mut budget) = (Cloner::default(), Budget::new(ctx));
@@ -59,7 +58,7 @@ fn find_branch(ctx: &IrContext, facts: &Facts, the_loop: &Loop) -> Option<Inst> 
     let branches =
         the_loop.blocks.iter().filter(no_back_edge).filter_map(|block| ctx.terminator(*block));
     branches.filter(|it| matches!(ctx.op(*it), Op::BranchConditional | Op::Switch)).find(|branch| {
-        let condition = ctx.id_at(*branch, CONDITION);
+        let condition = ctx.condition(*branch);
         known_successor(ctx, *branch).is_none()
             && !the_loop.defines(ctx, condition)
             && is_uniform(ctx, facts, condition, !is_convergent)
@@ -103,7 +102,11 @@ fn unswitch(
     let copy = ctx.block_of(branch).and_then(|block| ctx.terminator(cloner.get(block)));
     let (Some(copy), Some(entry)) = (copy, ctx.terminator(preheader)) else { return };
     let condition = decide(ctx, branch, copy, At::Before(entry));
-    ctx.insert(At::Before(entry), Op::SelectionMerge, [join.get(), NO_CONTROL]);
+    ctx.insert(
+        At::Before(entry),
+        Op::SelectionMerge,
+        spirv_opt_core::words![join, SelectionControl::None],
+    );
     ctx.rewrite(
         entry,
         Op::BranchConditional,
@@ -127,7 +130,7 @@ fn join_value(ctx: &mut IrContext, entries: [Id; 4], join: Id, places: Vec<Use>)
 /// Makes `copy` take the first way of `branch`, and `branch` the others. Returns the condition
 /// for the first way, which is computed `at`.
 fn decide(ctx: &mut IrContext, branch: Inst, copy: Inst, at: At) -> Id {
-    let selector = ctx.id_at(branch, CONDITION);
+    let selector = ctx.condition(branch);
     let first_case = Some(branch)
         .filter(|it| ctx.op(*it) == Op::Switch)
         .and_then(|it| ctx.switch_cases(it).next());

@@ -1,11 +1,11 @@
 //! The presets, and the single flags that run one of their engines.
 
-pub(crate) mod function;
-pub(crate) mod presets;
+mod code_sink;
 mod single;
-mod size;
 
-use crate::{Argument, Flag};
+use crate::engine::dead::eliminate_dead_members;
+use crate::flag::{Argument, Flag};
+use crate::pipeline::{module, size};
 
 pub(crate) const FLAGS: &[Flag] = &[
     Flag::preset(
@@ -14,10 +14,10 @@ pub(crate) const FLAGS: &[Flag] = &[
          Inlines every function that is not marked DontInline and unrolls the loops marked Unroll, \
          within a growth budget. Then builds SSA, simplifies, and removes dead code and declarations.",
         &[
-            ("O:prepare", presets::prepare),
-            ("O:inline", presets::inline_for_speed),
-            ("O:simplify", presets::simplify_for_speed),
-            ("O:sweep", presets::sweep),
+            ("O:prepare", module::prepare),
+            ("O:inline", module::inline_for_speed),
+            ("O:simplify", module::simplify_for_speed),
+            ("O:sweep", module::sweep),
         ],
     ),
     Flag::new(
@@ -27,19 +27,6 @@ pub(crate) const FLAGS: &[Flag] = &[
          Also merges identical functions and removes unused parameters and struct members. A legal \
          module never grows.",
         size::optimize_for_size,
-    ),
-    Flag::preset(
-        "--legalize-hlsl",
-        "Turn what an HLSL front end emits into valid Vulkan SPIR-V.\n\n\
-         Inlines and simplifies until no variable, struct or phi holds a resource, and mends storage \
-         classes. Implies --before-hlsl-legalization for the input.",
-        &[
-            ("legalize-hlsl:prepare", presets::prepare),
-            ("legalize-hlsl:inline", presets::inline_for_legality),
-            ("legalize-hlsl:simplify", presets::simplify_for_legality),
-            ("legalize-hlsl:mend", presets::mend_hlsl),
-            ("legalize-hlsl:sweep", presets::sweep),
-        ],
     ),
     Flag::new(
         "--inline-entry-points-exhaustive",
@@ -178,5 +165,21 @@ pub(crate) const FLAGS: &[Flag] = &[
         "--fold-spec-const-op-composite",
         "Turn the specialization constants that depend only on ordinary constants into constants.",
         single::fold_specialization,
+    ),
+    Flag::new(
+        "--code-sink",
+        "Move access chains and loads of read-only memory down to their uses.\n\n\
+         Nothing moves into a loop.",
+        code_sink::run,
+    ),
+    Flag::new(
+        "--eliminate-dead-members",
+        "Remove the struct members that nothing selects.\n\n\
+         The others keep their offsets. Stage inputs and outputs and storage buffers stay whole, \
+         and with --preserve-reflection so do uniform buffers and push constants.",
+        |ctx| {
+            eliminate_dead_members(ctx);
+            Ok(())
+        },
     ),
 ];

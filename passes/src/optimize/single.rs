@@ -1,16 +1,18 @@
 //! The flags that run one engine, in one configuration, on every function.
 
-use crate::engine::Facts;
+use crate::analysis::Facts;
+use crate::analysis::facts::Contents;
+use crate::edit::cloning::Cloner;
+use crate::edit::prune::prune;
+use crate::engine::budget::Budget;
 use crate::engine::dead::{
-    Follow, Marks, remove_dead_code, remove_dead_declarations, remove_dead_lanes,
+    Follow, Marks, remove_dead_code, remove_dead_declarations, remove_dead_functions,
+    remove_dead_lanes,
 };
-use crate::engine::facts::Contents;
-use crate::engine::flow::{
-    Cloner, Merging, convert_ifs, merge_blocks, prune, select_phis, tidy_control_flow,
-};
+use crate::engine::flow::{Merging, convert_ifs, merge_blocks, select_phis, tidy_control_flow};
 use crate::engine::fold::{combine_access_chain, combine_element_chain};
 use crate::engine::functions::for_each_function;
-use crate::engine::inline::{Budget, Inliner, Unneeded, merge_returns, wrap_aborts_in_continues};
+use crate::engine::inline::{Inliner, Unneeded, merge_returns, wrap_aborts_in_continues};
 use crate::engine::memory::{
     Localize, Promote, Splitting, access_locals_whole, localize_privates, narrow_loads,
     promote_variables, propagate_array_copies, remove_unread_stores, split_variables,
@@ -18,8 +20,7 @@ use crate::engine::memory::{
 use crate::engine::simplify::{Simplify, replace_constant_phis, simplify};
 use crate::engine::spec_constants::fold_spec_constants;
 use crate::engine::unroll::{Unroll, unroll_loops};
-use crate::registry::Transform;
-use crate::transform::dead_functions::remove_dead_functions;
+use crate::flag::Transform;
 use spirv_opt_core::{Error, ErrorKind, Inst, IrContext, Result};
 
 /// The most times that an engine is repeated while it still finds work.
@@ -43,7 +44,7 @@ fn inline_where(
         });
         let calls =
             ctx.body(function).filter(|inst| ctx.op(*inst) == spirv_opt_core::Op::FunctionCall);
-        pending.extend(calls.map(|call| ctx.id_at(call, 0)).filter(|callee| seen.insert(*callee)));
+        pending.extend(calls.map(|call| ctx.callee(call)).filter(|callee| seen.insert(*callee)));
     }
     Ok(())
 }
@@ -124,7 +125,7 @@ pub(super) fn rewrite_to_ssa(ctx: &mut IrContext) -> Result<()> {
 fn sweep(ctx: &mut IrContext, what: Simplify) -> Result<()> {
     for_each_function(ctx, |ctx, facts, function| {
         repeat(|| {
-            simplify(ctx, facts, function, what)
+            simplify(ctx, facts, function, what).may_find_more
                 | (what.contains(Simplify::BRANCHES) && tidy_control_flow(ctx, function))
         });
     })

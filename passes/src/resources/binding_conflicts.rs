@@ -1,8 +1,8 @@
 //! Moves resources up until no entry point uses two at one binding.
 
 use super::binding::{describe, descriptors};
-use crate::transform::interfaces::Usage;
-use crate::transform::type_contents::element_of;
+use crate::analysis::types::element_of;
+use crate::analysis::usage::Usage;
 use rustc_hash::FxHashMap;
 use spirv_opt_core::{Decoration, Error, Id, IrContext, Result, Type};
 

@@ -4,15 +4,16 @@
 //! combined descriptor. Everywhere else it takes the image out of that.
 
 use super::binding::{Binding, describe, descriptors, parse_pair};
-use crate::registry::Transform;
-use crate::transform::image_type::{Dim, ImageType};
-use crate::transform::interfaces::replace_in_interfaces;
-use crate::transform::preserved::is_preserved;
-use crate::transform::type_contents::{element_of, with_element};
+use crate::analysis::types::element_of;
+use crate::analysis::visibility::is_preserved;
+use crate::edit::interfaces::replace_in_interfaces;
+use crate::edit::types::with_element;
+use crate::flag::Transform;
 use rustc_hash::{FxHashMap, FxHashSet};
+use spirv_opt_core::grammar::Dim;
 use spirv_opt_core::{
-    At, Decoration, Error, ErrorKind, Id, Inst, IrContext, Op, Result, StorageClass, Type, View,
-    words,
+    At, Decoration, Error, ErrorKind, Id, ImageType, Inst, IrContext, Op, Result, StorageClass,
+    Type, View, words,
 };
 
 pub(super) fn parse(argument: Option<&str>) -> Result<Transform> {
@@ -37,7 +38,7 @@ fn combine(ctx: &mut IrContext, bindings: &FxHashSet<Binding>) -> Result<()> {
     for (variable, binding) in others {
         let ty = element_of(ctx, variable);
         if let Some(image) = ImageType::new(ctx, ty) {
-            if !image.may_be_sampled || image.dim == Dim::BUFFER {
+            if !image.may_be_sampled || image.dim == Dim::Buffer {
                 return Err(refusal(ctx, variable, "it is not an image that can be sampled"));
             }
             let processed = [Decoration::WeightTextureQCOM, Decoration::BlockMatchTextureQCOM];

@@ -10,8 +10,7 @@ mod struct_packing;
 mod switch_descriptor_set;
 mod variable_indices;
 
-use crate::transform::multidim_arrays::flatten_descriptor_arrays;
-use crate::{Argument, Flag};
+use crate::flag::{Argument, Flag};
 use split_descriptors::Splitting;
 
 pub(crate) const FLAGS: &[Flag] = &[
@@ -49,12 +48,6 @@ pub(crate) const FLAGS: &[Flag] = &[
         dead_input_components::run,
     )
     .changing_behavior(),
-    Flag::new(
-        "--legalize-multidim-array",
-        "Flatten arrays of arrays of descriptors to one dimension.\n\n\
-         The elements keep their row-major order. Code must use them one at a time.",
-        flatten_descriptor_arrays,
-    ),
     Flag::new(
         "--replace-desc-array-access-using-var-index",
         "Replace each variable index into an array of descriptors with a switch.\n\n\

@@ -4,11 +4,13 @@
 //! halves are combined again just before each instruction that samples.
 
 use super::binding::describe;
-use crate::transform::interfaces::replace_in_interfaces;
-use crate::transform::type_contents::{peel_arrays, with_element};
-use crate::transform::unused_globals::remove_if_unused;
+use crate::analysis::types::peel_arrays;
+use crate::edit::interfaces::replace_in_interfaces;
+use crate::edit::types::with_element;
+use crate::engine::dead::remove_if_unused;
 use rustc_hash::FxHashMap;
 use spirv_opt_core::grammar::Class;
+use spirv_opt_core::operand::FUNCTION_TYPE;
 use spirv_opt_core::{
     At, Error, Id, Inst, IrContext, Op, Result, Section, StorageClass, Type, View,
 };
@@ -17,8 +19,6 @@ use spirv_opt_core::{
 type Halves = [Id; 2];
 
 const SUFFIXES: [&str; 2] = ["_image", "_sampler"];
-/// The operand of `OpFunction` with its type.
-const FUNCTION_TYPE: usize = 1;
 
 pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
     let mut splitter = Splitter::default();

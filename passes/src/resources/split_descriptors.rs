@@ -4,10 +4,10 @@
 //! indices of input attachments count up in the same way.
 
 use super::binding::{Binding, describe, descriptors};
-use crate::transform::interfaces::replace_in_interfaces;
-use crate::transform::non_semantic::kill_remarks_about;
-use crate::transform::preserved::is_preserved;
-use crate::transform::type_contents::peel_arrays;
+use crate::analysis::types::peel_arrays;
+use crate::analysis::visibility::is_preserved;
+use crate::edit::interfaces::replace_in_interfaces;
+use crate::edit::non_semantic::kill_remarks_about;
 use rustc_hash::FxHashMap;
 use spirv_opt_core::{
     At, Decoration, Error, ErrorKind, Id, Inst, IrContext, Op, Result, Section, StorageClass, Type,

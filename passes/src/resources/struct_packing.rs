@@ -4,8 +4,8 @@
 //! their own strides and offsets, and their sizes follow from those.
 
 use super::binding::set_value;
-use crate::registry::Transform;
-use crate::transform::type_contents::peel_arrays;
+use crate::analysis::types::peel_arrays;
+use crate::flag::Transform;
 use rustc_hash::FxHashMap;
 use spirv_opt_core::{
     Decoration, Error, ErrorKind, Id, Inst, IrContext, Op, Result, Section, Type,

@@ -1,7 +1,7 @@
 //! Moves the resources of one descriptor set to another.
 
 use super::binding::{parse_pair, set_value};
-use crate::registry::Transform;
+use crate::flag::Transform;
 use spirv_opt_core::{Decoration, Inst, IrContext, Result, Section};
 
 pub(super) const ARGUMENT: &str = "FROM:TO";

@@ -5,13 +5,15 @@
 //! access chain to the consumer.
 
 use super::binding::{describe, descriptors};
-use crate::engine::Facts;
-use crate::engine::facts::Contents;
-use crate::engine::flow::{isolate_loop_header, split_before};
-use crate::engine::values::NO_OPERANDS;
-use crate::transform::operands::NO_CONTROL;
-use crate::transform::type_contents::{peel_arrays, types_containing};
+use crate::analysis::Facts;
+use crate::analysis::code::defined_functions;
+use crate::analysis::facts::Contents;
+use crate::analysis::types::{peel_arrays, types_containing};
+use crate::edit::blocks::{isolate_loop_header, split_before};
+use crate::edit::mending::mend_uses;
+use crate::edit::values::NO_OPERANDS;
 use rustc_hash::{FxHashMap, FxHashSet};
+use spirv_opt_core::grammar::SelectionControl;
 use spirv_opt_core::{
     At, Error, ErrorKind, Id, IdSet, Inst, IrContext, Op, Result, StorageClass, Type, View, words,
 };
@@ -33,7 +35,7 @@ pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
             expander.expand(ctx, access)?;
         }
     }
-    localize_sampled_images(ctx);
+    defined_functions(ctx).into_iter().for_each(|function| mend_uses(ctx, function));
     Ok(())
 }
 
@@ -168,7 +170,7 @@ impl Expander {
             switch.extend(&[element, 0][..index_width.div_ceil(32) as usize]);
             switch.push(case.get());
         }
-        ctx.insert(At::End(header), Op::SelectionMerge, words![merge, NO_CONTROL]);
+        ctx.insert(At::End(header), Op::SelectionMerge, words![merge, SelectionControl::None]);
         ctx.insert(At::End(header), Op::Switch, switch);
 
         let ty = ctx.result_type(consumer);
@@ -227,21 +229,4 @@ fn steps_to(ctx: &IrContext, consumer: Inst, steps: &FxHashSet<Id>) -> Vec<Inst>
         }
     }
     code
-}
-
-/// Repeats each `OpSampledImage` before those users that a split has put in another block.
-fn localize_sampled_images(ctx: &mut IrContext) {
-    let combines = ctx.instructions().filter(|inst| ctx.op(*inst) == Op::SampledImage);
-    for combine in combines.collect::<Vec<_>>() {
-        let value = ctx.result(combine);
-        let parted =
-            ctx.strong_uses(value).filter(|it| ctx.block_of(it.inst) != ctx.block_of(combine));
-        for place in parted.collect::<Vec<_>>() {
-            let operands = ctx.ids::<2>(combine);
-            let copy =
-                ctx.emit(At::Before(place.inst), Op::SampledImage, ctx.type_of(value), operands);
-            ctx.clone_decorations(value, copy, |_| true);
-            ctx.set_use(place, copy);
-        }
-    }
 }

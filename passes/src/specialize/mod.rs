@@ -1,12 +1,13 @@
 //! Passes that fix specialization constants.
 
 mod set_defaults;
+mod values;
 mod variants;
 
 pub use variants::Variants;
 
-use crate::transform::specialization::freeze;
-use crate::{Argument, Flag};
+use crate::flag::{Argument, Flag};
+use crate::specialize::values::freeze;
 
 pub(crate) const FLAGS: &[Flag] = &[
     Flag::new(

@@ -1,7 +1,7 @@
 //! Changes the default values of specialization constants.
 
-use crate::registry::Transform;
-use crate::transform::specialization::{SpecValues, set_defaults};
+use super::values::{SpecValues, set_defaults};
+use crate::flag::Transform;
 use spirv_opt_core::Result;
 
 pub(super) fn parse(argument: Option<&str>) -> Result<Transform> {

@@ -1,12 +1,11 @@
 //! Variants of a module: its specialization constants get values, and what that decides is folded.
 
-use crate::Flag;
-use crate::engine::functions::defined_functions;
+use super::values::{SpecValues, freeze, set_defaults};
+use crate::analysis::code::defined_functions;
 use crate::engine::memory::{Localize, localize_privates};
-use crate::optimize::function::{FunctionOptimizer, Goal};
-use crate::optimize::presets;
-use crate::registry::Transform;
-use crate::transform::specialization::{SpecValues, freeze, set_defaults};
+use crate::flag::{Flag, Transform};
+use crate::pipeline::function::{FunctionOptimizer, Goal};
+use crate::pipeline::module;
 use spirv_opt_core::{Error, ErrorKind, Id, IrContext, Op, Result, Section, Type, run_passes};
 
 /// The work of `-O` that needs no values, and leaves loops in a shape that can still be unrolled.
@@ -14,10 +13,10 @@ const PREPARATION: Flag = Flag::preset(
     "specialize",
     "",
     &[
-        ("specialize:prepare", presets::prepare),
+        ("specialize:prepare", module::prepare),
         ("specialize:inline", inline),
         ("specialize:simplify", simplify_unfinished),
-        ("specialize:sweep", presets::sweep),
+        ("specialize:sweep", module::sweep),
     ],
 );
 
@@ -67,17 +66,17 @@ fn specialize(ctx: &mut IrContext, values: &SpecValues) -> Result<()> {
         return Err(Error::new(ErrorKind::Usage, complaints.join("; ")));
     }
     freeze(ctx);
-    presets::prepare(ctx)?;
+    module::prepare(ctx)?;
     if ctx.functions().nth(1).is_some() {
         inline(ctx)?;
     }
-    presets::simplify_functions(ctx, Goal::Turnaround);
-    presets::sweep(ctx)?;
+    module::simplify_functions(ctx, Goal::Turnaround);
+    module::sweep(ctx)?;
     check_array_lengths(ctx)
 }
 
 fn inline(ctx: &mut IrContext) -> Result<()> {
-    presets::inline_everything(ctx, Goal::Turnaround);
+    module::inline_everything(ctx, Goal::Turnaround);
     Ok(())
 }
 

@@ -1,10 +1,8 @@
 //! The weak references of debug info: it describes code, but never keeps code alive.
 
+use crate::operand::DESCRIBED;
 use crate::{At, DebugOp, ExtSet, Id, Inst, IrContext, Op, Section, Use, words};
 
-/// The operand word with the variable of a `DebugDeclare`, the value of a `DebugValue`, or the
-/// function of a `DebugFunctionDefinition`.
-const DESCRIBED: usize = 3;
 const VARIABLE_OF_GLOBAL: usize = 9;
 const FUNCTION_OF_FUNCTION: usize = 11;
 

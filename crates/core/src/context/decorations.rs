@@ -1,6 +1,6 @@
 //! The decoration manager: names and decorations, applied directly or through groups.
 
-use crate::grammar::{self, Category, OperandKind};
+use crate::grammar::{self, Category, LinkageType, OperandKind};
 use crate::{At, Decoration, Id, Inst, IrContext, Op, Section, words};
 use smallvec::SmallVec;
 
@@ -168,9 +168,8 @@ impl IrContext {
 
     /// Whether other modules can link to `id`.
     pub fn is_exported(&self, id: Id) -> bool {
-        const IMPORT: u32 = 1;
         self.decorations_of_kind(id, Decoration::LinkageAttributes)
-            .any(|it| it.parameters.last() != Some(&IMPORT))
+            .any(|it| it.parameters.last() != Some(&LinkageType::Import.0))
     }
 
     /// What the decorations of `id` say, linkage aside, sorted and without repeats.

@@ -1,10 +1,13 @@
 //! [`IrContext`]. Each file here adds one group of its methods.
 
+mod access_chain;
+mod accessors;
 mod constants;
 mod debug_info;
 mod decorations;
 mod edit;
 mod globals;
+mod image_type;
 mod layout;
 mod locations;
 mod query;
@@ -12,9 +15,11 @@ mod renumber;
 mod types;
 mod view;
 
+pub use access_chain::{AccessChain, ChainStep};
 pub use decorations::AppliedDecoration;
 pub use edit::At;
 pub use globals::EntryPoint;
+pub use image_type::ImageType;
 pub use layout::Merge;
 pub use locations::Location;
 pub use types::Type;

@@ -1,6 +1,6 @@
 //! The words of an instruction, and the definition of an id.
 
-use crate::grammar::{self, Operand};
+use crate::grammar::{self, ImageOperands, MemoryAccess, Operand};
 use crate::{Effects, Id, Inst, IrContext, Op};
 
 impl IrContext {
@@ -112,8 +112,8 @@ impl IrContext {
     /// that is only *decorated* `Volatile` is not seen here.
     #[inline]
     pub fn effects(&self, inst: Inst) -> Effects {
-        const VOLATILE_ACCESS: u32 = 0x1;
-        const VOLATILE_TEXEL: u32 = 0x800;
+        const VOLATILE_ACCESS: u32 = MemoryAccess::Volatile.0;
+        const VOLATILE_TEXEL: u32 = ImageOperands::VolatileTexel.0;
         let has = |index: usize, bit: u32| {
             self.operands(inst).get(index).is_some_and(|mask| mask & bit != 0)
         };

@@ -1,8 +1,66 @@
 //! The generated tables, and the short constructors that their rows are written with.
 
+/// Declares the type of an operand that is one of several values.
+macro_rules! enumeration {
+    ($name:ident) => {
+        #[doc = concat!("A value of the `", stringify!($name), "` operand.")]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(pub u32);
+
+        impl From<$name> for u32 {
+            #[inline]
+            fn from(value: $name) -> u32 {
+                value.0
+            }
+        }
+    };
+}
+
+/// Declares the type of an operand that is a set of bits.
+macro_rules! mask {
+    ($name:ident) => {
+        enumeration!($name);
+
+        impl $name {
+            /// The bits of both.
+            #[inline]
+            pub const fn with(self, other: Self) -> Self {
+                Self(self.0 | other.0)
+            }
+
+            /// Its bits that `other` lacks.
+            #[inline]
+            pub const fn without(self, other: Self) -> Self {
+                Self(self.0 & !other.0)
+            }
+
+            /// Its bits that `other` has too.
+            #[inline]
+            pub const fn within(self, other: Self) -> Self {
+                Self(self.0 & other.0)
+            }
+
+            /// Whether it has any bit of `other`.
+            #[inline]
+            pub const fn has(self, other: Self) -> bool {
+                self.0 & other.0 != 0
+            }
+        }
+
+        impl std::ops::BitOr for $name {
+            type Output = Self;
+
+            #[inline]
+            fn bitor(self, other: Self) -> Self {
+                self.with(other)
+            }
+        }
+    };
+}
+
 #[rustfmt::skip]
 #[allow(missing_docs, non_upper_case_globals)]
-mod names;
+pub(crate) mod names;
 #[rustfmt::skip]
 mod tables;
 

@@ -938,6 +938,185 @@ impl Op {
     pub const FDot2MixAcc16VALVE: Self = Self(6917);
     pub const FDot4MixAcc32VALVE: Self = Self(6918);
 }
+mask!(ImageOperands);
+impl ImageOperands {
+    pub const None: Self = Self(0);
+    pub const Bias: Self = Self(1);
+    pub const Lod: Self = Self(2);
+    pub const Grad: Self = Self(4);
+    pub const ConstOffset: Self = Self(8);
+    pub const Offset: Self = Self(16);
+    pub const ConstOffsets: Self = Self(32);
+    pub const Sample: Self = Self(64);
+    pub const MinLod: Self = Self(128);
+    pub const MakeTexelAvailable: Self = Self(256);
+    pub const MakeTexelAvailableKHR: Self = Self(256);
+    pub const MakeTexelVisible: Self = Self(512);
+    pub const MakeTexelVisibleKHR: Self = Self(512);
+    pub const NonPrivateTexel: Self = Self(1024);
+    pub const NonPrivateTexelKHR: Self = Self(1024);
+    pub const VolatileTexel: Self = Self(2048);
+    pub const VolatileTexelKHR: Self = Self(2048);
+    pub const SignExtend: Self = Self(4096);
+    pub const ZeroExtend: Self = Self(8192);
+    pub const Nontemporal: Self = Self(16384);
+    pub const Offsets: Self = Self(65536);
+}
+mask!(FPFastMathMode);
+impl FPFastMathMode {
+    pub const None: Self = Self(0);
+    pub const NotNaN: Self = Self(1);
+    pub const NotInf: Self = Self(2);
+    pub const NSZ: Self = Self(4);
+    pub const AllowRecip: Self = Self(8);
+    pub const Fast: Self = Self(16);
+    pub const AllowContract: Self = Self(65536);
+    pub const AllowContractFastINTEL: Self = Self(65536);
+    pub const AllowReassoc: Self = Self(131072);
+    pub const AllowReassocINTEL: Self = Self(131072);
+    pub const AllowTransform: Self = Self(262144);
+}
+mask!(SelectionControl);
+impl SelectionControl {
+    pub const None: Self = Self(0);
+    pub const Flatten: Self = Self(1);
+    pub const DontFlatten: Self = Self(2);
+}
+mask!(LoopControl);
+impl LoopControl {
+    pub const None: Self = Self(0);
+    pub const Unroll: Self = Self(1);
+    pub const DontUnroll: Self = Self(2);
+    pub const DependencyInfinite: Self = Self(4);
+    pub const DependencyLength: Self = Self(8);
+    pub const MinIterations: Self = Self(16);
+    pub const MaxIterations: Self = Self(32);
+    pub const IterationMultiple: Self = Self(64);
+    pub const PeelCount: Self = Self(128);
+    pub const PartialCount: Self = Self(256);
+    pub const InitiationIntervalALTERA: Self = Self(65536);
+    pub const InitiationIntervalINTEL: Self = Self(65536);
+    pub const MaxConcurrencyALTERA: Self = Self(131072);
+    pub const MaxConcurrencyINTEL: Self = Self(131072);
+    pub const DependencyArrayALTERA: Self = Self(262144);
+    pub const DependencyArrayINTEL: Self = Self(262144);
+    pub const PipelineEnableALTERA: Self = Self(524288);
+    pub const PipelineEnableINTEL: Self = Self(524288);
+    pub const LoopCoalesceALTERA: Self = Self(1048576);
+    pub const LoopCoalesceINTEL: Self = Self(1048576);
+    pub const MaxInterleavingALTERA: Self = Self(2097152);
+    pub const MaxInterleavingINTEL: Self = Self(2097152);
+    pub const SpeculatedIterationsALTERA: Self = Self(4194304);
+    pub const SpeculatedIterationsINTEL: Self = Self(4194304);
+    pub const NoFusionALTERA: Self = Self(8388608);
+    pub const NoFusionINTEL: Self = Self(8388608);
+    pub const LoopCountALTERA: Self = Self(16777216);
+    pub const LoopCountINTEL: Self = Self(16777216);
+    pub const MaxReinvocationDelayALTERA: Self = Self(33554432);
+    pub const MaxReinvocationDelayINTEL: Self = Self(33554432);
+    pub const MultipleWaitQueuesQCOM: Self = Self(268435456);
+}
+mask!(FunctionControl);
+impl FunctionControl {
+    pub const None: Self = Self(0);
+    pub const Inline: Self = Self(1);
+    pub const DontInline: Self = Self(2);
+    pub const Pure: Self = Self(4);
+    pub const Const: Self = Self(8);
+    pub const OptNoneEXT: Self = Self(65536);
+    pub const OptNoneINTEL: Self = Self(65536);
+}
+mask!(MemorySemantics);
+impl MemorySemantics {
+    pub const Relaxed: Self = Self(0);
+    pub const None: Self = Self(0);
+    pub const Acquire: Self = Self(2);
+    pub const Release: Self = Self(4);
+    pub const AcquireRelease: Self = Self(8);
+    pub const SequentiallyConsistent: Self = Self(16);
+    pub const UniformMemory: Self = Self(64);
+    pub const SubgroupMemory: Self = Self(128);
+    pub const WorkgroupMemory: Self = Self(256);
+    pub const CrossWorkgroupMemory: Self = Self(512);
+    pub const AtomicCounterMemory: Self = Self(1024);
+    pub const ImageMemory: Self = Self(2048);
+    pub const OutputMemory: Self = Self(4096);
+    pub const OutputMemoryKHR: Self = Self(4096);
+    pub const MakeAvailable: Self = Self(8192);
+    pub const MakeAvailableKHR: Self = Self(8192);
+    pub const MakeVisible: Self = Self(16384);
+    pub const MakeVisibleKHR: Self = Self(16384);
+    pub const Volatile: Self = Self(32768);
+}
+mask!(MemoryAccess);
+impl MemoryAccess {
+    pub const None: Self = Self(0);
+    pub const Volatile: Self = Self(1);
+    pub const Aligned: Self = Self(2);
+    pub const Nontemporal: Self = Self(4);
+    pub const MakePointerAvailable: Self = Self(8);
+    pub const MakePointerAvailableKHR: Self = Self(8);
+    pub const MakePointerVisible: Self = Self(16);
+    pub const MakePointerVisibleKHR: Self = Self(16);
+    pub const NonPrivatePointer: Self = Self(32);
+    pub const NonPrivatePointerKHR: Self = Self(32);
+    pub const AliasScopeINTELMask: Self = Self(65536);
+    pub const NoAliasINTELMask: Self = Self(131072);
+}
+mask!(KernelProfilingInfo);
+impl KernelProfilingInfo {
+    pub const None: Self = Self(0);
+    pub const CmdExecTime: Self = Self(1);
+}
+mask!(RayFlags);
+impl RayFlags {
+    pub const NoneKHR: Self = Self(0);
+    pub const OpaqueKHR: Self = Self(1);
+    pub const NoOpaqueKHR: Self = Self(2);
+    pub const TerminateOnFirstHitKHR: Self = Self(4);
+    pub const SkipClosestHitShaderKHR: Self = Self(8);
+    pub const CullBackFacingTrianglesKHR: Self = Self(16);
+    pub const CullFrontFacingTrianglesKHR: Self = Self(32);
+    pub const CullOpaqueKHR: Self = Self(64);
+    pub const CullNoOpaqueKHR: Self = Self(128);
+    pub const SkipTrianglesKHR: Self = Self(256);
+    pub const SkipBuiltinPrimitivesNV: Self = Self(256);
+    pub const SkipAABBsKHR: Self = Self(512);
+    pub const ForceOpacityMicromap2StateKHR: Self = Self(1024);
+    pub const ForceOpacityMicromap2StateEXT: Self = Self(1024);
+}
+mask!(FragmentShadingRate);
+impl FragmentShadingRate {
+    pub const Vertical2Pixels: Self = Self(1);
+    pub const Vertical4Pixels: Self = Self(2);
+    pub const Horizontal2Pixels: Self = Self(4);
+    pub const Horizontal4Pixels: Self = Self(8);
+}
+mask!(RawAccessChainOperands);
+impl RawAccessChainOperands {
+    pub const None: Self = Self(0);
+    pub const RobustnessPerComponentNV: Self = Self(1);
+    pub const RobustnessPerElementNV: Self = Self(2);
+}
+enumeration!(SourceLanguage);
+impl SourceLanguage {
+    pub const Unknown: Self = Self(0);
+    pub const ESSL: Self = Self(1);
+    pub const GLSL: Self = Self(2);
+    pub const OpenCL_C: Self = Self(3);
+    pub const OpenCL_CPP: Self = Self(4);
+    pub const HLSL: Self = Self(5);
+    pub const CPP_for_OpenCL: Self = Self(6);
+    pub const SYCL: Self = Self(7);
+    pub const HERO_C: Self = Self(8);
+    pub const NZSL: Self = Self(9);
+    pub const WGSL: Self = Self(10);
+    pub const Slang: Self = Self(11);
+    pub const Zig: Self = Self(12);
+    pub const Rust: Self = Self(13);
+    pub const Pred: Self = Self(14);
+    pub const ApilaJai: Self = Self(15);
+}
 impl ExecutionModel {
     pub const Vertex: Self = Self(0);
     pub const TessellationControl: Self = Self(1);
@@ -1122,6 +1301,195 @@ impl StorageClass {
     pub const DeviceOnlyINTEL: Self = Self(5936);
     pub const HostOnlyALTERA: Self = Self(5937);
     pub const HostOnlyINTEL: Self = Self(5937);
+}
+enumeration!(Dim);
+impl Dim {
+    pub const Dim1D: Self = Self(0);
+    pub const Dim2D: Self = Self(1);
+    pub const Dim3D: Self = Self(2);
+    pub const Cube: Self = Self(3);
+    pub const Rect: Self = Self(4);
+    pub const Buffer: Self = Self(5);
+    pub const SubpassData: Self = Self(6);
+    pub const TileImageDataEXT: Self = Self(4173);
+}
+enumeration!(SamplerAddressingMode);
+impl SamplerAddressingMode {
+    pub const None: Self = Self(0);
+    pub const ClampToEdge: Self = Self(1);
+    pub const Clamp: Self = Self(2);
+    pub const Repeat: Self = Self(3);
+    pub const RepeatMirrored: Self = Self(4);
+}
+enumeration!(SamplerFilterMode);
+impl SamplerFilterMode {
+    pub const Nearest: Self = Self(0);
+    pub const Linear: Self = Self(1);
+}
+enumeration!(ImageFormat);
+impl ImageFormat {
+    pub const Unknown: Self = Self(0);
+    pub const Rgba32f: Self = Self(1);
+    pub const Rgba16f: Self = Self(2);
+    pub const R32f: Self = Self(3);
+    pub const Rgba8: Self = Self(4);
+    pub const Rgba8Snorm: Self = Self(5);
+    pub const Rg32f: Self = Self(6);
+    pub const Rg16f: Self = Self(7);
+    pub const R11fG11fB10f: Self = Self(8);
+    pub const R16f: Self = Self(9);
+    pub const Rgba16: Self = Self(10);
+    pub const Rgb10A2: Self = Self(11);
+    pub const Rg16: Self = Self(12);
+    pub const Rg8: Self = Self(13);
+    pub const R16: Self = Self(14);
+    pub const R8: Self = Self(15);
+    pub const Rgba16Snorm: Self = Self(16);
+    pub const Rg16Snorm: Self = Self(17);
+    pub const Rg8Snorm: Self = Self(18);
+    pub const R16Snorm: Self = Self(19);
+    pub const R8Snorm: Self = Self(20);
+    pub const Rgba32i: Self = Self(21);
+    pub const Rgba16i: Self = Self(22);
+    pub const Rgba8i: Self = Self(23);
+    pub const R32i: Self = Self(24);
+    pub const Rg32i: Self = Self(25);
+    pub const Rg16i: Self = Self(26);
+    pub const Rg8i: Self = Self(27);
+    pub const R16i: Self = Self(28);
+    pub const R8i: Self = Self(29);
+    pub const Rgba32ui: Self = Self(30);
+    pub const Rgba16ui: Self = Self(31);
+    pub const Rgba8ui: Self = Self(32);
+    pub const R32ui: Self = Self(33);
+    pub const Rgb10a2ui: Self = Self(34);
+    pub const Rg32ui: Self = Self(35);
+    pub const Rg16ui: Self = Self(36);
+    pub const Rg8ui: Self = Self(37);
+    pub const R16ui: Self = Self(38);
+    pub const R8ui: Self = Self(39);
+    pub const R64ui: Self = Self(40);
+    pub const R64i: Self = Self(41);
+}
+enumeration!(ImageChannelOrder);
+impl ImageChannelOrder {
+    pub const R: Self = Self(0);
+    pub const A: Self = Self(1);
+    pub const RG: Self = Self(2);
+    pub const RA: Self = Self(3);
+    pub const RGB: Self = Self(4);
+    pub const RGBA: Self = Self(5);
+    pub const BGRA: Self = Self(6);
+    pub const ARGB: Self = Self(7);
+    pub const Intensity: Self = Self(8);
+    pub const Luminance: Self = Self(9);
+    pub const Rx: Self = Self(10);
+    pub const RGx: Self = Self(11);
+    pub const RGBx: Self = Self(12);
+    pub const Depth: Self = Self(13);
+    pub const DepthStencil: Self = Self(14);
+    pub const sRGB: Self = Self(15);
+    pub const sRGBx: Self = Self(16);
+    pub const sRGBA: Self = Self(17);
+    pub const sBGRA: Self = Self(18);
+    pub const ABGR: Self = Self(19);
+}
+enumeration!(ImageChannelDataType);
+impl ImageChannelDataType {
+    pub const SnormInt8: Self = Self(0);
+    pub const SnormInt16: Self = Self(1);
+    pub const UnormInt8: Self = Self(2);
+    pub const UnormInt16: Self = Self(3);
+    pub const UnormShort565: Self = Self(4);
+    pub const UnormShort555: Self = Self(5);
+    pub const UnormInt101010: Self = Self(6);
+    pub const SignedInt8: Self = Self(7);
+    pub const SignedInt16: Self = Self(8);
+    pub const SignedInt32: Self = Self(9);
+    pub const UnsignedInt8: Self = Self(10);
+    pub const UnsignedInt16: Self = Self(11);
+    pub const UnsignedInt32: Self = Self(12);
+    pub const HalfFloat: Self = Self(13);
+    pub const Float: Self = Self(14);
+    pub const UnormInt24: Self = Self(15);
+    pub const UnormInt101010_2: Self = Self(16);
+    pub const UnormInt10X6EXT: Self = Self(17);
+    pub const UnsignedIntRaw10EXT: Self = Self(19);
+    pub const UnsignedIntRaw12EXT: Self = Self(20);
+    pub const UnormInt2_101010EXT: Self = Self(21);
+    pub const UnsignedInt10X6EXT: Self = Self(22);
+    pub const UnsignedInt12X4EXT: Self = Self(23);
+    pub const UnsignedInt14X2EXT: Self = Self(24);
+    pub const UnormInt12X4EXT: Self = Self(25);
+    pub const UnormInt14X2EXT: Self = Self(26);
+}
+enumeration!(FPRoundingMode);
+impl FPRoundingMode {
+    pub const RTE: Self = Self(0);
+    pub const RTZ: Self = Self(1);
+    pub const RTP: Self = Self(2);
+    pub const RTN: Self = Self(3);
+}
+enumeration!(FPDenormMode);
+impl FPDenormMode {
+    pub const Preserve: Self = Self(0);
+    pub const FlushToZero: Self = Self(1);
+}
+enumeration!(QuantizationModes);
+impl QuantizationModes {
+    pub const TRN: Self = Self(0);
+    pub const TRN_ZERO: Self = Self(1);
+    pub const RND: Self = Self(2);
+    pub const RND_ZERO: Self = Self(3);
+    pub const RND_INF: Self = Self(4);
+    pub const RND_MIN_INF: Self = Self(5);
+    pub const RND_CONV: Self = Self(6);
+    pub const RND_CONV_ODD: Self = Self(7);
+}
+enumeration!(FPOperationMode);
+impl FPOperationMode {
+    pub const IEEE: Self = Self(0);
+    pub const ALT: Self = Self(1);
+}
+enumeration!(OverflowModes);
+impl OverflowModes {
+    pub const WRAP: Self = Self(0);
+    pub const SAT: Self = Self(1);
+    pub const SAT_ZERO: Self = Self(2);
+    pub const SAT_SYM: Self = Self(3);
+}
+enumeration!(LinkageType);
+impl LinkageType {
+    pub const Export: Self = Self(0);
+    pub const Import: Self = Self(1);
+    pub const LinkOnceODR: Self = Self(2);
+    pub const WeakAMD: Self = Self(3);
+}
+enumeration!(AccessQualifier);
+impl AccessQualifier {
+    pub const ReadOnly: Self = Self(0);
+    pub const WriteOnly: Self = Self(1);
+    pub const ReadWrite: Self = Self(2);
+}
+enumeration!(HostAccessQualifier);
+impl HostAccessQualifier {
+    pub const NoneINTEL: Self = Self(0);
+    pub const ReadINTEL: Self = Self(1);
+    pub const WriteINTEL: Self = Self(2);
+    pub const ReadWriteINTEL: Self = Self(3);
+}
+enumeration!(FunctionParameterAttribute);
+impl FunctionParameterAttribute {
+    pub const Zext: Self = Self(0);
+    pub const Sext: Self = Self(1);
+    pub const ByVal: Self = Self(2);
+    pub const Sret: Self = Self(3);
+    pub const NoAlias: Self = Self(4);
+    pub const NoCapture: Self = Self(5);
+    pub const NoWrite: Self = Self(6);
+    pub const NoReadWrite: Self = Self(7);
+    pub const RuntimeAlignedALTERA: Self = Self(5940);
+    pub const RuntimeAlignedINTEL: Self = Self(5940);
 }
 impl Decoration {
     pub const RelaxedPrecision: Self = Self(0);
@@ -1476,6 +1844,36 @@ impl BuiltIn {
     pub const HitLSSRadiiNV: Self = Self(5421);
     pub const ClusterIDNV: Self = Self(5436);
     pub const CullMaskKHR: Self = Self(6021);
+}
+enumeration!(Scope);
+impl Scope {
+    pub const CrossDevice: Self = Self(0);
+    pub const Device: Self = Self(1);
+    pub const Workgroup: Self = Self(2);
+    pub const Subgroup: Self = Self(3);
+    pub const Invocation: Self = Self(4);
+    pub const QueueFamily: Self = Self(5);
+    pub const QueueFamilyKHR: Self = Self(5);
+    pub const ShaderCallKHR: Self = Self(6);
+}
+enumeration!(GroupOperation);
+impl GroupOperation {
+    pub const Reduce: Self = Self(0);
+    pub const InclusiveScan: Self = Self(1);
+    pub const ExclusiveScan: Self = Self(2);
+    pub const ClusteredReduce: Self = Self(3);
+    pub const PartitionedReduceEXT: Self = Self(6);
+    pub const PartitionedReduceNV: Self = Self(6);
+    pub const PartitionedInclusiveScanEXT: Self = Self(7);
+    pub const PartitionedInclusiveScanNV: Self = Self(7);
+    pub const PartitionedExclusiveScanEXT: Self = Self(8);
+    pub const PartitionedExclusiveScanNV: Self = Self(8);
+}
+enumeration!(KernelEnqueueFlags);
+impl KernelEnqueueFlags {
+    pub const NoWait: Self = Self(0);
+    pub const WaitKernel: Self = Self(1);
+    pub const WaitWorkGroup: Self = Self(2);
 }
 impl Capability {
     pub const Matrix: Self = Self(0);
@@ -1835,6 +2233,166 @@ impl Capability {
     pub const DotProductBFloat16AccVALVE: Self = Self(6914);
     pub const DotProductFloat8AccFloat32VALVE: Self = Self(6915);
     pub const IntrinsicSAMSUNG: Self = Self(7041);
+}
+enumeration!(RayQueryIntersection);
+impl RayQueryIntersection {
+    pub const RayQueryCandidateIntersectionKHR: Self = Self(0);
+    pub const RayQueryCommittedIntersectionKHR: Self = Self(1);
+}
+enumeration!(RayQueryCommittedIntersectionType);
+impl RayQueryCommittedIntersectionType {
+    pub const RayQueryCommittedIntersectionNoneKHR: Self = Self(0);
+    pub const RayQueryCommittedIntersectionTriangleKHR: Self = Self(1);
+    pub const RayQueryCommittedIntersectionGeneratedKHR: Self = Self(2);
+}
+enumeration!(RayQueryCandidateIntersectionType);
+impl RayQueryCandidateIntersectionType {
+    pub const RayQueryCandidateIntersectionTriangleKHR: Self = Self(0);
+    pub const RayQueryCandidateIntersectionAABBKHR: Self = Self(1);
+}
+enumeration!(PackedVectorFormat);
+impl PackedVectorFormat {
+    pub const PackedVectorFormat4x8Bit: Self = Self(0);
+    pub const PackedVectorFormat4x8BitKHR: Self = Self(0);
+}
+mask!(CooperativeMatrixOperands);
+impl CooperativeMatrixOperands {
+    pub const NoneKHR: Self = Self(0);
+    pub const MatrixASignedComponentsKHR: Self = Self(1);
+    pub const MatrixBSignedComponentsKHR: Self = Self(2);
+    pub const MatrixCSignedComponentsKHR: Self = Self(4);
+    pub const MatrixResultSignedComponentsKHR: Self = Self(8);
+    pub const SaturatingAccumulationKHR: Self = Self(16);
+}
+enumeration!(CooperativeMatrixLayout);
+impl CooperativeMatrixLayout {
+    pub const RowMajorKHR: Self = Self(0);
+    pub const ColumnMajorKHR: Self = Self(1);
+    pub const RowBlockedInterleavedARM: Self = Self(4202);
+    pub const ColumnBlockedInterleavedARM: Self = Self(4203);
+}
+enumeration!(CooperativeMatrixUse);
+impl CooperativeMatrixUse {
+    pub const MatrixAKHR: Self = Self(0);
+    pub const MatrixBKHR: Self = Self(1);
+    pub const MatrixAccumulatorKHR: Self = Self(2);
+}
+mask!(CooperativeMatrixReduce);
+impl CooperativeMatrixReduce {
+    pub const Row: Self = Self(1);
+    pub const Column: Self = Self(2);
+    pub const CooperativeMatrixReduce2x2: Self = Self(4);
+}
+enumeration!(TensorClampMode);
+impl TensorClampMode {
+    pub const Undefined: Self = Self(0);
+    pub const Constant: Self = Self(1);
+    pub const ClampToEdge: Self = Self(2);
+    pub const Repeat: Self = Self(3);
+    pub const RepeatMirrored: Self = Self(4);
+}
+mask!(TensorAddressingOperands);
+impl TensorAddressingOperands {
+    pub const None: Self = Self(0);
+    pub const TensorView: Self = Self(1);
+    pub const DecodeFunc: Self = Self(2);
+    pub const DecodeVectorFunc: Self = Self(4);
+}
+enumeration!(InitializationModeQualifier);
+impl InitializationModeQualifier {
+    pub const InitOnDeviceReprogramALTERA: Self = Self(0);
+    pub const InitOnDeviceReprogramINTEL: Self = Self(0);
+    pub const InitOnDeviceResetALTERA: Self = Self(1);
+    pub const InitOnDeviceResetINTEL: Self = Self(1);
+}
+enumeration!(LoadCacheControl);
+impl LoadCacheControl {
+    pub const UncachedINTEL: Self = Self(0);
+    pub const CachedINTEL: Self = Self(1);
+    pub const StreamingINTEL: Self = Self(2);
+    pub const InvalidateAfterReadINTEL: Self = Self(3);
+    pub const ConstCachedINTEL: Self = Self(4);
+}
+enumeration!(StoreCacheControl);
+impl StoreCacheControl {
+    pub const UncachedINTEL: Self = Self(0);
+    pub const WriteThroughINTEL: Self = Self(1);
+    pub const WriteBackINTEL: Self = Self(2);
+    pub const StreamingINTEL: Self = Self(3);
+}
+enumeration!(NamedMaximumNumberOfRegisters);
+impl NamedMaximumNumberOfRegisters {
+    pub const AutoINTEL: Self = Self(0);
+}
+mask!(MatrixMultiplyAccumulateOperands);
+impl MatrixMultiplyAccumulateOperands {
+    pub const None: Self = Self(0);
+    pub const MatrixASignedComponentsINTEL: Self = Self(1);
+    pub const MatrixBSignedComponentsINTEL: Self = Self(2);
+    pub const MatrixCBFloat16INTEL: Self = Self(4);
+    pub const MatrixResultBFloat16INTEL: Self = Self(8);
+    pub const MatrixAPackedInt8INTEL: Self = Self(16);
+    pub const MatrixBPackedInt8INTEL: Self = Self(32);
+    pub const MatrixAPackedInt4INTEL: Self = Self(64);
+    pub const MatrixBPackedInt4INTEL: Self = Self(128);
+    pub const MatrixATF32INTEL: Self = Self(256);
+    pub const MatrixBTF32INTEL: Self = Self(512);
+    pub const MatrixAPackedFloat16INTEL: Self = Self(1024);
+    pub const MatrixBPackedFloat16INTEL: Self = Self(2048);
+    pub const MatrixAPackedBFloat16INTEL: Self = Self(4096);
+    pub const MatrixBPackedBFloat16INTEL: Self = Self(8192);
+}
+enumeration!(FPEncoding);
+impl FPEncoding {
+    pub const BFloat16KHR: Self = Self(0);
+    pub const Float8E4M3EXT: Self = Self(4214);
+    pub const Float8E5M2EXT: Self = Self(4215);
+    pub const Float6E2M3EXT: Self = Self(4223);
+    pub const Float6E3M2EXT: Self = Self(4224);
+    pub const Float4E2M1EXT: Self = Self(4225);
+    pub const Float8UnsignedE8M0EXT: Self = Self(4226);
+    pub const MXInt8EXT: Self = Self(4227);
+}
+enumeration!(CooperativeVectorMatrixLayout);
+impl CooperativeVectorMatrixLayout {
+    pub const RowMajorNV: Self = Self(0);
+    pub const ColumnMajorNV: Self = Self(1);
+    pub const InferencingOptimalNV: Self = Self(2);
+    pub const TrainingOptimalNV: Self = Self(3);
+}
+enumeration!(ComponentType);
+impl ComponentType {
+    pub const Float16NV: Self = Self(0);
+    pub const Float32NV: Self = Self(1);
+    pub const Float64NV: Self = Self(2);
+    pub const SignedInt8NV: Self = Self(3);
+    pub const SignedInt16NV: Self = Self(4);
+    pub const SignedInt32NV: Self = Self(5);
+    pub const SignedInt64NV: Self = Self(6);
+    pub const UnsignedInt8NV: Self = Self(7);
+    pub const UnsignedInt16NV: Self = Self(8);
+    pub const UnsignedInt32NV: Self = Self(9);
+    pub const UnsignedInt64NV: Self = Self(10);
+    pub const SignedInt8PackedNV: Self = Self(1000491000);
+    pub const UnsignedInt8PackedNV: Self = Self(1000491001);
+    pub const FloatE4M3NV: Self = Self(1000491002);
+    pub const FloatE5M2NV: Self = Self(1000491003);
+}
+enumeration!(GatherModes);
+impl GatherModes {
+    pub const Gather4x1QCOM: Self = Self(0);
+    pub const GatherDQCOM: Self = Self(1);
+    pub const GatherH2QCOM: Self = Self(2);
+    pub const GatherV2QCOM: Self = Self(3);
+}
+mask!(TensorOperands);
+impl TensorOperands {
+    pub const NoneARM: Self = Self(0);
+    pub const NontemporalARM: Self = Self(1);
+    pub const OutOfBoundsValueARM: Self = Self(2);
+    pub const MakeElementAvailableARM: Self = Self(4);
+    pub const MakeElementVisibleARM: Self = Self(8);
+    pub const NonPrivateElementARM: Self = Self(16);
 }
 impl OperandKind {
     pub const AccessQualifier: Self = Self(29);
@@ -2204,4 +2762,73 @@ impl DebugOp {
     pub const TypeMatrix: Self = Self(108);
     pub const TypeVectorIdEXT: Self = Self(109);
     pub const TypeCooperativeMatrixKHR: Self = Self(110);
+}
+mask!(DebugInfoFlags);
+impl DebugInfoFlags {
+    pub const None: Self = Self(0);
+    pub const FlagIsProtected: Self = Self(1);
+    pub const FlagIsPrivate: Self = Self(2);
+    pub const FlagIsPublic: Self = Self(3);
+    pub const FlagIsLocal: Self = Self(4);
+    pub const FlagIsDefinition: Self = Self(8);
+    pub const FlagFwdDecl: Self = Self(16);
+    pub const FlagArtificial: Self = Self(32);
+    pub const FlagExplicit: Self = Self(64);
+    pub const FlagPrototyped: Self = Self(128);
+    pub const FlagObjectPointer: Self = Self(256);
+    pub const FlagStaticMember: Self = Self(512);
+    pub const FlagIndirectVariable: Self = Self(1024);
+    pub const FlagLValueReference: Self = Self(2048);
+    pub const FlagRValueReference: Self = Self(4096);
+    pub const FlagIsOptimized: Self = Self(8192);
+    pub const FlagIsEnumClass: Self = Self(16384);
+    pub const FlagTypePassByValue: Self = Self(32768);
+    pub const FlagTypePassByReference: Self = Self(65536);
+    pub const FlagUnknownPhysicalLayout: Self = Self(131072);
+}
+mask!(BuildIdentifierFlags);
+impl BuildIdentifierFlags {
+    pub const IdentifierPossibleDuplicates: Self = Self(1);
+}
+enumeration!(DebugBaseTypeAttributeEncoding);
+impl DebugBaseTypeAttributeEncoding {
+    pub const Unspecified: Self = Self(0);
+    pub const Address: Self = Self(1);
+    pub const Boolean: Self = Self(2);
+    pub const Float: Self = Self(3);
+    pub const Signed: Self = Self(4);
+    pub const SignedChar: Self = Self(5);
+    pub const Unsigned: Self = Self(6);
+    pub const UnsignedChar: Self = Self(7);
+}
+enumeration!(DebugCompositeType);
+impl DebugCompositeType {
+    pub const Class: Self = Self(0);
+    pub const Structure: Self = Self(1);
+    pub const Union: Self = Self(2);
+}
+enumeration!(DebugTypeQualifier);
+impl DebugTypeQualifier {
+    pub const ConstType: Self = Self(0);
+    pub const VolatileType: Self = Self(1);
+    pub const RestrictType: Self = Self(2);
+    pub const AtomicType: Self = Self(3);
+}
+enumeration!(DebugOperation);
+impl DebugOperation {
+    pub const Deref: Self = Self(0);
+    pub const Plus: Self = Self(1);
+    pub const Minus: Self = Self(2);
+    pub const PlusUconst: Self = Self(3);
+    pub const BitPiece: Self = Self(4);
+    pub const Swap: Self = Self(5);
+    pub const Xderef: Self = Self(6);
+    pub const StackValue: Self = Self(7);
+    pub const Constu: Self = Self(8);
+    pub const Fragment: Self = Self(9);
+}
+enumeration!(DebugImportedEntity);
+impl DebugImportedEntity {
+    pub const ImportedModule: Self = Self(0);
+    pub const ImportedDeclaration: Self = Self(1);
 }

@@ -7,9 +7,9 @@
 mod needs;
 mod traceable;
 
-use crate::transform::operands::NAME;
-use crate::transform::sweep::kill_in_section;
+use crate::edit::sweep::kill_in_section;
 use needs::Needs;
+use spirv_opt_core::operand::NAME;
 use spirv_opt_core::{Capability, IrContext, Op, Result, Section};
 use std::collections::VecDeque;
 use traceable::TRACEABLE;

@@ -1,13 +1,12 @@
 //! Which capabilities and extensions the instructions of a module call for.
 
-use crate::transform::image_type::{Dim, ImageType};
-use crate::transform::operands::NAME;
-use crate::transform::scope;
-use crate::transform::type_contents::types_containing;
+use crate::analysis::types::types_containing;
 use rustc_hash::FxHashSet;
-use spirv_opt_core::grammar::{Category, Entry, Operand, OperandKind};
+use spirv_opt_core::grammar::{Category, Dim, Entry, GroupOperation, Operand, OperandKind, Scope};
+use spirv_opt_core::operand::NAME;
 use spirv_opt_core::{
-    Capability, Decoration, Id, Inst, IrContext, Op, Section, StorageClass, Type, Version,
+    Capability, Decoration, Id, ImageType, Inst, IrContext, Op, Section, StorageClass, Type,
+    Version,
 };
 
 /// The capabilities that let numbers of one width be kept in each kind of memory.
@@ -84,7 +83,7 @@ impl Needs {
 
     fn add_instruction(&mut self, ctx: &IrContext, inst: Inst, has_arithmetic: bool) {
         /// `Reduce`, `InclusiveScan` and `ExclusiveScan` come before the clustered and partitioned.
-        const LAST_PLAIN_OPERATION: u32 = 2;
+        const LAST_PLAIN_OPERATION: u32 = GroupOperation::ExclusiveScan.0;
         let Some(info) = ctx.op(inst).info() else { return };
         // Three capabilities enable the same opcodes, each for its own group operations.
         if has_arithmetic && info.capabilities().contains(&Capability::GroupNonUniformArithmetic) {
@@ -125,7 +124,7 @@ impl Needs {
         let all = OperandKind::Scope.enumerants().iter();
         for possible in all.filter(|it| known.is_none_or(|value| value == it.value())) {
             self.add(possible);
-            if possible.value() == scope::DEVICE {
+            if possible.value() == Scope::Device.0 {
                 self.capabilities.insert(Capability::VulkanMemoryModelDeviceScope);
             }
         }
@@ -135,7 +134,7 @@ impl Needs {
         let lacks_format = || {
             let [image] = ctx.ids(inst);
             ImageType::new(ctx, ctx.type_of(image))
-                .is_none_or(|image| !image.has_format && image.dim != Dim::SUBPASS_DATA)
+                .is_none_or(|image| !image.has_format && image.dim != Dim::SubpassData)
         };
         let mut add_if = |condition: bool, capability| {
             self.capabilities.extend(condition.then_some(capability));
@@ -148,12 +147,12 @@ impl Needs {
             _ => {}
         }
         if let Some(image) = ImageType::new(ctx, ctx.result(inst)) {
-            let is_cube_array = image.dim == Dim::CUBE && image.arrayed;
+            let is_cube_array = image.dim == Dim::Cube && image.arrayed;
             add_if(is_cube_array, Capability::SampledCubeArray);
             if image.may_be_storage {
                 add_if(is_cube_array, Capability::ImageCubeArray);
-                add_if(image.dim == Dim::ONE_D, Capability::Image1D);
-                add_if(image.dim == Dim::BUFFER, Capability::ImageBuffer);
+                add_if(image.dim == Dim::Dim1D, Capability::Image1D);
+                add_if(image.dim == Dim::Buffer, Capability::ImageBuffer);
                 add_if(image.multisampled, Capability::StorageImageMultisample);
                 add_if(image.multisampled && image.arrayed, Capability::ImageMSArray);
             }

@@ -4,11 +4,12 @@
 //! paths apart; a branch is live with the construct that it heads, stands in or breaks out of. A
 //! store to a local variable is live only if something live uses the variable.
 
-use crate::engine::Facts;
-use crate::engine::flow::prune;
-use crate::engine::memory::{Region, region, root};
+use crate::analysis::Facts;
+use crate::analysis::pointers::{Region, region, root};
+use crate::edit::prune::prune;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use spirv_opt_core::grammar::MemoryAccess;
 use spirv_opt_core::{Block, Cfg, Id, Inst, IrContext, Op, StorageClass, Structure, View};
 
 /// One mark for each instruction. A new generation clears them all at once.
@@ -35,13 +36,20 @@ impl Marks {
     }
 }
 
-/// Returns whether control flow changed. `function` must be pruned, and stays so.
+/// What the removal of dead code did besides removing instructions.
+#[derive(Clone, Copy)]
+pub(crate) struct Removal {
+    /// Whole constructs went.
+    pub(crate) changed_control_flow: bool,
+}
+
+/// `function` must be pruned, and stays so.
 pub(crate) fn remove_dead_code(
     ctx: &mut IrContext,
     facts: &Facts,
     marks: &mut Marks,
     function: Id,
-) -> bool {
+) -> Removal {
     let (cfg, structure) = (ctx.cfg(function), ctx.structure(function));
     marks.restart(ctx);
     let mut liveness = Liveness {
@@ -82,7 +90,7 @@ pub(crate) fn remove_dead_code(
     if !bypassed.is_empty() {
         prune(ctx, function);
     }
-    !bypassed.is_empty()
+    Removal { changed_control_flow: !bypassed.is_empty() }
 }
 
 struct Liveness<'a> {
@@ -161,11 +169,11 @@ impl Liveness<'_> {
     }
 
     fn register_store(&mut self, facts: &Facts, store: Inst) {
-        let variable = root(self.ctx, self.ctx.id_at(store, 0));
+        let variable = root(self.ctx, self.ctx.pointer(store));
         let is_local = matches!(
             self.ctx.view_def(variable),
             View::Variable { class: StorageClass::Function, .. }
-        ) && self.ctx.operands(store).get(2).is_none_or(|access| access & 1 == 0)
+        ) && !self.ctx.memory_access(store).has(MemoryAccess::Volatile)
             && !(facts.has_volatile && region(self.ctx, facts, variable) == Region::Volatile);
         if is_local {
             self.stores.entry(variable).or_default().push(store);
@@ -224,5 +232,5 @@ impl Liveness<'_> {
 }
 
 fn is_volatile_load(ctx: &IrContext, facts: &Facts, load: Inst) -> bool {
-    region(ctx, facts, root(ctx, ctx.id_at(load, 0))) == Region::Volatile
+    region(ctx, facts, root(ctx, ctx.pointer(load))) == Region::Volatile
 }

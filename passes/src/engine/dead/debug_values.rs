@@ -2,10 +2,8 @@
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use spirv_opt_core::operand::{DESCRIBED, INLINED_AT};
 use spirv_opt_core::{DebugOp, Id, Inst, IrContext};
-
-/// The operand word with the `DebugInlinedAt` of a `DebugScope`.
-const INLINED_AT: usize = 3;
 
 /// A source variable in one inlined copy of its function.
 type Variable = (u32, Id);
@@ -39,7 +37,8 @@ pub(crate) fn remove_idle_debug_values(ctx: &mut IrContext, function: Id) {
             });
             match position.map(|position| (position, parts[position])) {
                 Some((position, (earlier, _)))
-                    if position + 1 == parts.len() && ctx.operands(earlier)[3] == *value =>
+                    if position + 1 == parts.len()
+                        && ctx.operands(earlier)[DESCRIBED] == *value =>
                 {
                     idle.push(inst);
                     continue;

@@ -1,7 +1,8 @@
 //! One mark and sweep over everything outside of functions.
 
-use crate::transform::interfaces::update_interfaces;
-use crate::transform::preserved::is_preserved;
+use crate::analysis::visibility::{is_continued, is_preserved};
+use crate::edit::interfaces::update_interfaces;
+use spirv_opt_core::operand::FORWARD_POINTER;
 use spirv_opt_core::{
     BuiltIn, DebugOp, Decoration, Id, IdSet, Inst, IrContext, Op, Section, StorageClass,
 };
@@ -30,7 +31,7 @@ pub(crate) fn remove_dead_declarations(ctx: &mut IrContext) {
     let sections = [Section::Imports, Section::Sources, Section::Globals];
     let is_dead = |inst: &Inst| {
         let declared = if ctx.op(*inst) == Op::TypeForwardPointer {
-            ctx.id_at(*inst, 0)
+            ctx.id_at(*inst, FORWARD_POINTER)
         } else {
             ctx.result(*inst)
         };
@@ -96,7 +97,7 @@ fn is_removable(ctx: &IrContext, inst: Inst) -> bool {
             );
             !is_asked_for() && (is_listed || !is_needed_unused(ctx, id))
         }
-        None if crate::transform::duplicates::is_continued(ctx, inst) => false,
+        None if is_continued(ctx, inst) => false,
         None if op.is_constant() || op.is_spec_constant() => {
             !is_asked_for() && !ctx.has_decoration(id, Decoration::BuiltIn)
         }

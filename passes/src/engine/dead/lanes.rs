@@ -1,8 +1,8 @@
 //! Finds which parts of each composite value are ever read, and stops computing the others.
 
-use crate::engine::Facts;
+use crate::analysis::Facts;
+use crate::edit::values::replace_value;
 use crate::engine::fold::is_lanewise;
-use crate::engine::values::replace_value;
 use rustc_hash::FxHashMap;
 use spirv_opt_core::{Id, Inst, IrContext, Op, Type, View};
 

@@ -1,13 +1,13 @@
 //! Replaces a small `if` with selects: both arms run, and each phi picks its value.
 
-use super::blocks::rename_predecessor;
-use crate::engine::Facts;
-use crate::engine::memory::is_fixed_read;
-use crate::engine::values::{code, speculate};
+use crate::analysis::Facts;
+use crate::analysis::code::code;
+use crate::analysis::pointers::is_fixed_read;
+use crate::edit::blocks::rename_predecessor;
+use crate::edit::values::speculate;
+use spirv_opt_core::grammar::SelectionControl;
 use spirv_opt_core::{At, Block, Id, Inst, IrContext, Op, Type, View};
 
-const FLATTEN: u32 = 0x1;
-const DONT_FLATTEN: u32 = 0x2;
 /// About what the branch itself costs.
 const MAX_SPECULATED: usize = 8;
 const MAX_SPECULATED_WHEN_ASKED: usize = 64;
@@ -53,7 +53,10 @@ pub(crate) fn select_phis(ctx: &mut IrContext, facts: &Facts, function: Id) -> b
         else {
             continue;
         };
-        if ctx.merge(cfg.label(header)).is_none_or(|merge| merge.control & DONT_FLATTEN != 0) {
+        if ctx
+            .merge(cfg.label(header))
+            .is_none_or(|merge| merge.selection_control().has(SelectionControl::DontFlatten))
+        {
             continue;
         }
         for phi in ctx.phis(cfg.label(join)).collect::<Vec<_>>() {
@@ -112,7 +115,7 @@ struct Diamond {
     /// The true arm and the false arm. The header stands for an arm that is empty.
     arms: [Id; 2],
     join: Id,
-    control: u32,
+    control: SelectionControl,
 }
 
 impl Diamond {
@@ -131,10 +134,12 @@ impl Diamond {
             _ => None,
         };
         let (join, control) = match ctx.merge(header) {
-            Some(merge) if merge.continue_target.is_none() => (merge.block, merge.control),
+            Some(merge) if merge.continue_target.is_none() => {
+                (merge.block, merge.selection_control())
+            }
             Some(_) => return None,
-            None if end_of(if_true) == Some(if_false) => (if_false, 0),
-            None => (end_of(if_false)?, 0),
+            None if end_of(if_true) == Some(if_false) => (if_false, SelectionControl::None),
+            None => (end_of(if_false)?, SelectionControl::None),
         };
         let arm = |start: Id| {
             if start == join { Some(header) } else { (end_of(start)? == join).then_some(start) }
@@ -157,8 +162,11 @@ impl Diamond {
     }
 
     fn is_worth_flattening(&self, ctx: &IrContext, facts: &Facts) -> bool {
-        let limit =
-            if self.control & FLATTEN != 0 { MAX_SPECULATED_WHEN_ASKED } else { MAX_SPECULATED };
+        let limit = if self.control.has(SelectionControl::Flatten) {
+            MAX_SPECULATED_WHEN_ASKED
+        } else {
+            MAX_SPECULATED
+        };
         let work = self
             .arm_blocks()
             .flat_map(|arm| code(ctx, arm))
@@ -168,7 +176,7 @@ impl Diamond {
                 && !matches!(ctx.op(inst), Op::Phi | Op::SampledImage))
                 || is_fixed_read(ctx, facts, inst)
         };
-        self.control & DONT_FLATTEN == 0
+        !self.control.has(SelectionControl::DontFlatten)
             && work.enumerate().all(|(count, inst)| count < limit && can_move(inst))
             && ctx.phis(self.join).all(|phi| can_select(ctx, facts, phi))
     }

@@ -1,7 +1,8 @@
 //! Joins blocks that always run together, and lets branches skip blocks that are empty.
 
-use super::blocks::rename_predecessor;
-use crate::engine::values::{code, replace_value};
+use crate::analysis::code::code;
+use crate::edit::blocks::rename_predecessor;
+use crate::edit::values::replace_value;
 use rustc_hash::FxHashMap;
 use spirv_opt_core::{At, Effects, Id, Inst, IrContext, Op, View};
 
@@ -144,7 +145,8 @@ impl Merger<'_> {
         let ctx = &mut *self.ctx;
         let loop_merge = ctx.merge(first);
         while let Some(phi) = { ctx.phis(second).next() } {
-            replace_value(ctx, phi, ctx.id_at(phi, 0));
+            let [only_value] = ctx.ids(phi);
+            replace_value(ctx, phi, only_value);
         }
         ctx.kill_inst(jump);
         while let Some(inst) = { ctx.insts(second).next() } {

@@ -3,8 +3,8 @@
 //! An instruction goes to a block that dominates all its uses and is in the same loop, so it never
 //! runs more often than it did.
 
-use crate::engine::Facts;
-use crate::engine::memory::{Region, region, root};
+use crate::analysis::Facts;
+use crate::analysis::pointers::{Region, region, root};
 use rustc_hash::FxHashSet;
 use spirv_opt_core::{Block, Cfg, Dominators, Effects, Id, Inst, IrContext, Op, Structure, Use};
 
@@ -52,7 +52,7 @@ pub(crate) fn sink_into_branches(ctx: &mut IrContext, facts: &Facts, function: I
             && !op.is_variable())
             || (op == Op::Load
                 && effects.is_removable()
-                && region(ctx, facts, root(ctx, ctx.id_at(inst, 0))) == Region::ReadOnly)
+                && region(ctx, facts, root(ctx, ctx.pointer(inst))) == Region::ReadOnly)
         {
             movable.push(inst);
         }

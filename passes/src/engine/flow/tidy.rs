@@ -1,7 +1,8 @@
 //! The clean-up after branches have been decided.
 
 use super::wrappers::dissolve_wrappers;
-use super::{Merging, fold_branches, merge_blocks, prune};
+use super::{Merging, fold_branches, merge_blocks};
+use crate::edit::prune::prune;
 use spirv_opt_core::{Id, IrContext};
 
 /// Each round removes a level of wrappers.

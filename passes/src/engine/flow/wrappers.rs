@@ -7,8 +7,10 @@
 //! once { if (c) { a; break; } b; }   becomes   if (c) { a; } else { b; }
 //! ```
 
-use super::blocks::split_predecessors;
-use super::branches::known_successor;
+use crate::analysis::branches::known_successor;
+use crate::edit::blocks::split_predecessors;
+use spirv_opt_core::grammar::SelectionControl;
+use spirv_opt_core::operand::MERGE_BLOCK;
 use spirv_opt_core::{
     At, Block, Cfg, Construct, ConstructKind, Dominators, Id, IrContext, Op, Structure, words,
 };
@@ -137,9 +139,13 @@ impl Shape<'_> {
             arriving.push((header, join));
             let label = self.cfg.label(header);
             match ctx.merge(label) {
-                Some(old) => ctx.set_operand(old.inst, 0, join),
+                Some(old) => ctx.set_operand(old.inst, MERGE_BLOCK, join),
                 None => {
-                    _ = ctx.insert(ctx.block_end(label), Op::SelectionMerge, words![join, 0u32])
+                    _ = ctx.insert(
+                        ctx.block_end(label),
+                        Op::SelectionMerge,
+                        words![join, SelectionControl::None],
+                    )
                 }
             }
         }
@@ -154,7 +160,11 @@ fn loop_to_switch(ctx: &mut IrContext, header: Id) -> bool {
     let spirv_opt_core::View::Branch { target } = ctx.view(terminator) else { return false };
     let zero = ctx.u32_constant(0);
     ctx.kill_inst(merge.inst);
-    ctx.insert(At::Before(terminator), Op::SelectionMerge, words![merge.block, 0u32]);
+    ctx.insert(
+        At::Before(terminator),
+        Op::SelectionMerge,
+        words![merge.block, SelectionControl::None],
+    );
     ctx.rewrite(terminator, Op::Switch, [zero, target]);
     true
 }

@@ -73,13 +73,13 @@ fn trace_extract(fold: &mut Fold<'_>, [start, ..]: [Id; 3]) -> Option<Folded> {
             (Op::CompositeConstructReplicateEXT | Op::ConstantCompositeReplicateEXT, _)
                 if fold.ctx.part_count(ty).is_some() =>
             {
-                composite = fold.ctx.id_at(def, 0);
+                [composite] = fold.ctx.ids(def);
                 path.remove(0);
             }
             (Op::CopyLogical, _)
                 if !matches!(fold.ctx.ty(fold.ty), Type::Struct { .. } | Type::Array { .. }) =>
             {
-                composite = fold.ctx.id_at(def, 0);
+                [composite] = fold.ctx.ids(def);
             }
             _ => break,
         }
@@ -103,7 +103,8 @@ fn extract_of_choice(fold: &mut Fold<'_>, [choice, ..]: [Id; 3]) -> Option<Folde
     if !(is_open(a) && is_open(b) && is_scalar(fold.ty) && is_scalar(fold.ctx.type_of(condition))) {
         return None;
     }
-    let path: Path = fold.ctx.operands(fold.inst)[1..].into();
+    let View::Extract { path, .. } = fold.ctx.view(fold.inst) else { return None };
+    let path = Path::from(path);
     let [a, b] = [a, b].map(|it| {
         fold.emit(Op::CompositeExtract, fold.ty, [it.get()].iter().chain(&path).copied())
     });
@@ -207,8 +208,7 @@ fn reassemble(fold: &mut Fold<'_>, [first, ..]: [Id; 3]) -> Option<Folded> {
         matches!(fold.def(part).map(|def| fold.ctx.view(def)), Some(View::Extract { composite: from, path: [outer @ .., last] })
             if from == composite && outer == prefix && *last == index)
     };
-    let source_type =
-        prefix.iter().fold(fold.ctx.type_of(composite), |ty, index| fold.ctx.part_type(ty, *index));
+    let source_type = fold.ctx.type_at(fold.ctx.type_of(composite), prefix);
     let lists_every_part =
         fold.ctx.part_count(fold.ty) == Some(fold.ctx.operands(fold.inst).len() as u32);
     if source_type != fold.ty

@@ -1,7 +1,7 @@
 //! Conversions, and casts that only change the signedness of an integer.
 
 use super::{Fold, Folded, Rule};
-use crate::engine::evaluate::Number;
+use crate::analysis::evaluate::Number;
 use spirv_opt_core::{Id, Op, Type};
 
 pub(super) const fn rules(op: Op) -> &'static [Rule] {
@@ -98,7 +98,7 @@ fn narrow_widened(fold: &mut Fold<'_>, [inner, ..]: [Id; 3]) -> Option<Folded> {
     let [x] = fold.made_by(inner, Op::FConvert)?;
     let is_round_trip =
         fold.ctx.type_of(x) == fold.ty && fold.number(inner)?.width() > fold.number(x)?.width();
-    (is_round_trip && fold.floats == crate::engine::evaluate::FloatMode::Relaxed)
+    (is_round_trip && fold.floats == crate::analysis::evaluate::FloatMode::Relaxed)
         .then_some(Folded::Value(x))
 }
 

@@ -2,7 +2,7 @@
 
 use super::logic::splatted;
 use super::{Fold, Folded, Rule, constant_to_right, idempotent, involution, reassociate_constants};
-use crate::engine::evaluate::{Number, Value, decode_float, encode_float};
+use crate::analysis::evaluate::{Number, Value, decode_float, encode_float};
 use spirv_opt_core::{GlslOp, Id, Op, words};
 
 pub(super) const fn exact_rules(op: Op) -> &'static [Rule] {

@@ -10,7 +10,7 @@ pub(super) const fn rules(op: Op) -> &'static [Rule] {
             constant_to_right,
             right_zero,
             drop_sign_casts,
-            add_become_constant_sum,
+            merge_added_constants,
             add_negation,
             add_difference,
             factor,
@@ -73,7 +73,7 @@ fn cancel(fold: &mut Fold<'_>, [x, y, _]: [Id; 3]) -> Option<Folded> {
 }
 
 /// `(x + a) + b`, `(x - a) + b` and `(a - x) + b` need only one constant.
-fn add_become_constant_sum(
+fn merge_added_constants(
     fold: &mut Fold<'_>,
     arguments @ [inner, b, _]: [Id; 3],
 ) -> Option<Folded> {

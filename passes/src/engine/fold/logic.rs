@@ -2,7 +2,7 @@
 
 use super::conversions::drop_sign_casts;
 use super::{Fold, Folded, Rule, constant_to_right, idempotent, involution};
-use crate::engine::evaluate::{FloatMode, Number, Operation, Value, evaluate};
+use crate::analysis::evaluate::{FloatMode, Number, Operation, Value, evaluate};
 use spirv_opt_core::{Id, Op};
 
 pub(super) const fn rules(op: Op) -> &'static [Rule] {
@@ -25,7 +25,7 @@ pub(super) const fn rules(op: Op) -> &'static [Rule] {
             &[constant_to_right, idempotent, connect_with_constant, de_morgan]
         }
         Op::LogicalEqual | Op::LogicalNotEqual => {
-            &[constant_to_right, compare_with_self, equal_become_constant]
+            &[constant_to_right, compare_with_self, compare_with_boolean]
         }
         Op::LogicalNot => &[involution, invert_comparison],
         Op::Any | Op::All => &[reduce_splat],
@@ -94,7 +94,8 @@ fn de_morgan(fold: &mut Fold<'_>, [x, y, _]: [Id; 3]) -> Option<Folded> {
     fold.rewrite(Op::LogicalNot, [dual])
 }
 
-fn equal_become_constant(fold: &mut Fold<'_>, [x, y, _]: [Id; 3]) -> Option<Folded> {
+/// `x == true` is `x`, and `x == false` is `!x`.
+fn compare_with_boolean(fold: &mut Fold<'_>, [x, y, _]: [Id; 3]) -> Option<Folded> {
     let is_identity = (fold.splat(y)? == 1) == (fold.op == Op::LogicalEqual);
     if is_identity { Some(Folded::Value(x)) } else { fold.rewrite(Op::LogicalNot, [x]) }
 }

@@ -14,9 +14,10 @@ mod vectors;
 pub(crate) use pointers::{combine_access_chain, combine_element_chain};
 pub(crate) use vectors::is_lanewise;
 
-use super::Facts;
-use super::evaluate::{FloatMode, Number, Operation, Value, evaluate};
-use super::values::{allow_wrapping, is_permission, just_before};
+use crate::analysis::Facts;
+use crate::analysis::code::is_permission;
+use crate::analysis::evaluate::{FloatMode, Number, Operation, Value, evaluate};
+use crate::edit::values::{allow_wrapping, just_before};
 use smallvec::SmallVec;
 use spirv_opt_core::grammar::Class;
 use spirv_opt_core::{Decoration, Id, Inst, IrContext, Op};
@@ -63,11 +64,15 @@ const fn core_rules(op: Op) -> Rules {
         pointers::rules(op),
         floats::exact_rules(op),
     ];
-    let mut family = 0;
-    while families[family].is_empty() && family + 1 < families.len() {
+    let (mut exact, mut family): (&[Rule], _) = (&[], 0);
+    while family < families.len() {
+        if !families[family].is_empty() {
+            assert!(exact.is_empty(), "two families have rules for one opcode");
+            exact = families[family];
+        }
         family += 1;
     }
-    (families[family], floats::relaxed_rules(op))
+    (exact, floats::relaxed_rules(op))
 }
 
 /// Simplifies `inst` by one step. Instructions that this adds before it go to `created`.
@@ -130,8 +135,11 @@ impl Fold<'_> {
 
     fn may_compute(&self) -> bool {
         let types = self.ctx.id_operands(self.inst).map(|id| self.ctx.type_of(id)).chain([self.ty]);
-        let is_storage_only =
-            |ty| self.facts.contents(self.ctx, ty).contains(super::facts::Contents::STORAGE_ONLY);
+        let is_storage_only = |ty| {
+            self.facts
+                .contents(self.ctx, ty)
+                .contains(crate::analysis::facts::Contents::STORAGE_ONLY)
+        };
         !types.into_iter().any(is_storage_only)
     }
 

@@ -2,9 +2,8 @@
 
 use super::conversions::without_sign_cast;
 use super::{Fold, Folded, Rule};
-use crate::transform::access_chain::AccessChain;
 use smallvec::SmallVec;
-use spirv_opt_core::{At, Decoration, Id, Inst, IrContext, Op, View};
+use spirv_opt_core::{AccessChain, At, Decoration, Id, Inst, IrContext, Op, View};
 
 pub(super) const fn rules(op: Op) -> &'static [Rule] {
     match op {

@@ -4,7 +4,7 @@
 //! traced to where it was computed. One instruction is then chosen that gathers them.
 
 use super::{Fold, Folded};
-use crate::engine::evaluate::{MAX_LANES, Operation};
+use crate::analysis::evaluate::{MAX_LANES, Operation};
 use smallvec::SmallVec;
 use spirv_opt_core::grammar::Class;
 use spirv_opt_core::{GlslOp, Id, Inst, Op, Type, View, words};

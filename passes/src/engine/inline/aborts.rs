@@ -3,9 +3,11 @@
 //! Such an instruction moves into a *wrapper*, a function of its own that is not inlined there.
 
 use super::calls_in;
-use crate::engine::values::{NO_OPERANDS, code};
-use crate::transform::operands::DONT_INLINE;
+use crate::analysis::code::code;
+use crate::edit::values::NO_OPERANDS;
 use rustc_hash::FxHashMap;
+use spirv_opt_core::grammar::FunctionControl;
+use spirv_opt_core::operand::FUNCTION_CONTROL;
 use spirv_opt_core::{At, Id, Inst, IrContext, Op, Section, Type, words};
 
 /// The wrapper of each abort, by its opcode and operands.
@@ -16,11 +18,10 @@ pub(super) struct AbortWrappers(FxHashMap<(Op, Vec<Id>), Id>);
 pub(crate) fn wrap_aborts_in_continues(ctx: &mut IrContext) {
     let calls = ctx.functions().flat_map(|function| calls_in(ctx, function));
     let callees: Vec<Id> =
-        calls.filter(|call| call.in_continue).map(|call| ctx.id_at(call.inst, 0)).collect();
+        calls.filter(|call| call.in_continue).map(|call| ctx.callee(call.inst)).collect();
     let mut wrappers = AbortWrappers::default();
     for function in ctx.call_graph().bottom_up(callees) {
-        let is_kept_apart =
-            ctx.def_operands(function).first().is_some_and(|control| control & DONT_INLINE != 0);
+        let is_kept_apart = ctx.function_control(function).has(FunctionControl::DontInline);
         if !(is_kept_apart && is_wrapper(ctx, function)) {
             wrappers.replace_dead_ends(ctx, function, Op::is_abort);
         }
@@ -29,7 +30,9 @@ pub(crate) fn wrap_aborts_in_continues(ctx: &mut IrContext) {
     let mut made: Vec<Inst> =
         wrappers.0.into_values().filter_map(|wrapper| ctx.def(wrapper)).collect();
     made.sort_unstable();
-    made.into_iter().for_each(|wrapper| ctx.set_operand(wrapper, 0, DONT_INLINE));
+    made.into_iter().for_each(|wrapper| {
+        ctx.set_operand(wrapper, FUNCTION_CONTROL, FunctionControl::DontInline)
+    });
 }
 
 /// Whether `function` does nothing but abort.
@@ -85,8 +88,12 @@ fn make_wrapper(ctx: &mut IrContext, abort: Inst, arguments: &[Id]) -> Id {
     let types: Vec<Id> = arguments.iter().map(|it| ctx.type_of(*it)).collect();
     let signature: Vec<u32> = [void].iter().chain(&types).map(|it| it.get()).collect();
     let signature = ctx.intern(Op::TypeFunction, Id::NONE, &signature);
-    let wrapper =
-        ctx.emit(At::Section(Section::Functions), Op::Function, void, words![0u32, signature]);
+    let wrapper = ctx.emit(
+        At::Section(Section::Functions),
+        Op::Function,
+        void,
+        words![FunctionControl::None, signature],
+    );
     let parameters: Vec<Id> = types
         .into_iter()
         .map(|ty| ctx.emit(At::End(wrapper), Op::FunctionParameter, ty, NO_OPERANDS))

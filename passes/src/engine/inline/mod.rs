@@ -8,46 +8,21 @@ mod splice;
 pub(crate) use aborts::wrap_aborts_in_continues;
 pub(crate) use returns::merge_returns;
 
-use super::Facts;
-use super::flow::{Cloner, isolate_loop_header, prune};
-use super::mending::mend_uses;
-use super::values::code_size;
-use crate::transform::operands::DONT_INLINE;
+use super::budget::Budget;
+use crate::analysis::Facts;
+use crate::analysis::code::code_size;
+use crate::edit::blocks::isolate_loop_header;
+use crate::edit::cloning::Cloner;
+use crate::edit::mending::mend_uses;
+use crate::edit::prune::prune;
 use aborts::AbortWrappers;
 use rustc_hash::FxHashMap;
+use spirv_opt_core::grammar::FunctionControl;
 use spirv_opt_core::{Decoration, Id, IdSet, Inst, IrContext, Op};
 use splice::Splice;
 
-/// How many instructions inlining and unrolling may add, besides a multiple of the module's own.
-const BASE_GROWTH: usize = 500_000;
-const GROWTH_FACTOR: usize = 8;
 /// The limit of the specification.
 const MAX_NESTING: u32 = 1023;
-
-/// How many more instructions may be copied. Their ids must also fit under the bound.
-pub(crate) struct Budget(usize);
-
-impl Budget {
-    pub(crate) fn new(ctx: &IrContext) -> Self {
-        let (growth, max_ids) =
-            (BASE_GROWTH + GROWTH_FACTOR * ctx.inst_limit(), ctx.options().max_id_bound as usize);
-        if ctx.id_limit() as usize + growth <= max_ids {
-            return Self(growth);
-        }
-        let ids_in_use = ctx.instructions().filter(|inst| ctx.result(*inst) != Id::NONE).count();
-        Self(growth.min(max_ids.saturating_sub(ids_in_use + 1)))
-    }
-
-    /// Takes `size` instructions from the budget, or warns that `what` was not done.
-    pub(crate) fn spend(&mut self, ctx: &mut IrContext, size: usize, what: &str) -> bool {
-        let left = self.0.checked_sub(size);
-        match left {
-            Some(left) => self.0 = left,
-            None => ctx.warn(format!("some {what}, because the module would grow past its budget")),
-        }
-        left.is_some()
-    }
-}
 
 /// What is known about a function that is ready to be copied.
 #[derive(Clone, Copy)]
@@ -94,8 +69,7 @@ impl Inliner {
 
     /// Whether calls to `function` can be inlined at all.
     pub(crate) fn can_inline(&self, ctx: &IrContext, function: Id) -> bool {
-        let control = ctx.def_operands(function).first().copied().unwrap_or(DONT_INLINE);
-        control & DONT_INLINE == 0
+        !ctx.function_control(function).has(FunctionControl::DontInline)
             && ctx.entry_block(function).is_some()
             && !self.recursive.contains(function)
     }
@@ -115,7 +89,7 @@ impl Inliner {
         let mut pending = calls_in(ctx, function);
         let mut changed = false;
         while let Some(call) = pending.pop() {
-            let callee = ctx.id_at(call.inst, 0);
+            let callee = ctx.callee(call.inst);
             if !self.can_inline(ctx, callee)
                 || !wanted(ctx, call.inst)
                 || (call.in_continue && aborts::is_wrapper(ctx, callee))

@@ -4,12 +4,14 @@
 //! inside a loop or switch can only leave that, so it also sets a flag, and a guard after the
 //! construct breaks again if the flag is set.
 
-use crate::engine::Facts;
-use crate::engine::flow::{
-    new_block_after, prune, repair_dominance, split_before, split_predecessors,
-};
-use crate::engine::values::new_local;
+use crate::analysis::Facts;
+use crate::edit::blocks::{new_block_after, split_before, split_predecessors};
+use crate::edit::dominance::repair_dominance;
+use crate::edit::prune::prune;
+use crate::edit::values::new_local;
 use rustc_hash::FxHashMap;
+use spirv_opt_core::grammar::SelectionControl;
+use spirv_opt_core::operand::MERGE_BLOCK;
 use spirv_opt_core::{
     At, Block, Cfg, DebugOp, Decoration, Id, Inst, IrContext, Op, Structure, Type, words,
 };
@@ -44,7 +46,7 @@ pub(crate) fn merge_returns(ctx: &mut IrContext, facts: &Facts, function: Id) {
         .then(|| new_local(ctx, function, returned_type, None));
     let mut entries = Vec::new();
     for (&(label, end), &block) in returns.iter().zip(&blocks) {
-        match (ctx.id_at(end, 0).some(), variable) {
+        match (ctx.returned_value(end), variable) {
             (Some(value), Some(variable)) => {
                 _ = ctx.insert(At::Before(end), Op::Store, [variable, value])
             }
@@ -125,7 +127,7 @@ impl Merger<'_> {
             .filter(|it| self.structure.contains(construct, **it));
         let breaks: Vec<Id> = inside.map(|block| self.cfg.label(*block)).collect();
         let guard = split_predecessors(ctx, merge.block, &breaks);
-        ctx.set_operand(merge.inst, 0, guard);
+        ctx.set_operand(merge.inst, MERGE_BLOCK, guard);
         self.guards.insert(header, guard);
 
         let Some(onward) = ctx.terminator(guard) else { return };
@@ -149,6 +151,6 @@ fn wrap_body(ctx: &mut IrContext, entry: Id, exit: Id) {
     let Some(jump) = ctx.terminator(entry) else { return };
     staying.into_iter().for_each(|inst| ctx.move_inst(inst, At::Before(jump)));
     let zero = ctx.u32_constant(0);
-    ctx.insert(At::Before(jump), Op::SelectionMerge, words![exit, 0u32]);
+    ctx.insert(At::Before(jump), Op::SelectionMerge, words![exit, SelectionControl::None]);
     ctx.rewrite(jump, Op::Switch, [zero, body]);
 }

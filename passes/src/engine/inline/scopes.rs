@@ -1,12 +1,8 @@
 //! Records in debug info that code was inlined, and where.
 
 use rustc_hash::FxHashMap;
+use spirv_opt_core::operand::{INLINED_AT, OUTER_INLINED_AT};
 use spirv_opt_core::{At, DebugOp, Id, Inst, IrContext, Location, Op, Section, words};
-
-/// The operand word with the `DebugInlinedAt` of a `DebugScope`, and with the outer one of a
-/// `DebugInlinedAt`.
-const INLINED_AT_OF_SCOPE: usize = 3;
-const OUTER_INLINED_AT: usize = 4;
 
 pub(super) struct CallSite {
     location: Location,
@@ -31,8 +27,7 @@ impl CallSite {
         match (location.scope, self.location.scope) {
             (Some(scope), Some(call_scope)) => {
                 if !self.scopes.contains_key(&scope) {
-                    let chain =
-                        self.continue_chain(ctx, ctx.id_at(scope, INLINED_AT_OF_SCOPE), call_scope);
+                    let chain = self.continue_chain(ctx, ctx.id_at(scope, INLINED_AT), call_scope);
                     self.scopes.insert(scope, ctx.inlined_location(location, chain));
                 }
                 location.scope = self.scopes[&scope].scope;
@@ -80,9 +75,10 @@ impl CallSite {
 
 /// The `DebugInlinedAt` of a call at `line` in `scope`.
 fn describe_call(ctx: &mut IrContext, line: Option<Inst>, scope: Inst) -> Id {
-    let number = line.and_then(|line| match ctx.op(line) {
-        Op::Line => ctx.operands(line).get(1).copied(),
-        _ => ctx.constant_u32(ctx.id_at(line, 3)),
+    let number = line.and_then(|line| match (ctx.op(line), ctx.operands(line)) {
+        (Op::Line, &[_file, number, ..]) => Some(number),
+        (_, &[_set, _number, _source, start, ..]) => ctx.constant_u32(Id::new(start)),
+        _ => None,
     });
     let number = number.unwrap_or(0);
     let line =

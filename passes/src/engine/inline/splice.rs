@@ -2,9 +2,11 @@
 
 use super::scopes::CallSite;
 use super::{Call, calls_in};
-use crate::engine::flow::{Cloner, split_before};
-use crate::engine::memory::loses_its_storage;
-use crate::engine::values::{new_local, replace_value};
+use crate::edit::blocks::split_before;
+use crate::edit::cloning::Cloner;
+use crate::edit::values::{new_local, replace_value};
+use crate::edit::variable_info::loses_its_storage;
+use spirv_opt_core::grammar::FunctionParameterAttribute;
 use spirv_opt_core::{At, DebugOp, Decoration, Id, Inst, IrContext, Op, StorageClass, View};
 
 pub(super) struct Splice<'a> {
@@ -96,7 +98,7 @@ impl Splice<'_> {
                 }
                 Op::Variable | Op::UntypedVariableKHR => self.hoist_variable(ctx, inst, at),
                 Op::Return | Op::ReturnValue => {
-                    returned = ctx.id_at(inst, 0).some().map(|value| self.cloner.get(value));
+                    returned = ctx.returned_value(inst).map(|value| self.cloner.get(value));
                     if self.consumes_callee {
                         ctx.kill_inst(inst);
                     }
@@ -142,13 +144,12 @@ impl Splice<'_> {
 
 /// What the inlined body uses for `parameter`.
 fn bind(ctx: &mut IrContext, caller: Id, call: Inst, parameter: Id, argument: Id) -> Id {
-    const BY_VALUE: u32 = 2;
     if !ctx.is_decorated(parameter) {
         return argument;
     }
     let is_by_value = ctx
         .decorations_of_kind(parameter, Decoration::FuncParamAttr)
-        .any(|it| it.parameters == [BY_VALUE]);
+        .any(|it| it.parameters == [FunctionParameterAttribute::ByVal.0]);
     if is_by_value && ctx.storage_class_of(argument) == Some(StorageClass::Function) {
         let copy = new_local(ctx, caller, ctx.pointee_of(argument), None);
         ctx.clone_decorations(parameter, copy, |it| it.kind == Decoration::Alignment);

@@ -1,9 +1,10 @@
 //! Passes values where front ends pass pointers to temporaries, for calls that are not inlined.
 
-use super::pointers::Accesses;
-use crate::engine::Facts;
+use crate::analysis::Facts;
+use crate::analysis::pointers::Accesses;
+use crate::edit::values::new_local;
 use crate::engine::signatures::{only_calls, returns_of, update_signature};
-use crate::engine::values::new_local;
+use spirv_opt_core::operand::FIRST_ARGUMENT;
 use spirv_opt_core::{At, Decoration, Id, Inst, IrContext, Op, StorageClass, Type};
 
 /// Copying more than this many parts for each call would be too slow.
@@ -16,7 +17,7 @@ pub(crate) fn pass_by_value(ctx: &mut IrContext, facts: &Facts, function: Id) ->
     let revision = ctx.revision();
     let mut returns = ctx.type_of(function);
     for (index, parameter) in ctx.parameters(function).enumerate().collect::<Vec<_>>() {
-        let (operand, ty) = (1 + index, ctx.pointee_of(parameter));
+        let (operand, ty) = (FIRST_ARGUMENT + index, ctx.pointee_of(parameter));
         let is_small = ctx.def_op(ty) != Op::TypeArray
             || ctx.part_count(ty).is_some_and(|count| count <= MAX_PARTS);
         let is_candidate = ctx.storage_class_of(parameter) == Some(StorageClass::Function)
@@ -83,7 +84,7 @@ fn is_temporary(ctx: &IrContext, call: Inst, operand: usize) -> bool {
     /// How far before the call its arguments are filled.
     const WINDOW: usize = 256;
     let variable = ctx.id_at(call, operand);
-    let fills = |inst: Inst| ctx.op(inst) == Op::Store && ctx.id_at(inst, 0) == variable;
+    let fills = |inst: Inst| ctx.op(inst) == Op::Store && ctx.pointer(inst) == variable;
     ctx.def_op(variable) == Op::Variable
         && ctx.strong_uses(variable).all(|it| it.inst == call || fills(it.inst))
         && std::iter::successors(Some(call), |inst| ctx.prev(*inst)).take(WINDOW).any(fills)

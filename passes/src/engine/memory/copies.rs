@@ -1,10 +1,11 @@
 //! Removes local arrays and structs that only ever hold a copy of something that never changes.
 
-use super::pointers::{Accesses, Path, Region, is_plain, path, region};
-use crate::engine::Facts;
+use crate::analysis::Facts;
+use crate::analysis::pointers::{Accesses, Path, Region, is_plain, path, region};
+use crate::edit::logical_copy::{can_copy_logically, copy_logically};
 use crate::engine::fold::fold;
-use crate::transform::logical_copy::{can_copy_logically, copy_logically};
 use rustc_hash::FxHashMap;
+use spirv_opt_core::operand::POINTER;
 use spirv_opt_core::{At, Decoration, Id, Inst, IrContext, Op, StorageClass, View};
 use std::cell::OnceCell;
 
@@ -144,16 +145,14 @@ fn source_of(ctx: &IrContext, facts: &Facts, value: Id, depth: u32) -> Option<So
                         && it.path.split_last() == Some((&(index as u32), &whole.path))
                 })
             };
-            let ty = whole
-                .path
-                .iter()
-                .fold(ctx.pointee_of(whole.pointer), |ty, index| ctx.part_type(ty, *index));
+            let ty = ctx.type_at(ctx.pointee_of(whole.pointer), &whole.path);
             let has_same_shape = ctx.def_op(ty) == ctx.def_op(ctx.result_type(def))
                 && ctx.part_count(ty) == Some(parts.len() as u32);
             (has_same_shape && parts.iter().enumerate().all(is_in_place)).then_some(whole)
         }
         _ if matches!(ctx.op(def), Op::CopyLogical | Op::CopyObject) => {
-            source_of(ctx, facts, ctx.id_at(def, 0), depth + 1)
+            let [copied] = ctx.ids(def);
+            source_of(ctx, facts, copied, depth + 1)
         }
         _ => None,
     }
@@ -169,10 +168,10 @@ fn read_from_source(
     order: &Order,
 ) {
     // A value that was built by inserts is easier to trace as a construct.
-    if let Some(insert) = ctx.def_if(ctx.id_at(store, 1), Op::CompositeInsert) {
+    if let Some(insert) = ctx.def_if(ctx.stored_value(store), Op::CompositeInsert) {
         fold(ctx, facts, insert, &mut Vec::new());
     }
-    let Some(source) = source_of(ctx, facts, ctx.id_at(store, 1), 0) else { return };
+    let Some(source) = source_of(ctx, facts, ctx.stored_value(store), 0) else { return };
     let Some(class) = ctx.storage_class_of(source.pointer) else { return };
     let (cfg, dominators) = (ctx.cfg(function), ctx.dominators(function));
     let block = |inst: Inst| ctx.block_of(inst).and_then(|label| cfg.block(label));
@@ -186,10 +185,7 @@ fn read_from_source(
         None => false,
     };
     let readers = || accesses.loads.iter().chain(&accesses.texel_pointers);
-    let whole = source
-        .path
-        .iter()
-        .fold(ctx.pointee_of(source.pointer), |ty, index| ctx.part_type(ty, *index));
+    let whole = ctx.type_at(ctx.pointee_of(source.pointer), &source.path);
     if !can_copy_logically(ctx, whole, ctx.pointee_of(variable)) || !readers().all(is_after_store) {
         return;
     }
@@ -201,11 +197,9 @@ fn read_from_source(
     }
     let prefix: Path = source.path.iter().map(|index| ctx.u32_constant(*index)).collect();
     for &load in readers() {
-        let (old_pointer, at) = (ctx.id_at(load, 0), At::Before(load));
+        let (old_pointer, at) = (ctx.pointer(load), At::Before(load));
         let indices = path(ctx, old_pointer).1;
-        let ty = indices
-            .iter()
-            .fold(whole, |ty, index| ctx.part_type(ty, ctx.constant_u32(*index).unwrap_or(0)));
+        let ty = ctx.type_at_indices(whole, indices.iter().copied());
         let pointer_type = ctx.pointer_type(class, ty);
         let pointer = ctx.emit(
             at,
@@ -218,7 +212,7 @@ fn read_from_source(
         }
         if ctx.op(load) == Op::ImageTexelPointer {
             let is_whole = prefix.is_empty() && indices.is_empty();
-            ctx.set_operand(load, 0, if is_whole { source.pointer } else { pointer });
+            ctx.set_operand(load, POINTER, if is_whole { source.pointer } else { pointer });
             continue;
         }
         let value = ctx.emit(at, Op::Load, ty, [pointer]);

@@ -4,9 +4,9 @@
 //! back along the chain, past stores that cannot overlap it, to either a store that gives its value
 //! or a version to be numbered with. Where paths with different writes meet, a new version starts.
 
-use super::pointers::{Region, is_plain, path, region, root};
-use crate::engine::Facts;
-use crate::engine::flow::Frontiers;
+use crate::analysis::Facts;
+use crate::analysis::frontier::Frontiers;
+use crate::analysis::pointers::{Region, is_plain, path, region, root};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spirv_opt_core::{Block, Cfg, Decoration, Dominators, Effects, Id, Inst, IrContext, Op, View};
@@ -123,7 +123,7 @@ impl MemoryState {
     fn written_by(&mut self, ctx: &IrContext, facts: &Facts, inst: Inst) -> Option<usize> {
         let op = ctx.op(inst);
         if op == Op::Store {
-            let (_, number) = self.region(ctx, facts, ctx.id_at(inst, 0));
+            let (_, number) = self.region(ctx, facts, ctx.pointer(inst));
             return Some(if number == UNKNOWN { EVERYTHING } else { number });
         }
         let is_control = || op.is_merge() || op.is_terminator() || ctx.debug_op(inst).is_some();
@@ -179,7 +179,7 @@ impl MemoryState {
         for _ in 0..MAX_STEPS {
             let Version { previous, store, is_read } = self.versions[version as usize];
             let store = store.filter(|_| !is_read && version >= self.unread_from)?;
-            if ctx.is_alive(store) && ctx.id_at(store, 0) == pointer {
+            if ctx.is_alive(store) && ctx.pointer(store) == pointer {
                 return Some(store);
             }
             version = previous;
@@ -242,8 +242,8 @@ enum Overlap {
 
 fn overlap(
     ctx: &IrContext,
-    stored: &(Id, super::pointers::Path),
-    loaded: &(Id, super::pointers::Path),
+    stored: &(Id, crate::analysis::pointers::Path),
+    loaded: &(Id, crate::analysis::pointers::Path),
 ) -> Overlap {
     if stored.0 != loaded.0 || ctx.pointee_of(stored.0) == Id::NONE {
         return Overlap::Possible;
@@ -263,10 +263,8 @@ fn overlap(
             None => is_same_so_far = false,
         }
     }
-    let stored_type = stored.1.iter().fold(ctx.pointee_of(stored.0), |ty, index| {
-        ctx.part_type(ty, ctx.constant_u32(*index).unwrap_or(0))
-    });
+    let stored_type = ctx.type_at_indices(ctx.pointee_of(stored.0), stored.1.iter().copied());
     let rest = loaded.1.get(stored.1.len()..).filter(|_| is_same_so_far);
-    rest.and_then(|rest| super::pointers::literal_path(ctx, stored_type, rest))
+    rest.and_then(|rest| crate::analysis::pointers::literal_path(ctx, stored_type, rest))
         .map_or(Overlap::Possible, Overlap::Within)
 }

@@ -1,9 +1,9 @@
 //! Turns module-scope variables into locals, which SSA construction can then remove.
 
-use super::pointers::{Accesses, Region, region};
-use crate::engine::Facts;
-use crate::engine::values::new_local;
-use crate::transform::preserved::is_preserved;
+use crate::analysis::Facts;
+use crate::analysis::pointers::{Accesses, Region, region};
+use crate::analysis::visibility::is_preserved;
+use crate::edit::values::new_local;
 use spirv_opt_core::{
     At, Decoration, ExecutionModel, Id, IdSet, Inst, IrContext, Op, StorageClass, Type, Use, View,
 };
@@ -55,7 +55,7 @@ pub(crate) fn localize_privates(ctx: &mut IrContext, which: Localize) {
                 ctx.set_name(local, &name);
             }
             uses.iter().filter(|it| it.0 == function).for_each(|it| ctx.set_use(it.1, local));
-            super::variable_info::declare_former_global(ctx, variable, function, local);
+            crate::edit::variable_info::declare_former_global(ctx, variable, function, local);
         }
         localized.insert(variable);
         ctx.kill_def(variable);

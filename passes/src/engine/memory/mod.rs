@@ -1,4 +1,4 @@
-//! What pointers point into, and the transformations that take values out of memory.
+//! The transformations that take values out of memory.
 
 mod arguments;
 mod copies;
@@ -6,10 +6,8 @@ mod forwarding;
 mod globals;
 mod narrowing;
 mod parts;
-mod pointers;
 mod promotion;
 mod splitting;
-mod variable_info;
 
 pub(crate) use arguments::pass_by_value;
 pub(crate) use copies::propagate_array_copies;
@@ -17,7 +15,5 @@ pub(crate) use forwarding::{Forwarded, MemoryState};
 pub(crate) use globals::{Localize, localize_outputs, localize_privates, remove_unread_stores};
 pub(crate) use narrowing::{narrow_loads, narrow_single_extracts};
 pub(crate) use parts::access_locals_whole;
-pub(crate) use pointers::{Path, Region, is_fixed_read, is_plain, path, region, root};
 pub(crate) use promotion::{Promote, demote_handle_phis, promote_variables};
 pub(crate) use splitting::{Splitting, split_variables};
-pub(crate) use variable_info::loses_its_storage;

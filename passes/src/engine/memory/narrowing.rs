@@ -1,8 +1,8 @@
 //! Replaces the load of a composite with loads of the parts that are used.
 
-use super::pointers::{Region, region, root};
-use crate::engine::Facts;
-use crate::engine::facts::Contents;
+use crate::analysis::Facts;
+use crate::analysis::facts::Contents;
+use crate::analysis::pointers::{Region, region, root};
 use spirv_opt_core::{At, Decoration, Id, Inst, IrContext, Op, Type, View};
 
 /// Narrows the loads of structs and arrays of which less than the share `threshold` is used, and
@@ -15,8 +15,13 @@ pub(crate) fn narrow_loads(
 ) -> bool {
     narrow_where(ctx, facts, function, |ctx, load, extracts| {
         let ty = ctx.result_type(load);
-        let mut used: Vec<u32> =
-            extracts.iter().filter_map(|it| ctx.operands(*it).get(1).copied()).collect();
+        let mut used: Vec<u32> = extracts
+            .iter()
+            .filter_map(|it| match ctx.view(*it) {
+                View::Extract { path, .. } => path.first().copied(),
+                _ => None,
+            })
+            .collect();
         used.sort_unstable();
         used.dedup();
         let share = ctx.part_count(ty).map_or(0.0, |count| used.len() as f64 / f64::from(count));
@@ -28,7 +33,7 @@ pub(crate) fn narrow_loads(
 /// Narrows where that takes fewer instructions, or where it has to be done.
 pub(crate) fn narrow_single_extracts(ctx: &mut IrContext, facts: &Facts, function: Id) -> bool {
     narrow_where(ctx, facts, function, |ctx, load, extracts| {
-        let (pointer, ty) = (ctx.id_at(load, 0), ctx.result_type(load));
+        let (pointer, ty) = (ctx.pointer(load), ctx.result_type(load));
         let has_own_chain =
             ctx.def_op(pointer).is_access_chain() && ctx.only_use(pointer).is_some();
         let is_aggregate = matches!(ctx.ty(ty), Type::Struct { .. } | Type::Array { .. });

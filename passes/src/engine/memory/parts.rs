@@ -1,10 +1,11 @@
 //! Accesses to a part of a variable, as extracts from and inserts into its whole value.
 
-use super::pointers::{Accesses, literal_path, path};
-use crate::engine::Facts;
-use crate::engine::facts::Contents;
-use crate::engine::values::replace_value;
+use crate::analysis::Facts;
+use crate::analysis::facts::Contents;
+use crate::analysis::pointers::{Accesses, literal_path, path};
+use crate::edit::values::replace_value;
 use smallvec::SmallVec;
+use spirv_opt_core::operand::POINTER;
 use spirv_opt_core::{At, Decoration, Id, Inst, IrContext, Op, Type};
 
 /// Makes the loads and stores of parts of the locals of `function` load and store them whole.
@@ -19,9 +20,9 @@ pub(crate) fn access_locals_whole(ctx: &mut IrContext, facts: &Facts, function: 
             continue;
         }
         for &access in accesses.loads.iter().chain(&accesses.stores) {
-            let Some(part) = Part::of(ctx, ty, ctx.id_at(access, 0)).filter(|it| !it.is_whole())
+            let Some(part) = Part::of(ctx, ty, ctx.pointer(access)).filter(|it| !it.is_whole())
             else {
-                ctx.set_operand(access, 0, variable);
+                ctx.set_operand(access, POINTER, variable);
                 continue;
             };
             let at = At::Before(access);
@@ -29,7 +30,7 @@ pub(crate) fn access_locals_whole(ctx: &mut IrContext, facts: &Facts, function: 
             if ctx.op(access) == Op::Load {
                 part.load(ctx, access, whole);
             } else {
-                let updated = part.insert(ctx, at, ty, whole, ctx.id_at(access, 1));
+                let updated = part.insert(ctx, at, ty, whole, ctx.stored_value(access));
                 ctx.rewrite(access, Op::Store, [variable, updated]);
             }
         }
@@ -52,7 +53,7 @@ impl Part {
         }
         let (lane, outer) = indices.split_last()?;
         let path = literal_path(ctx, ty, outer)?;
-        let vector = path.iter().fold(ty, |ty, index| ctx.part_type(ty, *index));
+        let vector = ctx.type_at(ty, &path);
         matches!(ctx.ty(vector), Type::Vector { .. })
             .then_some(Self { path, lane: Some((*lane, vector)) })
     }

@@ -5,12 +5,12 @@
 //! part becomes an extract or an insert.
 
 use super::parts::Part;
-use super::pointers::Accesses;
-use super::variable_info::{declarations, describe_value};
-use crate::engine::Facts;
-use crate::engine::facts::Contents;
-use crate::engine::flow::Frontiers;
-use crate::engine::values::{new_local, recompute, replace_value};
+use crate::analysis::Facts;
+use crate::analysis::facts::Contents;
+use crate::analysis::frontier::Frontiers;
+use crate::analysis::pointers::Accesses;
+use crate::edit::values::{new_local, recompute, replace_value};
+use crate::edit::variable_info::{declarations, describe_value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spirv_opt_core::{
@@ -118,7 +118,7 @@ fn order_accesses(
         for inst in
             ctx.insts(cfg.label(block)).filter(|inst| matches!(ctx.op(*inst), Op::Load | Op::Store))
         {
-            if let Some(&index) = owners.get(&ctx.id_at(inst, 0)) {
+            if let Some(&index) = owners.get(&ctx.pointer(inst)) {
                 ordered[index].push((block, inst));
             }
         }
@@ -172,7 +172,7 @@ impl Promoter<'_> {
                 && !(self.which == Promote::EvenHandles && facts.must_be_static(ctx, ty));
         let reads_phi = |((_, inst), reaching): (&(Block, Inst), &usize)| {
             self.definitions[*reaching].is_phi
-                && (ctx.op(*inst) == Op::Load || ctx.id_at(*inst, 0) != id)
+                && (ctx.op(*inst) == Op::Load || ctx.pointer(*inst) != id)
         };
         if forbids_phi && ordered.iter().zip(&self.reaching).any(reads_phi) {
             return forward_only_value(ctx, id, accesses);
@@ -189,7 +189,7 @@ impl Promoter<'_> {
             .collect::<SmallVec<[usize; 8]>>()
             .into_iter();
         for (index, &(_, inst)) in ordered.iter().enumerate() {
-            let (pointer, reaching) = (ctx.id_at(inst, 0), self.reaching[index]);
+            let (pointer, reaching) = (ctx.pointer(inst), self.reaching[index]);
             let part = if pointer == id { None } else { Part::of(ctx, ty, pointer) };
             let View::Store { mut value, .. } = ctx.view(inst) else {
                 let whole = self.value(ctx, &mut variable, reaching);
@@ -235,7 +235,7 @@ impl Promoter<'_> {
         let dominators = self.dominators;
         let is_store = |inst: Inst| ctx.op(inst) == Op::Store;
         let starts_afresh =
-            |run: &[(Block, Inst)]| is_store(run[0].1) && ctx.id_at(run[0].1, 0) == variable;
+            |run: &[(Block, Inst)]| is_store(run[0].1) && ctx.pointer(run[0].1) == variable;
         if ordered.chunk_by(|a, b| a.0 == b.0).all(starts_afresh) {
             self.joins.clear();
         } else {
@@ -319,7 +319,7 @@ impl Promoter<'_> {
 /// or the same descriptor, into `variable`, each load can name that instead.
 fn forward_only_value(ctx: &mut IrContext, variable: Id, accesses: &Accesses) {
     let source = |store: &Inst| {
-        let value = ctx.id_at(*store, 1);
+        let value = ctx.stored_value(*store);
         let global = match ctx.view_def(value) {
             View::Load { pointer, .. }
                 if ctx.storage_class_of(pointer) == Some(StorageClass::UniformConstant) =>
@@ -331,7 +331,7 @@ fn forward_only_value(ctx: &mut IrContext, variable: Id, accesses: &Accesses) {
         ctx.def(global).is_some_and(|def| ctx.is_global(def)).then_some((global, value))
     };
     let mut defined =
-        accesses.stores.iter().filter(|store| ctx.def_op(ctx.id_at(**store, 1)) != Op::Undef);
+        accesses.stores.iter().filter(|store| ctx.def_op(ctx.stored_value(**store)) != Op::Undef);
     let Some((global, value)) = defined.next().and_then(source) else { return };
     let is_uninitialized =
         matches!(ctx.view_def(variable), View::Variable { initializer: None, .. });

@@ -1,11 +1,12 @@
 //! Scalar replacement: a local struct or array becomes one variable for each part.
 
-use super::pointers::{Accesses, is_plain};
-use super::variable_info::{declarations, declare_part};
-use crate::engine::Facts;
-use crate::engine::values::{new_local, replace_value};
-use crate::transform::memory_access::split_copy;
+use crate::analysis::Facts;
+use crate::analysis::pointers::{Accesses, is_plain};
+use crate::edit::memory_operands::split_copy;
+use crate::edit::values::{new_local, replace_value};
+use crate::edit::variable_info::{declarations, declare_part};
 use rustc_hash::FxHashMap;
+use spirv_opt_core::operand::POINTER;
 use spirv_opt_core::{At, Decoration, Id, Inst, IrContext, Op, Type, View, words};
 
 /// The most loads and stores that the whole copies of one variable may turn into, besides a few
@@ -71,7 +72,7 @@ fn can_split(ctx: &IrContext, facts: &Facts, variable: Id, count: u32, which: Sp
     let (mut copies, mut is_taken_apart) = (0, matches!(which, Splitting::UpTo(_)));
     for place in ctx.strong_uses(variable) {
         match ctx.view(place.inst) {
-            _ if place.operand != Some(0) => return false,
+            _ if place.operand != Some(POINTER) => return false,
             View::Load { access, .. } if is_plain(access) => {
                 copies += 1;
                 let mut users = ctx.strong_uses(ctx.result(place.inst));

@@ -3,9 +3,9 @@
 //! Each value is taken for a constant, and each edge for dead, until the code shows otherwise. That
 //! finds a value that would change in a loop only if it had changed before.
 
-use crate::engine::Facts;
-use crate::engine::evaluate::{FloatMode, Operation, Value, evaluate};
-use crate::engine::values::is_permission;
+use crate::analysis::Facts;
+use crate::analysis::code::is_permission;
+use crate::analysis::evaluate::{FloatMode, Operation, Value, evaluate};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use spirv_opt_core::grammar::Class;

@@ -10,12 +10,13 @@ mod phis;
 
 pub(crate) use constants::replace_constant_phis;
 
-use super::Facts;
-use super::facts::Contents;
-use super::flow::known_successor;
 use super::fold::{Folded, fold};
-use super::memory::{Forwarded, MemoryState, Region, is_fixed_read, region, root};
-use super::values::{replace_value, speculate};
+use super::memory::{Forwarded, MemoryState};
+use crate::analysis::Facts;
+use crate::analysis::branches::known_successor;
+use crate::analysis::facts::Contents;
+use crate::analysis::pointers::{Region, is_fixed_read, region, root};
+use crate::edit::values::{replace_value, speculate};
 use numbering::ValueTable;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -45,8 +46,14 @@ bitflags::bitflags! {
 /// How many times one instruction, with those that rules add for it, is folded in a sweep.
 const FUEL: usize = 64;
 
-/// Returns whether a sweep that follows at once might find more.
-pub(crate) fn simplify(ctx: &mut IrContext, facts: &Facts, function: Id, what: Simplify) -> bool {
+/// What a sweep leaves behind.
+#[derive(Clone, Copy)]
+pub(crate) struct Swept {
+    /// A phi at the head of a loop went after its users were visited, so they may fold now.
+    pub(crate) may_find_more: bool,
+}
+
+pub(crate) fn simplify(ctx: &mut IrContext, facts: &Facts, function: Id, what: Simplify) -> Swept {
     let (cfg, dominators) = (ctx.cfg(function), ctx.dominators(function));
     let expected_values = 48 + 6 * cfg.len();
     let mut sweep = Sweep {
@@ -68,7 +75,7 @@ pub(crate) fn simplify(ctx: &mut IrContext, facts: &Facts, function: Id, what: S
         loop_phis: Vec::new(),
     };
     dominators.preorder().into_iter().for_each(|block| sweep.visit_block(block));
-    sweep.revisit_loop_phis()
+    Swept { may_find_more: sweep.revisit_loop_phis() }
 }
 
 /// Where control can go from a block.
@@ -317,10 +324,8 @@ impl Sweep<'_> {
             .ctx
             .constant_u32(Id::new(*last))
             .filter(|_| self.what.contains(Simplify::FOLD | Simplify::NUMBER))?;
-        let part_at = |ty: Id, index: &u32| {
-            self.ctx.part_type(ty, self.ctx.constant_u32(Id::new(*index)).unwrap_or(0))
-        };
-        let ty = outer.iter().fold(self.ctx.pointee_of(base), part_at);
+        let ty =
+            self.ctx.type_at_indices(self.ctx.pointee_of(base), outer.iter().copied().map(Id::new));
         let class = self.ctx.storage_class_of(base)?;
         let is_worth_it = lane < self.ctx.lanes(ty).1
             && self.ctx.def_op(ty) == Op::TypeVector

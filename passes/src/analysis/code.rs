@@ -1,0 +1,31 @@
+//! The code of a module, apart from what only describes it.
+
+use spirv_opt_core::{Decoration, Id, Inst, IrContext};
+
+/// The functions that have a body.
+pub(crate) fn defined_functions(ctx: &IrContext) -> Vec<Id> {
+    ctx.functions().filter(|function| ctx.entry_block(*function).is_some()).collect()
+}
+
+/// The instructions in functions that `wanted` accepts, definitions before their uses.
+pub(crate) fn find_code(ctx: &IrContext, wanted: impl Fn(Inst) -> bool) -> Vec<Inst> {
+    ctx.functions().flat_map(|function| ctx.body(function)).filter(|inst| wanted(*inst)).collect()
+}
+
+/// The instructions of `block` that generate code: all but debug info.
+pub(crate) fn code(ctx: &IrContext, block: Id) -> impl Iterator<Item = Inst> + Clone + '_ {
+    ctx.insts(block).filter(|inst| ctx.debug_op(*inst).is_none())
+}
+
+/// How many instructions `function` has, debug info aside.
+pub(crate) fn code_size(ctx: &IrContext, function: Id) -> usize {
+    ctx.body(function).filter(|inst| ctx.debug_op(*inst).is_none()).count()
+}
+
+/// Whether a decoration only permits a cheaper result, so that a value may lose it.
+pub(crate) fn is_permission(kind: Decoration) -> bool {
+    matches!(
+        kind,
+        Decoration::RelaxedPrecision | Decoration::NoSignedWrap | Decoration::NoUnsignedWrap
+    )
+}

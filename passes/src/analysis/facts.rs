@@ -1,0 +1,182 @@
+//! What the engines need to know about the module as a whole, gathered once.
+
+use super::evaluate::FloatMode;
+use spirv_opt_core::grammar::AddressingModel;
+use spirv_opt_core::operand::MODE;
+use spirv_opt_core::{
+    Capability, Decoration, ExecutionMode, ExecutionModel, Id, IdMap, IrContext, Op, Section, Type,
+    Version,
+};
+
+bitflags::bitflags! {
+    /// What a type is or contains.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub(crate) struct Contents: u8 {
+        /// An image, sampler or other handle, which no phi or select may choose.
+        const HANDLE = 1 << 0;
+        /// A pointer that is not an address, which only variable pointers let a phi choose.
+        const LOGICAL_POINTER = 1 << 1;
+        /// An 8-bit or 16-bit number that the module may load, store and convert, but no more.
+        const STORAGE_ONLY = 1 << 2;
+        /// A member that is `Volatile` or `Coherent`.
+        const VOLATILE = 1 << 3;
+        /// State that has no value to copy, such as a ray query.
+        const STATEFUL = 1 << 4;
+        /// An address.
+        const ADDRESS = 1 << 5;
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Facts {
+    /// Control flow has to be structured.
+    pub(crate) structured: bool,
+    /// Every pointer is an address, so arithmetic can lead from one part of an object to another.
+    pub(crate) physical: bool,
+    /// `OpSelect` takes a scalar condition for any composite.
+    pub(crate) selects_composites: bool,
+    /// A phi may choose between logical pointers.
+    variable_pointers: bool,
+    /// Other invocations can read and write outputs.
+    pub(crate) shared_outputs: bool,
+    /// Some stage can move to another subgroup, or some input changes while it runs.
+    pub(crate) volatile_builtins: bool,
+    /// Something is decorated `Volatile` or `Coherent`.
+    pub(crate) has_volatile: bool,
+    /// Some type is [`Contents::STORAGE_ONLY`].
+    pub(crate) has_storage_only_types: bool,
+    pub(crate) floats: FloatMode,
+    /// For the types that were declared when this was gathered.
+    contents: IdMap<Option<Contents>>,
+}
+
+impl Facts {
+    pub(crate) fn new(ctx: &IrContext) -> Self {
+        let stages: Vec<ExecutionModel> = ctx.entry_points().iter().map(|it| it.model).collect();
+        let (mut has_volatile, mut is_invariant) = (false, false);
+        for decoration in ctx.section(Section::Annotations).filter_map(|it| ctx.as_decoration(it)) {
+            has_volatile |= is_volatile(decoration.kind);
+            is_invariant |= decoration.kind == Decoration::Invariant;
+        }
+        let structured = ctx.has_capability(Capability::Shader);
+        let mut facts = Self {
+            structured,
+            physical: matches!(
+                ctx.addressing_model(),
+                AddressingModel::Physical32 | AddressingModel::Physical64
+            ),
+            selects_composites: ctx.version() >= Version::new(1, 4),
+            variable_pointers: ctx.has_capability(Capability::VariablePointersStorageBuffer),
+            shared_outputs: stages.is_empty() || stages.iter().any(|stage| shares_outputs(*stage)),
+            volatile_builtins: ctx.has_capability(Capability::RayTracingKHR)
+                || ctx.has_capability(Capability::RayTracingNV),
+            has_volatile,
+            has_storage_only_types: false,
+            floats: float_mode(ctx, !structured || is_invariant),
+            contents: IdMap::new(),
+        };
+        for inst in ctx.section(Section::Globals).filter(|inst| ctx.op(*inst).is_type()) {
+            let ty = ctx.result(inst);
+            let contents = facts.contents_of_new(ctx, ty);
+            facts.has_storage_only_types |= contents.contains(Contents::STORAGE_ONLY);
+            facts.contents[ty] = Some(contents);
+        }
+        facts
+    }
+
+    /// What `ty` is or contains.
+    #[inline]
+    pub(crate) fn contents(&self, ctx: &IrContext, ty: Id) -> Contents {
+        self.contents[ty].unwrap_or_else(|| self.contents_of_new(ctx, ty))
+    }
+
+    /// Whether any instruction that moves data may take and make values of `ty`.
+    #[inline]
+    pub(crate) fn is_plain_data(&self, ctx: &IrContext, ty: Id) -> bool {
+        (Contents::VOLATILE | Contents::ADDRESS).contains(self.contents(ctx, ty))
+    }
+
+    /// Whether `ty` holds a handle or pointer that has to be known without running the code.
+    pub(crate) fn must_be_static(&self, ctx: &IrContext, ty: Id) -> bool {
+        let contents = self.contents(ctx, ty);
+        contents.contains(Contents::HANDLE)
+            || (contents.contains(Contents::LOGICAL_POINTER) && !self.variable_pointers)
+    }
+
+    fn contents_of_new(&self, ctx: &IrContext, ty: Id) -> Contents {
+        let known = |part: Id| self.contents[part].unwrap_or_default();
+        let unless = |capability| match ctx.has_capability(capability) {
+            true => Contents::empty(),
+            false => Contents::STORAGE_ONLY,
+        };
+        match ctx.ty(ty) {
+            Type::Int { width: 8, .. } => unless(Capability::Int8),
+            Type::Int { width: 16, .. } => unless(Capability::Int16),
+            Type::Float { width: 16 } => unless(Capability::Float16),
+            Type::Void | Type::Bool | Type::Int { .. } | Type::Float { .. } => Contents::empty(),
+            Type::Pointer { class, .. }
+                if self.physical
+                    || class == spirv_opt_core::StorageClass::PhysicalStorageBuffer =>
+            {
+                Contents::ADDRESS
+            }
+            Type::Pointer { .. } => Contents::LOGICAL_POINTER,
+            Type::Struct { members } => {
+                let mut all =
+                    members.iter().fold(Contents::empty(), |all, it| all | known(Id::new(*it)));
+                if self.has_volatile && ctx.decorations(ty).any(|it| is_volatile(it.kind)) {
+                    all |= Contents::VOLATILE;
+                }
+                all
+            }
+            _ => match (ctx.def_op(ty), ctx.part_type(ty, 0).some()) {
+                (_, Some(part)) => known(part),
+                (Op::TypeFloat, _) => Contents::empty(),
+                (Op::TypeTensorLayoutNV | Op::TypeTensorViewNV, _) => Contents::empty(),
+                (Op::TypeRayQueryKHR | Op::TypeHitObjectNV | Op::TypeHitObjectEXT, _) => {
+                    Contents::STATEFUL
+                }
+                _ if self.structured => Contents::HANDLE,
+                _ => Contents::ADDRESS,
+            },
+        }
+    }
+}
+
+pub(crate) fn is_volatile(kind: Decoration) -> bool {
+    matches!(kind, Decoration::Volatile | Decoration::Coherent)
+}
+
+fn shares_outputs(stage: ExecutionModel) -> bool {
+    !matches!(
+        stage,
+        ExecutionModel::Vertex
+            | ExecutionModel::TessellationEvaluation
+            | ExecutionModel::Geometry
+            | ExecutionModel::Fragment
+            | ExecutionModel::GLCompute
+    )
+}
+
+fn float_mode(ctx: &IrContext, must_be_exact: bool) -> FloatMode {
+    let modes =
+        ctx.section(Section::ExecutionModes).filter_map(|inst| ctx.operands(inst).get(MODE));
+    let demanded = modes.map(|mode| match ExecutionMode(*mode) {
+        ExecutionMode::RoundingModeRTZ
+        | ExecutionMode::RoundingModeRTPINTEL
+        | ExecutionMode::RoundingModeRTNINTEL => FloatMode::UnknownRounding,
+        ExecutionMode::DenormPreserve
+        | ExecutionMode::DenormFlushToZero
+        | ExecutionMode::SignedZeroInfNanPreserve
+        | ExecutionMode::RoundingModeRTE
+        | ExecutionMode::FPFastMathDefault
+        | ExecutionMode::ContractionOff => FloatMode::Exact,
+        _ => FloatMode::Relaxed,
+    });
+    let least = if must_be_exact || ctx.options().strict_float {
+        FloatMode::Exact
+    } else {
+        FloatMode::Relaxed
+    };
+    demanded.fold(least, FloatMode::max)
+}

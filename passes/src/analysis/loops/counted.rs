@@ -1,0 +1,240 @@
+//! Loops with one way in, one way round and one way out, and how often they run.
+
+use super::Loop;
+use crate::analysis::Facts;
+use crate::analysis::branches::is_reached_in_order;
+use crate::analysis::evaluate::{Operation, Value, evaluate};
+use crate::analysis::facts::Contents;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+use spirv_opt_core::{Block, Cfg, Dominators, Id, Inst, IrContext, Op, Structure, View};
+
+/// The most instructions that the exit test may depend on.
+const MAX_SLICE: usize = 32;
+
+/// The shape of a loop that leaves only by one test that every iteration makes.
+#[derive(Clone, Copy)]
+pub(crate) struct Counted {
+    /// The block that enters it, and the block with the back edge.
+    pub(crate) entry: Id,
+    pub(crate) latch: Id,
+    /// The conditional branch that may leave, and the value of its condition when it does.
+    pub(crate) test: Inst,
+    pub(crate) leaves_on: bool,
+
+    /// It has a `continue`, so its body is valid only in a loop of its own.
+    pub(crate) has_continue: bool,
+}
+
+/// What running a loop's counters showed.
+pub(crate) struct Trips {
+    /// How often the back edge is taken.
+    pub(crate) count: usize,
+    /// Instructions in the loop, and in one iteration once the counters are constants.
+    pub(crate) size: usize,
+    pub(crate) remaining_size: usize,
+}
+
+impl Counted {
+    /// The shape of the loop at `header`, as far as its branches tell.
+    pub(super) fn find(
+        ctx: &IrContext,
+        cfg: &Cfg,
+        dominators: &Dominators,
+        structure: &Structure,
+        header: Block,
+    ) -> Option<Self> {
+        let construct = cfg.construct(header)?;
+        let continue_target = construct.continue_target()?;
+        let (entry, latch) = match *cfg.predecessors(header) {
+            [first, second] if dominators.dominates(header, second) => (first, second),
+            [first, second] => (second, first),
+            _ => return None,
+        };
+        // The way out may pass through a block of its own, as in `if (done) { break; }`.
+        let (mut exit, mut tester) = (construct.merge, construct.merge);
+        while tester == exit || cfg.successors(tester).len() == 1 {
+            let &[before] = cfg.predecessors(tester) else { return None };
+            (exit, tester) = (tester, Some(before).filter(|it| dominators.dominates(header, *it))?);
+        }
+        let test = ctx.terminator(cfg.label(tester))?;
+        let View::BranchConditional { if_true, .. } = ctx.view(test) else { return None };
+        let is_simple = dominators.dominates(tester, latch)
+            && (tester == header || structure.parent(tester) == Some(header));
+        // The test is decided in each copy. Any other construct would swallow what follows it.
+        let is_unnested = |from: &Block| {
+            [header, tester].contains(from)
+                || (cfg.construct(*from).is_none()
+                    && [Some(header), Some(tester)].contains(&structure.parent(*from)))
+        };
+        let has_continue = continue_target != header
+            && !(is_reached_in_order(ctx, cfg.label(continue_target))
+                && cfg.predecessors(continue_target).iter().all(is_unnested));
+        // Peeling the loop that follows can have given this one a merge block that `cfg` lacks.
+        if !is_simple || ctx.merge(cfg.label(header))?.block != cfg.label(construct.merge) {
+            return None;
+        }
+        let [entry, latch] = [entry, latch].map(|block| cfg.label(block));
+        Some(Self { entry, latch, test, leaves_on: if_true == cfg.label(exit), has_continue })
+    }
+
+    /// The condition of the exit test.
+    pub(crate) fn condition(&self, ctx: &IrContext) -> Id {
+        ctx.condition(self.test)
+    }
+}
+
+impl Loop {
+    /// Whether no block returns or aborts, which is what [`Counted::find`] leaves open.
+    pub(super) fn has_one_exit(&self, ctx: &IrContext) -> bool {
+        let leaves = |block: &Id| {
+            ctx.terminator(*block).is_none_or(|it| ctx.op(it).is_return() || ctx.op(it).is_abort())
+        };
+        self.counted.is_some_and(|it| self.blocks.contains(&it.latch))
+            && !self.blocks.iter().any(leaves)
+    }
+
+    /// Whether it has no loop inside, and leaves straight from comparing a counter that goes by constant steps.
+    pub(crate) fn is_plain_for_loop(&self, ctx: &IrContext) -> bool {
+        let Some(counted) = self.counted else { return false };
+        let steps_evenly = |counter: Id| {
+            let next =
+                ctx.def_if(counter, Op::Phi).and_then(|phi| ctx.phi_value(phi, counted.latch));
+            next.is_some_and(|next| matches!(ctx.def_op(next), Op::IAdd | Op::ISub))
+        };
+        let has_counter = self
+            .counters(ctx, counted.condition(ctx))
+            .is_some_and(|(phis, _)| phis.iter().all(|phi| steps_evenly(ctx.result(*phi))));
+        let merge = ctx.merge(self.header).map(|merge| merge.block);
+        has_counter
+            && ctx.id_operands(counted.test).any(|target| Some(target) == merge)
+            && self.is_innermost(ctx)
+    }
+
+    /// Whether it picks an image or other handle by a computed index.
+    pub(crate) fn indexes_handles(&self, ctx: &IrContext, facts: &Facts) -> bool {
+        self.code(ctx).any(|inst| {
+            matches!(ctx.view(inst), View::AccessChain { base, indices }
+                if facts.contents(ctx, ctx.pointee_of(base)).intersects(Contents::HANDLE | Contents::LOGICAL_POINTER)
+                    && indices.iter().any(|it| !ctx.is_constant(Id::new(*it))))
+        })
+    }
+
+    /// The phis of the header that `condition` depends on, and the instructions that compute it
+    /// and their next values, operands first.
+    fn counters(&self, ctx: &IrContext, condition: Id) -> Option<(Vec<Inst>, Vec<Inst>)> {
+        let counted = self.counted?;
+        let (mut phis, mut steps, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
+        let mut roots = vec![condition];
+        while let Some(root) = roots.pop() {
+            let mut stack = vec![(root, false)];
+            while let Some((id, has_operands)) = stack.pop() {
+                let def = ctx.def(id)?;
+                if has_operands {
+                    steps.push(def);
+                } else if ctx.is_constant(id) || !seen.insert(id) {
+                    continue;
+                } else if seen.len() > MAX_SLICE
+                    || ctx.is_global(def)
+                    || !ctx.effects(def).is_pure()
+                {
+                    return None;
+                } else if ctx.op(def) == Op::Phi {
+                    roots.push(
+                        ctx.phi_value(def, counted.latch)
+                            .filter(|_| ctx.block_of(def) == Some(self.header))?,
+                    );
+                    phis.push(def);
+                } else {
+                    stack.push((id, true));
+                    let arguments = &ctx.operands(def)[Operation::of(ctx, def).1..];
+                    stack.extend(arguments.iter().map(|it| (Id::new(*it), false)));
+                }
+            }
+        }
+        Some((phis, steps))
+    }
+
+    /// Runs the counters, for at most `limit` iterations.
+    pub(crate) fn trips(&self, ctx: &IrContext, facts: &Facts, limit: usize) -> Option<Trips> {
+        let counted = self.counted?;
+        let leaves = |_, holds| holds == counted.leaves_on;
+        let (count, known) = self.run_until(ctx, facts, counted.condition(ctx), limit, leaves)?;
+        Some(Trips {
+            count,
+            size: self.size(ctx),
+            remaining_size: self.remaining_size(ctx, counted, known),
+        })
+    }
+
+    /// Shows `stop` the number of each iteration up to `limit` and the value of `condition` in it.
+    /// Returns the number that it stopped at, and the ids whose values were known.
+    pub(crate) fn run_until(
+        &self,
+        ctx: &IrContext,
+        facts: &Facts,
+        condition: Id,
+        limit: usize,
+        mut stop: impl FnMut(usize, bool) -> bool,
+    ) -> Option<(usize, FxHashSet<Id>)> {
+        let (counted, (phis, steps)) = (self.counted?, self.counters(ctx, condition)?);
+        let mut values = FxHashMap::<Id, Value>::default();
+        let value = |values: &FxHashMap<Id, Value>, id: Id| {
+            values.get(&id).cloned().or_else(|| Value::of(ctx, id))
+        };
+        for count in 0..=limit {
+            let from = if count == 0 { counted.entry } else { counted.latch };
+            let next = phis
+                .iter()
+                .map(|phi| Some((ctx.result(*phi), value(&values, ctx.phi_value(*phi, from)?)?)));
+            values.extend(next.collect::<Option<SmallVec<[_; 2]>>>()?);
+            for &step in &steps {
+                let (operation, first) = Operation::of(ctx, step);
+                let arguments =
+                    ctx.operands(step)[first..].iter().map(|it| value(&values, Id::new(*it)));
+                let arguments: SmallVec<[Value; 3]> = arguments.collect::<Option<_>>()?;
+                values.insert(
+                    ctx.result(step),
+                    evaluate(ctx, operation, ctx.result_type(step), &arguments, facts.floats)?,
+                );
+            }
+            if stop(count, value(&values, condition)?.splat()? != 0) {
+                return Some((count, values.into_keys().collect()));
+            }
+        }
+        None
+    }
+
+    /// Estimates what is left of an iteration when `known` are constants.
+    fn remaining_size(&self, ctx: &IrContext, counted: Counted, mut known: FxHashSet<Id>) -> usize {
+        let mut size = 0;
+        for inst in self.code(ctx) {
+            let is_known = |id: Id| {
+                known.contains(&id) || ctx.is_constant(id) || ctx.def_op(id) == Op::ExtInstImport
+            };
+            let is_local =
+                |id: Id| ctx.storage_class_of(id) == Some(spirv_opt_core::StorageClass::Function);
+            let vanishes = match ctx.view(inst) {
+                View::AccessChain { base, .. } => {
+                    is_local(base) && ctx.id_operands(inst).skip(1).all(is_known)
+                }
+                View::Load { pointer, .. } | View::Store { pointer, .. } => {
+                    size += usize::from(!known.contains(&pointer));
+                    continue;
+                }
+                _ if matches!(ctx.op(inst), Op::Branch | Op::LoopMerge) || inst == counted.test => {
+                    continue;
+                }
+                _ if ctx.op(inst) == Op::Phi && ctx.block_of(inst) == Some(self.header) => continue,
+                _ => ctx.effects(inst).is_pure() && ctx.id_operands(inst).all(is_known),
+            };
+            match ctx.op(inst) {
+                _ if vanishes => _ = known.insert(ctx.result(inst)),
+                // With the labels and branches of its arms.
+                Op::SelectionMerge => size += 5,
+                _ => size += 1,
+            }
+        }
+        size
+    }
+}

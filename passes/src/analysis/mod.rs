@@ -1,0 +1,14 @@
+//! Questions about a module. Nothing here changes its code.
+
+pub(crate) mod branches;
+pub(crate) mod code;
+pub(crate) mod evaluate;
+pub(crate) mod facts;
+pub(crate) mod frontier;
+pub(crate) mod loops;
+pub(crate) mod pointers;
+pub(crate) mod types;
+pub(crate) mod usage;
+pub(crate) mod visibility;
+
+pub(crate) use facts::Facts;

@@ -1,0 +1,73 @@
+//! Mends uses that new edges have cut off from their definitions.
+//!
+//! The new edges must never be followed by such a use at run time. Each stranded value goes through
+//! a variable, which SSA construction later turns into phis.
+
+use super::values::{just_before, new_local, recompute};
+use crate::analysis::Facts;
+use crate::analysis::facts::Contents;
+use rustc_hash::FxHashMap;
+use spirv_opt_core::{At, Id, Inst, IrContext, Op};
+
+pub(crate) fn repair_dominance(ctx: &mut IrContext, facts: &Facts, function: Id) {
+    let (cfg, dominators) = (ctx.cfg(function), ctx.dominators(function));
+    let mut variables = FxHashMap::<Id, Id>::default();
+    let mut pending: Vec<Inst> = ctx.body(function).collect();
+    while let Some(user) = pending.pop() {
+        for index in 0..ctx.operands(user).len() {
+            let value = ctx.id_at(user, index);
+            let Some(def) = ctx.def(value).filter(|_| ctx.id_mask(user)[index]) else { continue };
+            let is_phi = ctx.op(user) == Op::Phi;
+            let needed_in =
+                if is_phi { Some(ctx.id_at(user, index + 1)) } else { ctx.block_of(user) };
+            let (Some(home), Some(needed_in)) = (ctx.block_of(def), needed_in) else { continue };
+            let is_stranded = home != needed_in
+                && cfg.block(home).zip(cfg.block(needed_in)).is_some_and(|(home, needed_in)| {
+                    dominators.is_reachable(needed_in) && !dominators.dominates(home, needed_in)
+                });
+            if !is_stranded {
+                continue;
+            } else if ctx.is_weak_operand(user, index) {
+                ctx.kill_inst(user);
+                break;
+            }
+            let at = if is_phi { ctx.block_end(needed_in) } else { just_before(ctx, user) };
+            let mended = if must_recompute(ctx, facts, def) {
+                let copy = recompute(ctx, def, at);
+                pending.extend(ctx.def(copy));
+                copy
+            } else {
+                let variable =
+                    *variables.entry(value).or_insert_with(|| save(ctx, function, def, home));
+                let reloaded = ctx.emit(at, Op::Load, ctx.result_type(def), [variable]);
+                ctx.clone_decorations(value, reloaded, |it| {
+                    it.kind == spirv_opt_core::Decoration::NonUniform
+                });
+                reloaded
+            };
+            ctx.set_operand(user, index, mended);
+        }
+    }
+}
+
+/// Pointers and handles cannot be kept in variables, but can be derived again.
+fn must_recompute(ctx: &IrContext, facts: &Facts, def: Inst) -> bool {
+    let op = ctx.op(def);
+    let is_repeatable =
+        op != Op::Phi && (ctx.effects(def).is_pure() || op == Op::Load && reads_constant(ctx, def));
+    is_repeatable
+        && facts
+            .contents(ctx, ctx.result_type(def))
+            .intersects(Contents::HANDLE | Contents::LOGICAL_POINTER)
+}
+
+fn reads_constant(ctx: &IrContext, load: Inst) -> bool {
+    ctx.storage_class_of(ctx.pointer(load)) == Some(spirv_opt_core::StorageClass::UniformConstant)
+}
+
+fn save(ctx: &mut IrContext, function: Id, def: Inst, home: Id) -> Id {
+    let variable = new_local(ctx, function, ctx.result_type(def), None);
+    let at = if ctx.op(def) == Op::Phi { ctx.block_start(home) } else { At::After(def) };
+    ctx.insert(at, Op::Store, [variable, ctx.result(def)]);
+    variable
+}

@@ -1,0 +1,12 @@
+//! Declares types that are made after others.
+
+use crate::analysis::types::peel_arrays;
+use spirv_opt_core::{Id, IrContext};
+
+/// The type with the array dimensions of `ty` around another `element`.
+pub(crate) fn with_element(ctx: &mut IrContext, ty: Id, element: Id) -> Id {
+    peel_arrays(ctx, ty).0.into_iter().rev().fold(element, |element, array| {
+        let operands = [&[element.get()], &ctx.def_operands(array)[1..]].concat();
+        ctx.intern(ctx.def_op(array), Id::NONE, &operands)
+    })
+}

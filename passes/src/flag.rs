@@ -1,0 +1,176 @@
+//! A flag of the command line, and the passes that it stands for.
+
+use spirv_opt_core::{Analyses, Error, ErrorKind, IrContext, Outcome, Pass, Result};
+
+/// Whether and how a flag takes an argument, with the placeholder that stands for it in help.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Argument {
+    /// `--flag`
+    None,
+    /// `--flag` or `--flag=VALUE`
+    Optional(&'static str),
+    /// `--flag=VALUE` or `--flag VALUE`
+    Required(&'static str),
+}
+
+/// The body of a pass that takes no argument.
+pub(crate) type Run = fn(&mut IrContext) -> Result<()>;
+
+/// The body of a pass, with its argument parsed.
+pub(crate) type Transform = Box<dyn Fn(&mut IrContext) -> Result<()> + Send + Sync>;
+
+#[derive(Clone, Copy, Debug)]
+enum Recipe {
+    Pass(fn() -> Box<dyn Pass>),
+    Plain(Run),
+    Parsed(fn(Option<&str>) -> Result<Transform>),
+    Stages(&'static [(&'static str, Run)]),
+}
+
+/// A flag that adds passes to the pipeline.
+#[derive(Clone, Copy, Debug)]
+pub struct Flag {
+    name: &'static str,
+    help: &'static str,
+    argument: Argument,
+    recipe: Recipe,
+    preserves_behavior: bool,
+    sees_location_markers: bool,
+}
+
+impl Flag {
+    const fn with_recipe(
+        name: &'static str,
+        help: &'static str,
+        argument: Argument,
+        recipe: Recipe,
+    ) -> Self {
+        Self {
+            name,
+            help,
+            argument,
+            recipe,
+            preserves_behavior: true,
+            sees_location_markers: false,
+        }
+    }
+
+    /// A flag for the pass `P`.
+    pub(crate) const fn of<P: Pass + Default + 'static>(
+        name: &'static str,
+        help: &'static str,
+    ) -> Self {
+        Self::with_recipe(name, help, Argument::None, Recipe::Pass(|| Box::new(P::default())))
+    }
+
+    /// A flag for a pass that is just a function. `help` is a one-line summary, then a blank
+    /// line and details if any.
+    pub(crate) const fn new(name: &'static str, help: &'static str, run: Run) -> Self {
+        Self::with_recipe(name, help, Argument::None, Recipe::Plain(run))
+    }
+
+    /// A flag for one pass that `parse` configures from the argument.
+    pub(crate) const fn with_argument(
+        name: &'static str,
+        argument: Argument,
+        help: &'static str,
+        parse: fn(Option<&str>) -> Result<Transform>,
+    ) -> Self {
+        Self::with_recipe(name, help, argument, Recipe::Parsed(parse))
+    }
+
+    /// A flag for several passes, each with the name that reports show.
+    pub(crate) const fn preset(
+        name: &'static str,
+        help: &'static str,
+        stages: &'static [(&'static str, Run)],
+    ) -> Self {
+        Self::with_recipe(name, help, Argument::None, Recipe::Stages(stages))
+    }
+
+    /// See [`Pass::preserves_behavior`].
+    pub(crate) const fn changing_behavior(self) -> Self {
+        Self { preserves_behavior: false, ..self }
+    }
+
+    /// See [`Pass::sees_location_markers`].
+    pub(crate) const fn seeing_location_markers(self) -> Self {
+        Self { sees_location_markers: true, ..self }
+    }
+
+    /// Its spelling, such as `--compact-ids` or `-O`.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// What it does: a one-line summary, then perhaps a blank line and details.
+    pub fn help(&self) -> &'static str {
+        self.help
+    }
+
+    /// The argument that it takes.
+    pub fn argument(&self) -> Argument {
+        self.argument
+    }
+
+    /// Whether its passes leave what the module computes, and its interface, as they are.
+    pub fn preserves_behavior(&self) -> bool {
+        self.preserves_behavior
+    }
+
+    /// One pass, with this flag's traits.
+    pub(crate) fn pass(&self, name: &'static str, transform: Transform) -> Box<dyn Pass> {
+        Box::new(BuiltIn { name, transform, flag: *self })
+    }
+
+    /// Its passes, configured by `argument`.
+    pub fn passes(&self, argument: Option<&str>) -> Result<Vec<Box<dyn Pass>>> {
+        let usage = |cause: &str| Error::new(ErrorKind::Usage, format!("{}: {cause}", self.name));
+        match (self.argument, argument) {
+            (Argument::None, Some(_)) => return Err(usage("it takes no argument")),
+            (Argument::Required(placeholder), None) => {
+                return Err(usage(&format!("it needs {placeholder}")));
+            }
+            _ => {}
+        }
+        let name = self.name.trim_start_matches('-');
+        Ok(match self.recipe {
+            Recipe::Pass(make) => vec![make()],
+            Recipe::Plain(run) => vec![self.pass(name, Box::new(run))],
+            Recipe::Parsed(parse) => {
+                vec![self.pass(name, parse(argument).map_err(|error| usage(error.message()))?)]
+            }
+            Recipe::Stages(stages) => {
+                stages.iter().map(|(name, run)| self.pass(name, Box::new(*run))).collect()
+            }
+        })
+    }
+}
+
+struct BuiltIn {
+    name: &'static str,
+    transform: Transform,
+    flag: Flag,
+}
+
+impl Pass for BuiltIn {
+    fn name(&self) -> &str {
+        self.name
+    }
+
+    /// Built-in passes make only tracked edits, so they preserve every analysis.
+    fn run(&self, ctx: &mut IrContext) -> Result<Outcome> {
+        let before = ctx.revision();
+        (self.transform)(ctx)?;
+        Ok(Outcome::new(ctx.revision() != before).preserving(Analyses::all()))
+    }
+
+    fn preserves_behavior(&self) -> bool {
+        self.flag.preserves_behavior
+    }
+
+    fn sees_location_markers(&self) -> bool {
+        self.flag.sees_location_markers
+    }
+}

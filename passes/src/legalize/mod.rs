@@ -1,0 +1,59 @@
+//! Passes that turn what a front end emits into what Vulkan allows.
+
+mod fix_func_call_param;
+mod hlsl;
+mod interlock;
+mod interpolants;
+mod multidim_arrays;
+
+use crate::edit::storage_class::fix_storage_class;
+use crate::flag::Flag;
+use crate::pipeline::module;
+use interpolants::fix_interpolants;
+use multidim_arrays::flatten_descriptor_arrays;
+
+pub(crate) const FLAGS: &[Flag] = &[
+    Flag::preset(
+        "--legalize-hlsl",
+        "Turn what an HLSL front end emits into valid Vulkan SPIR-V.\n\n\
+         Inlines and simplifies until no variable, struct or phi holds a resource, and mends storage \
+         classes. Implies --before-hlsl-legalization for the input.",
+        &[
+            ("legalize-hlsl:prepare", module::prepare),
+            ("legalize-hlsl:inline", hlsl::inline),
+            ("legalize-hlsl:simplify", hlsl::simplify),
+            ("legalize-hlsl:mend", hlsl::mend),
+            ("legalize-hlsl:sweep", module::sweep),
+        ],
+    ),
+    Flag::new(
+        "--fix-func-call-param",
+        "Pass a variable to a function where a call passes an access chain.\n\n\
+         The part is copied in before the call and back after it, so arguments no longer alias.",
+        fix_func_call_param::run,
+    )
+    .changing_behavior(),
+    Flag::new(
+        "--fix-storage-class",
+        "Give derived pointers the storage class and pointee type of their source.\n\n\
+         HLSL output needs it after inlining. A valid module is left as it is.",
+        |ctx| {
+            fix_storage_class(ctx);
+            Ok(())
+        },
+    ),
+    Flag::new(
+        "--interpolate-fixup",
+        "Make InterpolateAt instructions take the input itself, not a value loaded from it.",
+        |ctx| {
+            fix_interpolants(ctx);
+            Ok(())
+        },
+    ),
+    Flag::new(
+        "--legalize-multidim-array",
+        "Flatten arrays of arrays of descriptors to one dimension.\n\n\
+         The elements keep their row-major order. Code must use them one at a time.",
+        flatten_descriptor_arrays,
+    ),
+];

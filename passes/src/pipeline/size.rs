@@ -1,0 +1,198 @@
+//! `-Os`: keeps the functions that pay for themselves, and never makes a legal module larger.
+
+use super::function::{FunctionOptimizer, Goal};
+use super::module::{calls_and_other_uses, inline_everything, prepare, simplify_functions, sweep};
+use crate::analysis::Facts;
+use crate::analysis::code::defined_functions;
+use crate::analysis::facts::Contents;
+use crate::edit::duplicates::merge_duplicate_types;
+use crate::edit::storage_class::fix_storage_class;
+use crate::engine::dead::{eliminate_dead_members, remove_dead_functions};
+use crate::engine::inline::{Inliner, Unneeded};
+use crate::engine::memory::pass_by_value;
+use crate::engine::signatures::trim_signature;
+use crate::engine::twins::merge_identical_functions;
+use rustc_hash::FxHashMap;
+use spirv_opt_core::{Id, IdSet, Inst, IrContext, Op, Result, StorageClass, Type};
+
+/// Inlining everything is tried too, unless it starts out this many times larger.
+const MAX_TRIAL_GROWTH: f64 = 2.0;
+/// The words of a function besides its code and parameters: its type, name, header, label, return and end.
+const FUNCTION_OVERHEAD: usize = 20;
+
+pub(crate) fn optimize_for_size(ctx: &mut IrContext) -> Result<()> {
+    let has_illegal_globals = any_hides_handles(ctx, ctx.global_variables());
+    let is_legal = !has_illegal_globals && !has_illegal_locals(ctx);
+    let original = ctx.clone();
+
+    prepare(ctx)?;
+    if has_illegal_globals {
+        inline_everything(ctx, Goal::Size);
+    } else {
+        inline_what_shrinks(ctx);
+        if defined_functions(ctx).len() > ctx.root_functions().len() {
+            trim_functions(ctx);
+            inline_what_shrinks(ctx);
+        }
+    }
+    simplify_functions(ctx, Goal::Size);
+    try_inlining_everything(ctx);
+    if !is_legal && has_illegal_locals(ctx) {
+        try_legalizing(ctx, original.clone())?;
+    }
+    sweep(ctx)?;
+    let swept = ctx.revision();
+    eliminate_dead_members(ctx);
+    merge_duplicate_types(ctx);
+    if ctx.revision() != swept {
+        sweep(ctx)?;
+    }
+
+    if is_legal && module_words(&original) < module_words(ctx) {
+        *ctx = original;
+    }
+    Ok(())
+}
+
+fn module_words(ctx: &IrContext) -> usize {
+    let ctx = ctx.with_location_markers();
+    ctx.instructions().map(|inst| ctx.word_count(inst)).sum()
+}
+
+/// Which handle a variable holds may show only once everything is inlined and unrolled.
+fn try_legalizing(ctx: &mut IrContext, mut input: IrContext) -> Result<()> {
+    prepare(&mut input)?;
+    inline_everything(&mut input, Goal::Legality);
+    simplify_functions(&mut input, Goal::Legality);
+    if !has_illegal_locals(&input) {
+        simplify_functions(&mut input, Goal::Size);
+        *ctx = input;
+    }
+    Ok(())
+}
+
+fn has_illegal_locals(ctx: &IrContext) -> bool {
+    any_hides_handles(ctx, ctx.functions().flat_map(|it| ctx.local_variables(it)))
+}
+
+fn any_hides_handles(ctx: &IrContext, mut variables: impl Iterator<Item = Id>) -> bool {
+    let facts = Facts::new(ctx);
+    variables.any(|variable| hides_handles(ctx, &facts, ctx.type_of(variable)))
+}
+
+/// Whether `ty` keeps handles or pointers where Vulkan allows none: in a struct value, or in memory
+/// of the invocation's own.
+fn hides_handles(ctx: &IrContext, facts: &Facts, ty: Id) -> bool {
+    let holder = match ctx.ty(ty) {
+        Type::Pointer { class: StorageClass::Function | StorageClass::Private, pointee } => pointee,
+        Type::Struct { .. } | Type::Array { .. } => ty,
+        _ => return false,
+    };
+    facts.contents(ctx, holder).intersects(Contents::HANDLE | Contents::LOGICAL_POINTER)
+}
+
+/// Whether `call` is only legal once it is inlined.
+fn needs_inlining(ctx: &IrContext, facts: &Facts, call: Inst) -> bool {
+    let is_logical = |ty: Id| facts.contents(ctx, ty).contains(Contents::LOGICAL_POINTER);
+    let is_illegal = |(argument, parameter): (Id, Id)| {
+        let ty = ctx.type_of(parameter);
+        let is_whole_object =
+            ctx.def_op(argument).is_variable() || ctx.def_op(argument) == Op::FunctionParameter;
+        ty != ctx.type_of(argument)
+            || hides_handles(ctx, facts, ty)
+            || (is_logical(ty) && !is_whole_object)
+    };
+    facts
+        .contents(ctx, ctx.result_type(call))
+        .intersects(Contents::HANDLE | Contents::LOGICAL_POINTER)
+        || ctx.passed_arguments(call).any(is_illegal)
+}
+
+/// The words of the code of `function`.
+fn code_words(ctx: &IrContext, function: Id) -> usize {
+    ctx.body(function)
+        .filter(|inst| ctx.debug_op(*inst).is_none())
+        .map(|inst| ctx.word_count(inst))
+        .sum()
+}
+
+fn inline_what_shrinks(ctx: &mut IrContext) {
+    let (mut optimizer, mut inliner) =
+        (FunctionOptimizer::new(ctx, Goal::Size), Inliner::new(ctx, Unneeded::Remove));
+    let order = ctx.call_graph().bottom_up(ctx.root_functions());
+    let uses: Vec<(usize, usize)> =
+        order.iter().map(|function| calls_and_other_uses(ctx, *function)).collect();
+    let mut chosen = IdSet::new();
+    for (function, (calls, others)) in order.into_iter().zip(uses) {
+        if calls == 1 && others == 0 && inliner.can_inline(ctx, function) {
+            chosen.insert(function);
+            continue;
+        }
+        let facts = &optimizer.facts;
+        let wanted = |ctx: &IrContext, call: Inst| {
+            chosen.contains(ctx.callee(call)) || needs_inlining(ctx, facts, call)
+        };
+        let has_inlined = inliner.inline_into(ctx, facts, &mut optimizer.budget, function, &wanted);
+        if calls == 0 || ctx.entry_block(function).is_none() {
+            continue;
+        }
+        if has_inlined {
+            optimizer.simplify(ctx, function);
+        }
+        if pass_by_value(ctx, &optimizer.facts, function) || !has_inlined {
+            optimizer.simplify(ctx, function);
+        }
+        let parameters = ctx.parameters(function).count();
+        let body = code_words(ctx, function).saturating_sub(3 * parameters + 5);
+        let kept = body + FUNCTION_OVERHEAD + 7 * parameters + calls * (4 + parameters);
+        if others == 0 && calls * body <= kept {
+            chosen.insert(function);
+        }
+    }
+    remove_dead_functions(ctx);
+    fix_storage_class(ctx);
+}
+
+/// Simplifies callers before callees, so that each callee learns what all its callers pass and use.
+fn trim_functions(ctx: &mut IrContext) {
+    let mut optimizer = FunctionOptimizer::new(ctx, Goal::Size);
+    for function in ctx.call_graph().bottom_up(ctx.root_functions()).into_iter().rev() {
+        let is_root = calls_and_other_uses(ctx, function).0 == 0;
+        if ctx.entry_block(function).is_some() && (trim_signature(ctx, function) || is_root) {
+            optimizer.simplify(ctx, function);
+        }
+    }
+    merge_identical_functions(ctx);
+    remove_dead_functions(ctx);
+}
+
+/// Constant arguments and `Private` variables can make inlining pay in ways that no estimate sees.
+fn try_inlining_everything(ctx: &mut IrContext) {
+    let total_words = |ctx: &IrContext| {
+        ctx.functions().map(|it| code_words(ctx, it) + FUNCTION_OVERHEAD).sum::<usize>()
+    };
+    remove_dead_functions(ctx);
+    let roots = ctx.root_functions();
+    let mut inlined_words = FxHashMap::<Id, usize>::default();
+    for function in ctx.call_graph().bottom_up(roots.iter().copied()) {
+        let calls = ctx.body(function).filter(|inst| ctx.op(*inst) == Op::FunctionCall);
+        let callees = calls.map(|call| inlined_words.get(&ctx.callee(call)).copied().unwrap_or(0));
+        inlined_words
+            .insert(function, callees.fold(code_words(ctx, function), usize::saturating_add));
+    }
+    let estimate = roots
+        .iter()
+        .filter_map(|root| inlined_words.get(root))
+        .map(|words| *words as f64)
+        .sum::<f64>();
+    let current = total_words(ctx);
+    if inlined_words.len() == roots.len() || estimate > MAX_TRIAL_GROWTH * current as f64 {
+        return;
+    }
+    let mut trial = ctx.clone();
+    inline_everything(&mut trial, Goal::Size);
+    simplify_functions(&mut trial, Goal::Size);
+    if total_words(&trial) < current {
+        *ctx = trial;
+    }
+}

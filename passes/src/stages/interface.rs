@@ -1,0 +1,202 @@
+//! The inputs or outputs of a stage, scalar by scalar. Built-ins are no part of it.
+
+use super::access::{Access, ScalarCounts, accesses};
+use crate::analysis::types::is_decorated_within;
+use rustc_hash::FxHashMap;
+use spirv_opt_core::{
+    Decoration, Error, ExecutionModel, Id, IrContext, Result, StorageClass, Type,
+};
+use std::fmt;
+
+/// The most scalars in one variable, counting every vertex.
+const MAX_SCALARS: usize = 1 << 14;
+const COMPONENTS_PER_LOCATION: u32 = 4;
+
+/// The place by which an output and an input are matched.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Slot {
+    location: u32,
+    component: u32,
+}
+
+/// What an output and an input in the same slot have to agree on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Format {
+    pub is_float: bool,
+    pub width: u32,
+    is_patch: bool,
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kind = if self.is_float { "float" } else { "integer" };
+        write!(
+            f,
+            "a {}-bit {kind}{}",
+            self.width,
+            if self.is_patch { " for each patch" } else { "" }
+        )
+    }
+}
+
+pub(super) struct Variable {
+    pub id: Id,
+    /// Its scalars in the order of its type. Those of different vertices have the same slots.
+    pub scalars: Vec<(Slot, Format)>,
+    pub accesses: Vec<Access>,
+}
+
+impl Variable {
+    /// Whether it, or a member of its block, has this decoration.
+    pub fn has(&self, ctx: &IrContext, kind: Decoration) -> bool {
+        is_decorated_within(ctx, self.id, kind)
+    }
+
+    pub fn slots(&self) -> impl Iterator<Item = Slot> {
+        self.scalars.iter().map(|(slot, _)| *slot)
+    }
+
+    /// The slots that `access` may touch.
+    pub fn slots_of(&self, access: &Access) -> impl Iterator<Item = Slot> {
+        access.ranges().flatten().map(|index| self.scalars[index].0)
+    }
+
+    /// The slots that its own stage may read.
+    pub fn read_slots(&self) -> impl Iterator<Item = Slot> {
+        self.accesses
+            .iter()
+            .filter(|access| access.may_read())
+            .flat_map(|access| self.slots_of(access))
+    }
+}
+
+pub(super) struct Interface {
+    pub model: ExecutionModel,
+    pub variables: Vec<Variable>,
+    pub counts: ScalarCounts,
+}
+
+impl Interface {
+    pub fn new(ctx: &IrContext, model: ExecutionModel, class: StorageClass) -> Result<Self> {
+        let counts = ScalarCounts::new(ctx);
+        let listed = ctx.entry_points().into_iter().flat_map(|entry| entry.interface);
+        let mut ids: Vec<Id> =
+            listed.filter(|id| ctx.storage_class_of(*id) == Some(class)).collect();
+        ids.sort_unstable();
+        ids.dedup();
+        ids.retain(|id| !is_decorated_within(ctx, *id, Decoration::BuiltIn));
+
+        let variable = |id: Id| {
+            let refuse = |cause| {
+                Error::refused(format!("{} of the {model} stage {cause}", describe(ctx, id)))
+            };
+            match counts.of(ctx.pointee_of(id)) {
+                None => Err(refuse(
+                    "has no fixed size; freeze its specialization constants first".into(),
+                )),
+                Some(count) if count > MAX_SCALARS => {
+                    Err(refuse(format!("has over {MAX_SCALARS} scalars")))
+                }
+                Some(_) if !is_decorated_within(ctx, id, Decoration::Location) => {
+                    Err(refuse("has no location".into()))
+                }
+                Some(_) => Ok(Variable {
+                    id,
+                    scalars: scalars(ctx, &counts, model, id),
+                    accesses: accesses(ctx, &counts, id),
+                }),
+            }
+        };
+        Ok(Self { model, variables: ids.into_iter().map(variable).collect::<Result<_>>()?, counts })
+    }
+
+    /// Fails unless each of these inputs that is used has its like among `outputs`.
+    pub fn check_against(&self, outputs: &Interface) -> Result<()> {
+        let offered: FxHashMap<Slot, Format> =
+            outputs.variables.iter().flat_map(|it| &it.scalars).copied().collect();
+        let used = self.variables.iter().filter(|input| !input.accesses.is_empty());
+        let Some((slot, wanted)) = used
+            .flat_map(|it| &it.scalars)
+            .find(|(slot, format)| offered.get(slot) != Some(format))
+        else {
+            return Ok(());
+        };
+        Err(Error::refused(format!(
+            "the interfaces do not match at location {}, component {}: the {} stage takes {wanted}, but the {} stage gives {}",
+            slot.location,
+            slot.component,
+            self.model,
+            outputs.model,
+            offered.get(slot).map_or("nothing".into(), Format::to_string),
+        )))
+    }
+}
+
+fn describe(ctx: &IrContext, variable: Id) -> String {
+    let name = ctx.name(variable).filter(|name| !name.is_empty());
+    name.map_or_else(|| format!("variable {variable}"), |name| format!("variable {name:?}"))
+}
+
+fn scalars(
+    ctx: &IrContext,
+    counts: &ScalarCounts,
+    model: ExecutionModel,
+    variable: Id,
+) -> Vec<(Slot, Format)> {
+    let is_input = ctx.storage_class_of(variable) == Some(StorageClass::Input);
+    let is_patch = is_decorated_within(ctx, variable, Decoration::Patch);
+    let is_per_vertex = match model {
+        ExecutionModel::TessellationControl => !is_patch,
+        ExecutionModel::TessellationEvaluation | ExecutionModel::Geometry => is_input && !is_patch,
+        _ => ctx.has_decoration(variable, Decoration::PerVertexKHR),
+    };
+    let whole = ctx.pointee_of(variable);
+    let (ty, vertices) = match ctx.ty(whole) {
+        Type::Array { element, .. } if is_per_vertex => {
+            (element, ctx.part_count(whole).unwrap_or(0))
+        }
+        _ => (whole, 1),
+    };
+
+    let value = |kind| ctx.decoration_value(variable, kind).unwrap_or(0);
+    let mut next =
+        Slot { location: value(Decoration::Location), component: value(Decoration::Component) };
+    let mut scalars = Vec::new();
+    let mut pending = vec![(ty, 0)];
+    while let Some((ty, index)) = pending.pop() {
+        if !matches!(ctx.ty(ty), Type::Struct { .. } | Type::Array { .. } | Type::Matrix { .. }) {
+            next.location = push_vector(ctx, ty, next, is_patch, &mut scalars).wrapping_add(1);
+        } else if ctx.part_count(ty) > Some(index) && counts.of(ty) > Some(0) {
+            if let Type::Struct { .. } = ctx.ty(ty) {
+                let value = |kind| ctx.member_decoration(ty, index, kind)?.first().copied();
+                next.location = value(Decoration::Location).unwrap_or(next.location);
+                next.component = value(Decoration::Component).unwrap_or(0);
+            }
+            pending.extend([(ty, index + 1), (ctx.part_type(ty, index), 0)]);
+        }
+    }
+    scalars.repeat(vertices as usize)
+}
+
+/// Adds the scalars of a scalar or vector that starts at `slot`, and returns its last location.
+fn push_vector(
+    ctx: &IrContext,
+    ty: Id,
+    mut slot: Slot,
+    is_patch: bool,
+    scalars: &mut Vec<(Slot, Format)>,
+) -> u32 {
+    let (component, count) = ctx.lanes(ty);
+    let (is_float, width) = (
+        matches!(ctx.ty(component), Type::Float { .. }),
+        ctx.scalar_width(component).unwrap_or(32),
+    );
+    for _ in 0..count {
+        if slot.component >= COMPONENTS_PER_LOCATION {
+            slot = Slot { location: slot.location.wrapping_add(1), component: 0 };
+        }
+        scalars.push((slot, Format { is_float, width, is_patch }));
+        slot.component += width.div_ceil(32);
+    }
+    slot.location
+}
