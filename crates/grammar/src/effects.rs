@@ -70,7 +70,9 @@ impl Op {
             Op::CopyMemory | Op::CopyMemorySized => Effects::WRITES.union(LOADS),
 
             Op::Nop | Op::Undef | Op::Phi | Op::Variable | Op::UntypedVariableKHR => PURE,
-            Op::ArrayLength | Op::UntypedArrayLengthKHR | Op::SizeOf => PURE,
+            Op::SizeOf => PURE,
+            // These use a descriptor, which need not be bound on a path that does not.
+            Op::ArrayLength | Op::UntypedArrayLengthKHR | Op::BufferPointerEXT => Effects::PARTIAL,
             Op::PtrEqual | Op::PtrNotEqual | Op::CooperativeMatrixLengthKHR => PURE,
             Op::SampledImage | Op::Image | Op::ImageSparseTexelsResident => PURE,
             Op::ConvertUToAccelerationStructureKHR => PURE,
@@ -84,6 +86,7 @@ impl Op {
             | Op::UntypedPtrAccessChainKHR
             | Op::UntypedInBoundsPtrAccessChainKHR
             | Op::ImageTexelPointer
+            | Op::UntypedImageTexelPointerEXT
             | Op::PtrDiff
             | Op::ConvertFToU
             | Op::ConvertFToS

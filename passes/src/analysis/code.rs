@@ -1,6 +1,6 @@
 //! The code of a module, apart from what only describes it.
 
-use spirv_opt_core::{Decoration, Id, Inst, IrContext};
+use spirv_opt_core::{Id, Inst, IrContext};
 
 /// The functions that have a body.
 pub(crate) fn defined_functions(ctx: &IrContext) -> Vec<Id> {
@@ -20,12 +20,4 @@ pub(crate) fn code(ctx: &IrContext, block: Id) -> impl Iterator<Item = Inst> + C
 /// How many instructions `function` has, debug info aside.
 pub(crate) fn code_size(ctx: &IrContext, function: Id) -> usize {
     ctx.body(function).filter(|inst| ctx.debug_op(*inst).is_none()).count()
-}
-
-/// Whether a decoration only permits a cheaper result, so that a value may lose it.
-pub(crate) fn is_permission(kind: Decoration) -> bool {
-    matches!(
-        kind,
-        Decoration::RelaxedPrecision | Decoration::NoSignedWrap | Decoration::NoUnsignedWrap
-    )
 }

@@ -1,6 +1,7 @@
 //! What the engines need to know about the module as a whole, gathered once.
 
 use super::evaluate::FloatMode;
+use super::legality::Hazards;
 use spirv_opt_core::grammar::AddressingModel;
 use spirv_opt_core::operand::MODE;
 use spirv_opt_core::{
@@ -11,25 +12,28 @@ use spirv_opt_core::{
 bitflags::bitflags! {
     /// What a type is or contains.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub(crate) struct Contents: u8 {
+    pub(crate) struct Contents: u16 {
         /// An image, sampler or other handle, which no phi or select may choose.
         const HANDLE = 1 << 0;
         /// A pointer that is not an address, which only variable pointers let a phi choose.
         const LOGICAL_POINTER = 1 << 1;
         /// An 8-bit or 16-bit number that the module may load, store and convert, but no more.
         const STORAGE_ONLY = 1 << 2;
-        /// A member that is `Volatile` or `Coherent`.
-        const VOLATILE = 1 << 3;
+        /// A member that is `Volatile`.
+const VOLATILE = 1 << 3;
         /// State that has no value to copy, such as a ray query.
         const STATEFUL = 1 << 4;
         /// An address.
         const ADDRESS = 1 << 5;
+        /// A member that is `Coherent`.
+        const COHERENT = 1 << 6;
     }
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Facts {
-    /// Control flow has to be structured.
+    /// Control flow has to be structured. Otherwise merge instructions are only hints, which say
+    /// nothing about where a branch can go.
     pub(crate) structured: bool,
     /// Every pointer is an address, so arithmetic can lead from one part of an object to another.
     pub(crate) physical: bool,
@@ -41,10 +45,11 @@ pub(crate) struct Facts {
     pub(crate) shared_outputs: bool,
     /// Some stage can move to another subgroup, or some input changes while it runs.
     pub(crate) volatile_builtins: bool,
-    /// Something is decorated `Volatile` or `Coherent`.
-    pub(crate) has_volatile: bool,
+    pub(crate) hazards: Hazards,
     /// Some type is [`Contents::STORAGE_ONLY`].
     pub(crate) has_storage_only_types: bool,
+    /// That, or an extension may make pointers, which no variable can hold either.
+    pub(crate) has_unstorable_values: bool,
     pub(crate) floats: FloatMode,
     /// For the types that were declared when this was gathered.
     contents: IdMap<Option<Contents>>,
@@ -53,9 +58,8 @@ pub(crate) struct Facts {
 impl Facts {
     pub(crate) fn new(ctx: &IrContext) -> Self {
         let stages: Vec<ExecutionModel> = ctx.entry_points().iter().map(|it| it.model).collect();
-        let (mut has_volatile, mut is_invariant) = (false, false);
+        let mut is_invariant = false;
         for decoration in ctx.section(Section::Annotations).filter_map(|it| ctx.as_decoration(it)) {
-            has_volatile |= is_volatile(decoration.kind);
             is_invariant |= decoration.kind == Decoration::Invariant;
         }
         let structured = ctx.has_capability(Capability::Shader);
@@ -70,8 +74,9 @@ impl Facts {
             shared_outputs: stages.is_empty() || stages.iter().any(|stage| shares_outputs(*stage)),
             volatile_builtins: ctx.has_capability(Capability::RayTracingKHR)
                 || ctx.has_capability(Capability::RayTracingNV),
-            has_volatile,
+            hazards: Hazards::new(ctx),
             has_storage_only_types: false,
+            has_unstorable_values: ctx.section(Section::Extensions).next().is_some(),
             floats: float_mode(ctx, !structured || is_invariant),
             contents: IdMap::new(),
         };
@@ -81,6 +86,7 @@ impl Facts {
             facts.has_storage_only_types |= contents.contains(Contents::STORAGE_ONLY);
             facts.contents[ty] = Some(contents);
         }
+        facts.has_unstorable_values |= facts.has_storage_only_types;
         facts
     }
 
@@ -93,7 +99,8 @@ impl Facts {
     /// Whether any instruction that moves data may take and make values of `ty`.
     #[inline]
     pub(crate) fn is_plain_data(&self, ctx: &IrContext, ty: Id) -> bool {
-        (Contents::VOLATILE | Contents::ADDRESS).contains(self.contents(ctx, ty))
+        (Contents::VOLATILE | Contents::COHERENT | Contents::ADDRESS)
+            .contains(self.contents(ctx, ty))
     }
 
     /// Whether `ty` holds a handle or pointer that has to be known without running the code.
@@ -124,8 +131,12 @@ impl Facts {
             Type::Struct { members } => {
                 let mut all =
                     members.iter().fold(Contents::empty(), |all, it| all | known(Id::new(*it)));
-                if self.has_volatile && ctx.decorations(ty).any(|it| is_volatile(it.kind)) {
-                    all |= Contents::VOLATILE;
+                for decoration in ctx.decorations(ty).take_while(|_| self.hazards.volatile) {
+                    match decoration.kind {
+                        Decoration::Volatile => all |= Contents::VOLATILE,
+                        Decoration::Coherent => all |= Contents::COHERENT,
+                        _ => {}
+                    }
                 }
                 all
             }
@@ -141,10 +152,6 @@ impl Facts {
             },
         }
     }
-}
-
-pub(crate) fn is_volatile(kind: Decoration) -> bool {
-    matches!(kind, Decoration::Volatile | Decoration::Coherent)
 }
 
 fn shares_outputs(stage: ExecutionModel) -> bool {

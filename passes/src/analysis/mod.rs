@@ -5,10 +5,10 @@ pub(crate) mod code;
 pub(crate) mod evaluate;
 pub(crate) mod facts;
 pub(crate) mod frontier;
+pub(crate) mod legality;
 pub(crate) mod loops;
 pub(crate) mod pointers;
 pub(crate) mod types;
 pub(crate) mod usage;
-pub(crate) mod visibility;
 
 pub(crate) use facts::Facts;

@@ -1,17 +1,12 @@
-//! Where a pointer points, and who else can touch that memory.
+//! Where a pointer points, and what uses a variable.
 
-use super::Facts;
-use super::facts::{Contents, is_volatile};
-use rustc_hash::FxHashSet;
+use super::legality::is_plain;
 use smallvec::SmallVec;
-use spirv_opt_core::grammar::MemoryAccess;
 use spirv_opt_core::operand::POINTER;
-use spirv_opt_core::{
-    AccessChain, BuiltIn, Decoration, Id, Inst, IrContext, Op, StorageClass, Type, View,
-};
+use spirv_opt_core::{AccessChain, Id, Inst, IrContext, Op, View};
 
 /// Longer chains of access chains are taken for pointers of unknown origin, which bounds the work.
-const MAX_CHAIN: usize = 64;
+pub(crate) const MAX_CHAIN: usize = 64;
 
 /// The indices from a root down to a part of it.
 pub(crate) type Path = SmallVec<[Id; 6]>;
@@ -43,13 +38,6 @@ pub(crate) fn path(ctx: &IrContext, mut pointer: Id) -> (Id, Path) {
     }
     path.reverse();
     (pointer, path)
-}
-
-/// Whether memory operands ask for nothing but an alignment or a cache hint.
-#[inline]
-pub(crate) fn is_plain(access: &[u32]) -> bool {
-    let hints = MemoryAccess::Aligned | MemoryAccess::Nontemporal;
-    access.first().is_none_or(|mask| MemoryAccess(*mask).without(hints) == MemoryAccess::None)
 }
 
 /// The uses of a variable, followed through access chains.
@@ -98,100 +86,6 @@ impl Accesses {
     }
 }
 
-/// Memory that a write to one part of may change, as far as we know.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Region {
-    /// Nothing changes it while the invocation runs.
-    ReadOnly,
-    /// The same, for a storage buffer. Unlike other such memory it may be shorter than its type.
-    ReadOnlyBuffer,
-    /// It may change at any time.
-    Volatile,
-    /// A variable that only this invocation sees.
-    Own(Id),
-    /// A `Workgroup` variable that overlaps no other.
-    Shared(Id),
-    /// Any other buffer. The application may bind the same memory twice.
-    Buffers,
-    /// Anything at all.
-    Unknown,
-}
-
-/// The region of the pointers whose [`root`] is `root`.
-pub(crate) fn region(ctx: &IrContext, facts: &Facts, root: Id) -> Region {
-    let Type::Pointer { class, pointee } = ctx.ty(ctx.type_of(root)) else {
-        return Region::Volatile;
-    };
-    let is_variable = ctx.def_op(root).is_variable();
-    let is_own = matches!(class, StorageClass::Function | StorageClass::Private);
-    if facts.has_volatile
-        && ((!is_variable && !is_own)
-            || facts.contents(ctx, pointee).contains(Contents::VOLATILE)
-            || ctx.decorations(root).any(|it| is_volatile(it.kind)))
-    {
-        return Region::Volatile;
-    }
-    match class {
-        StorageClass::Input if changes_while_running(ctx, facts, root) => Region::Volatile,
-        StorageClass::Input | StorageClass::UniformConstant | StorageClass::PushConstant => {
-            Region::ReadOnly
-        }
-        StorageClass::Uniform if is_variable && is_block(ctx, pointee) => Region::ReadOnly,
-        StorageClass::Uniform | StorageClass::StorageBuffer
-            if is_variable && is_never_written(ctx, root, pointee) =>
-        {
-            Region::ReadOnlyBuffer
-        }
-        StorageClass::Uniform
-        | StorageClass::StorageBuffer
-        | StorageClass::PhysicalStorageBuffer
-        | StorageClass::CrossWorkgroup => Region::Buffers,
-        StorageClass::Output if facts.shared_outputs => Region::Volatile,
-        StorageClass::Function | StorageClass::Private | StorageClass::Output if is_variable => {
-            Region::Own(root)
-        }
-        StorageClass::Workgroup if ctx.def_op(root) == Op::Variable && !is_block(ctx, pointee) => {
-            Region::Shared(root)
-        }
-        StorageClass::Function
-        | StorageClass::Private
-        | StorageClass::Output
-        | StorageClass::Workgroup
-        | StorageClass::Generic => Region::Unknown,
-        _ => Region::Volatile,
-    }
-}
-
-fn changes_while_running(ctx: &IrContext, facts: &Facts, input: Id) -> bool {
-    let built_in = ctx.decoration_value(input, Decoration::BuiltIn).map(BuiltIn);
-    built_in.is_some_and(|it| it == BuiltIn::HelperInvocation || facts.volatile_builtins)
-}
-
-/// Whether a buffer is `NonWritable` and, not being `Aliased`, is not written under another name.
-fn is_never_written(ctx: &IrContext, variable: Id, block: Id) -> bool {
-    let covers_members = || {
-        let members =
-            ctx.decorations_of_kind(block, Decoration::NonWritable).filter_map(|it| it.member);
-        let members: FxHashSet<u32> = members.collect();
-        ctx.def_op(block) == Op::TypeStruct && ctx.part_count(block) == Some(members.len() as u32)
-    };
-    (ctx.has_decoration(variable, Decoration::NonWritable) || covers_members())
-        && [variable, block]
-            .iter()
-            .all(|it| ctx.decorations_of_kind(*it, Decoration::Aliased).next().is_none())
-}
-
-/// Whether `ty` is a `Block` or an array of them.
-fn is_block(ctx: &IrContext, mut ty: Id) -> bool {
-    for _ in 0..MAX_CHAIN {
-        match ctx.ty(ty) {
-            Type::Array { element, .. } | Type::RuntimeArray { element } => ty = element,
-            _ => break,
-        }
-    }
-    ctx.has_decoration(ty, Decoration::Block)
-}
-
 /// The indices of `path` as numbers, if each is a constant within the bounds of its part of `ty`.
 pub(crate) fn literal_path(ctx: &IrContext, mut ty: Id, path: &[Id]) -> Option<SmallVec<[u32; 6]>> {
     let step = |index: &Id| {
@@ -202,32 +96,6 @@ pub(crate) fn literal_path(ctx: &IrContext, mut ty: Id, path: &[Id]) -> Option<S
         Some(index)
     };
     path.iter().map(step).collect()
-}
-
-/// Whether `inst` is an access chain to a fixed place in a variable, or reads plain data from such
-/// a place that never changes and needs no descriptor, which might not be bound. Either can run anywhere, though its opcode alone does not say so.
-pub(crate) fn is_fixed_read(ctx: &IrContext, facts: &Facts, inst: Inst) -> bool {
-    let (pointer, reads) = match ctx.view(inst) {
-        View::AccessChain { .. } => (ctx.result(inst), false),
-        View::Load { pointer, access }
-            if is_plain(access) && facts.is_plain_data(ctx, ctx.result_type(inst)) =>
-        {
-            (pointer, true)
-        }
-        _ => return false,
-    };
-    let (root, path) = path(ctx, pointer);
-    let ty = ctx.pointee_of(root);
-    // An element of an array of descriptors need not be bound.
-    let is_descriptor_array = || {
-        matches!(ctx.ty(ty), Type::Array { .. }) && ctx.has_decoration(root, Decoration::Binding)
-    };
-    ctx.def_op(root) == Op::Variable
-        && literal_path(ctx, ty, &path).is_some()
-        && !is_descriptor_array()
-        && (!reads
-            || (region(ctx, facts, root) == Region::ReadOnly
-                && !ctx.has_decoration(root, Decoration::Binding)))
 }
 
 /// The pointers that `inst` offsets, copies or chooses among. None if it does something else.

@@ -1,6 +1,6 @@
 //! Removes module-scope variables that nothing refers to.
 
-use crate::analysis::visibility::matters_unused;
+use crate::analysis::legality::matters_unused;
 use spirv_opt_core::{Analyses, Id, IrContext, Outcome, Pass, Result};
 
 #[derive(Default)]

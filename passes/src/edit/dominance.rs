@@ -6,6 +6,7 @@
 use super::values::{just_before, new_local, recompute};
 use crate::analysis::Facts;
 use crate::analysis::facts::Contents;
+use crate::analysis::legality::may_repeat;
 use rustc_hash::FxHashMap;
 use spirv_opt_core::{At, Id, Inst, IrContext, Op};
 
@@ -52,17 +53,8 @@ pub(crate) fn repair_dominance(ctx: &mut IrContext, facts: &Facts, function: Id)
 
 /// Pointers and handles cannot be kept in variables, but can be derived again.
 fn must_recompute(ctx: &IrContext, facts: &Facts, def: Inst) -> bool {
-    let op = ctx.op(def);
-    let is_repeatable =
-        op != Op::Phi && (ctx.effects(def).is_pure() || op == Op::Load && reads_constant(ctx, def));
-    is_repeatable
-        && facts
-            .contents(ctx, ctx.result_type(def))
-            .intersects(Contents::HANDLE | Contents::LOGICAL_POINTER)
-}
-
-fn reads_constant(ctx: &IrContext, load: Inst) -> bool {
-    ctx.storage_class_of(ctx.pointer(load)) == Some(spirv_opt_core::StorageClass::UniformConstant)
+    let contents = facts.contents(ctx, ctx.result_type(def));
+    contents.intersects(Contents::HANDLE | Contents::LOGICAL_POINTER) && may_repeat(ctx, facts, def)
 }
 
 fn save(ctx: &mut IrContext, function: Id, def: Inst, home: Id) -> Id {

@@ -2,7 +2,7 @@
 //!
 //! Declarations come before their uses, so one sweep also merges what earlier merges made equal.
 
-use crate::analysis::visibility::{is_continued, is_preserved};
+use crate::analysis::legality::{is_continued, is_preserved};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spirv_opt_core::operand::{FORWARD_POINTER, TARGET};

@@ -1,26 +1,27 @@
 //! Makes each entry point list the variables that it uses.
 
+use crate::analysis::legality::{Observer, observer};
 use crate::analysis::usage::Usage;
-use crate::analysis::visibility::is_preserved;
 use rustc_hash::{FxHashMap, FxHashSet};
-use spirv_opt_core::{Id, IrContext, StorageClass, Version, View};
+use spirv_opt_core::{Id, IrContext, StorageClass, Version};
 
 /// Removes from each interface the variables that its entry point does not use, outputs included,
-/// and adds those that it lacks. The `preserve_` options are followed.
+/// and adds those that it lacks. What the pipeline sees without any code stays, and so does what a
+/// `preserve_` option keeps.
 pub(crate) fn remove_unused_interface_variables(ctx: &mut IrContext) {
-    update_interfaces(ctx, |_, _| false);
+    update_interfaces(ctx, |observer| observer == Observer::Outside);
 }
 
-/// [`remove_unused_interface_variables`], which also leaves listed what `keep` accepts.
-pub(crate) fn update_interfaces(ctx: &mut IrContext, keep: impl Fn(&IrContext, Id) -> bool) {
+/// [`remove_unused_interface_variables`], which leaves the unused outputs listed.
+pub(crate) fn remove_unobserved_interface_variables(ctx: &mut IrContext) {
+    update_interfaces(ctx, |observer| observer != Observer::Nobody);
+}
+
+fn update_interfaces(ctx: &mut IrContext, keep: impl Fn(Observer) -> bool) {
     let mut usage = Usage::new(ctx);
     for entry_point in ctx.entry_points() {
-        let stays_unused = |variable: &Id| {
-            ctx.options().preserve_interface
-                || is_preserved(ctx, *variable)
-                || is_initialized_output(ctx, *variable)
-                || keep(ctx, *variable)
-        };
+        let stays_unused =
+            |variable: &Id| ctx.options().preserve_interface || keep(observer(ctx, *variable));
         let kept = entry_point.interface.iter().copied().filter(stays_unused).collect();
         let used = usage.globals_of(ctx, entry_point.function, kept);
         let mut unlisted: FxHashSet<Id> = used.iter().copied().collect();
@@ -51,12 +52,4 @@ fn belongs_in_interface(ctx: &IrContext, id: Id) -> bool {
     ctx.def_op(id).is_variable()
         && (ctx.version() >= Version::new(1, 4)
             || matches!(ctx.storage_class_of(id), Some(StorageClass::Input | StorageClass::Output)))
-}
-
-/// The initializer of an output reaches the next stage without any code.
-fn is_initialized_output(ctx: &IrContext, variable: Id) -> bool {
-    matches!(
-        ctx.view_def(variable),
-        View::Variable { class: StorageClass::Output, initializer: Some(_) }
-    )
 }

@@ -1,5 +1,6 @@
 //! Replacing and keeping values, with the care that their decorations and types need.
 
+use crate::analysis::legality::is_promise;
 use spirv_opt_core::{At, Decoration, Id, Inst, IrContext, Op, StorageClass, Type};
 
 /// Makes the users of `inst` use `value`, which equals its result, and kills `inst`. Where that
@@ -56,10 +57,12 @@ pub(crate) fn just_before(ctx: &IrContext, user: Inst) -> At {
 /// No operands, for [`IrContext::emit`] and its kin.
 pub(crate) const NO_OPERANDS: [u32; 0] = [];
 
-/// Moves `inst` to where it also runs on paths that did not run it, and on which it may wrap.
+/// Moves `inst` to where it also runs on paths that did not run it, on which its promises may fail.
 pub(crate) fn speculate(ctx: &mut IrContext, inst: Inst, at: At) {
     ctx.move_inst(inst, at);
-    allow_wrapping(ctx, ctx.result(inst));
+    if ctx.is_decorated(ctx.result(inst)) {
+        ctx.remove_decorations(ctx.result(inst), |it| is_promise(it.kind));
+    }
 }
 
 /// Withdraws the promise that computing `id` does not wrap.

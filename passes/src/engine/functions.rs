@@ -17,7 +17,7 @@ pub(crate) fn for_each_function<T>(
         let revision = ctx.revision();
         work(ctx, &facts, function);
         if ctx.revision() != revision {
-            mend_uses(ctx, function);
+            mend_uses(ctx, &facts, function);
         }
     }
     Ok(())

@@ -1,5 +1,7 @@
 //! Changes what internal functions take and return.
 
+use crate::analysis::Facts;
+use crate::analysis::legality::{may_change_signature, may_substitute};
 use crate::edit::values::NO_OPERANDS;
 use crate::edit::variable_info::loses_its_storage;
 use spirv_opt_core::operand::{FIRST_ARGUMENT, FUNCTION_TYPE};
@@ -7,7 +9,7 @@ use spirv_opt_core::{Id, Inst, IrContext, Op, Type};
 
 /// The calls of `function`, if nothing else refers to it, so that its signature is free to change.
 pub(crate) fn only_calls(ctx: &IrContext, function: Id) -> Option<Vec<Inst>> {
-    let is_internal = ctx.entry_block(function).is_some() && !ctx.is_exported(function);
+    let is_internal = may_change_signature(ctx, function);
     let is_call =
         |inst: Inst| ctx.op(inst) == Op::FunctionCall && ctx.function_of(inst) != Some(function);
     let calls = ctx.strong_uses(function).map(|it| is_call(it.inst).then_some(it.inst));
@@ -34,7 +36,7 @@ pub(crate) fn returns_of(ctx: &IrContext, function: Id) -> Vec<Inst> {
 
 /// Removes the parameters that are unused or always get the same module-scope value, and the result
 /// if no caller uses it. Returns whether there was any such.
-pub(crate) fn trim_signature(ctx: &mut IrContext, function: Id) -> bool {
+pub(crate) fn trim_signature(ctx: &mut IrContext, facts: &Facts, function: Id) -> bool {
     let Some(calls) = only_calls(ctx, function) else { return false };
     let revision = ctx.revision();
     for (index, parameter) in
@@ -42,8 +44,7 @@ pub(crate) fn trim_signature(ctx: &mut IrContext, function: Id) -> bool {
     {
         let argument = ctx.id_at(calls[0], FIRST_ARGUMENT + index);
         let is_fixed = ctx.def(argument).is_some_and(|def| ctx.is_global(def))
-            && ctx.type_of(argument) == ctx.type_of(parameter)
-            && !ctx.has_decoration(parameter, spirv_opt_core::Decoration::FuncParamAttr)
+            && may_substitute(ctx, facts, parameter, argument)
             && calls.iter().all(|call| ctx.id_at(*call, FIRST_ARGUMENT + index) == argument);
         if is_fixed {
             let orphans = ctx

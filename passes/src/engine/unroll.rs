@@ -36,7 +36,7 @@ pub(crate) fn unroll_loops(
     let cfg = ctx.cfg(function);
     let headers = cfg.blocks().filter(|block| cfg.construct(*block).is_some_and(|it| it.is_loop()));
     let headers: Vec<_> = headers.collect();
-    if headers.is_empty() {
+    if headers.is_empty() || !facts.structured {
         return false;
     }
     let (dominators, structure) = (ctx.dominators(function), ctx.structure(function));

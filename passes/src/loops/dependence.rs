@@ -2,9 +2,12 @@
 
 use super::affine::{Affine, ExitTest};
 use crate::analysis::Facts;
+use crate::analysis::legality::{
+    Behavior, Region, behavior, indices_select_apart, is_plain, region,
+};
 use crate::analysis::loops::{Loop, MAX_TRIPS};
-use crate::analysis::pointers::{Path, Region, is_plain, path, region};
-use spirv_opt_core::{Id, Inst, IrContext, Op, Type, View};
+use crate::analysis::pointers::{Path, path};
+use spirv_opt_core::{Id, Inst, IrContext, Op, View};
 
 /// Accesses are compared in pairs, so a loop with more is left alone.
 const MAX_ACCESSES: usize = 128;
@@ -31,13 +34,15 @@ pub(super) enum Touch {
 
 impl Touch {
     pub(super) fn of(ctx: &IrContext, facts: &Facts, inst: Inst) -> Self {
+        let behavior = behavior(ctx, facts, inst);
         let (pointer, writes) = match ctx.view(inst) {
+            _ if behavior.contains(Behavior::OBSERVED) => return Self::Anything,
             View::Load { pointer, access } if is_plain(access) => (pointer, false),
             View::Store { pointer, access, .. } if is_plain(access) => (pointer, true),
             View::Branch { .. } | View::BranchConditional { .. } | View::Switch { .. } => {
                 return Self::Nothing;
             }
-            _ if ctx.op(inst).is_merge() || ctx.effects(inst).is_pure() => return Self::Nothing,
+            _ if ctx.op(inst).is_merge() || behavior.is_pure() => return Self::Nothing,
             _ if ctx.op(inst) == Op::Unreachable => return Self::Nothing,
             _ => return Self::Anything,
         };
@@ -89,6 +94,7 @@ pub(super) fn most_trips(ctx: &IrContext, facts: &Facts, the_loop: &Loop) -> i12
 /// `last`. Then running every `first` before any `second` differs from running them in turns.
 pub(super) fn conflicts_backward(
     ctx: &IrContext,
+    facts: &Facts,
     (first, first_loop): (&Access, &Loop),
     (second, second_loop): (&Access, &Loop),
     last: i128,
@@ -96,19 +102,19 @@ pub(super) fn conflicts_backward(
     if !first.may_conflict(second) {
         return false;
     }
-    // Two elements of an array of descriptors may be bound to the same memory.
-    let is_descriptor_array = first.region == Region::Buffers
-        && matches!(
-            ctx.ty(ctx.pointee_of(first.root)),
-            Type::Array { .. } | Type::RuntimeArray { .. }
-        );
-    if first.root != second.root || first_loop.defines(ctx, first.root) || is_descriptor_array {
+    if first.root != second.root || first_loop.defines(ctx, first.root) {
         return true;
     }
-    first.path.iter().zip(&second.path).all(|(later, earlier)| {
+    let paths = [&first.path[..], &second.path[..]];
+    first.path.iter().zip(&second.path).enumerate().all(|(position, (later, earlier))| {
         let subscripts =
             Affine::of(ctx, first_loop, *later).zip(Affine::of(ctx, second_loop, *earlier));
+        // The same id stands for another index in another iteration.
+        let before = &first.path[..position];
+        let agree_before = *before == second.path[..position]
+            && before.iter().all(|it| !first_loop.defines(ctx, *it));
         subscripts.is_none_or(|(later, earlier)| may_meet(&later, &earlier, last))
+            || !indices_select_apart(ctx, facts, first.root, paths, position, agree_before)
     })
 }
 

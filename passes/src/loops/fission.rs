@@ -118,7 +118,7 @@ fn best_cut(
             let (early, late) = (strands[&first.inst], strands[&second.inst]);
             if early < late
                 && ((second_place < first_place && first.may_conflict(second))
-                    || conflicts_backward(ctx, (first, the_loop), (second, the_loop), last))
+                    || conflicts_backward(ctx, facts, (first, the_loop), (second, the_loop), last))
             {
                 is_legal[early + 1..=late].fill(false);
             }

@@ -72,7 +72,7 @@ fn can_fuse(ctx: &IrContext, facts: &Facts, first: &Loop, second: &Loop) -> Opti
         !in_between.iter().any(|it| access.may_conflict(it))
             && !in_second
                 .iter()
-                .any(|it| conflicts_backward(ctx, (access, first), (it, second), last))
+                .any(|it| conflicts_backward(ctx, facts, (access, first), (it, second), last))
     }))
 }
 

@@ -5,10 +5,13 @@ use super::rounds::{Branches, rewrite_loops};
 use crate::analysis::Facts;
 use crate::analysis::code::code;
 use crate::analysis::facts::Contents;
+use crate::analysis::legality::{
+    Behavior, Region, behavior, is_harmless_read, may_remove, may_speculate,
+};
 use crate::analysis::loops::{Loop, MAX_LEVELS};
-use crate::analysis::pointers::{Region, is_fixed_read};
+use crate::edit::values::speculate;
 use rustc_hash::FxHashSet;
-use spirv_opt_core::{Decoration, Id, Inst, IrContext, Op, Result, View};
+use spirv_opt_core::{Id, Inst, IrContext, Op, Result, View};
 
 pub(super) fn hoist_invariants(ctx: &mut IrContext) -> Result<()> {
     rewrite_loops(ctx, MAX_LEVELS + 1, Branches::Kept, |ctx, facts, the_loop, _| {
@@ -27,24 +30,23 @@ fn hoist(ctx: &mut IrContext, facts: &Facts, the_loop: &mut Loop) -> bool {
             continue;
         }
         let can_move = match Touch::of(ctx, facts, inst) {
-            Touch::Nothing => certain.contains(&inst) || is_total(ctx, facts, inst),
+            Touch::Nothing => certain.contains(&inst) || may_speculate(ctx, facts, inst),
             Touch::Memory(load) => {
                 let is_constant = match load.region {
                     Region::ReadOnly => true,
                     Region::Unknown => written.is_empty(),
                     region => !written.contains(&region) && !written.contains(&Region::Unknown),
                 };
-                // Running an access to shared memory that did not run could be a data race.
-                let [pointer] = ctx.ids(inst);
-                let is_harmless = matches!(load.region, Region::ReadOnly | Region::Own(_))
-                    && is_fixed_place(ctx, facts, pointer);
-                is_constant && (is_harmless || certain.contains(&inst))
+                is_constant && (certain.contains(&inst) || is_harmless_read(ctx, facts, inst))
             }
             Touch::Anything => false,
         };
         if can_move {
             let block = *preheader.get_or_insert_with(|| the_loop.preheader(ctx));
-            ctx.move_inst(inst, ctx.block_end(block));
+            match certain.contains(&inst) {
+                true => ctx.move_inst(inst, ctx.block_end(block)),
+                false => speculate(ctx, inst, ctx.block_end(block)),
+            }
         }
     }
     preheader.is_some()
@@ -56,24 +58,12 @@ fn is_movable_value(ctx: &IrContext, facts: &Facts, inst: Inst) -> bool {
     ctx.op(inst) != Op::Phi && ctx.result_type(inst).some().is_some_and(|ty| !is_handle(ty))
 }
 
-/// Whether `inst`, which touches no memory, is defined for all operands.
-fn is_total(ctx: &IrContext, facts: &Facts, inst: Inst) -> bool {
-    use Decoration as D;
-    let promises = ctx.decorations(ctx.result(inst)).any(|it| {
-        matches!(it.kind, D::NoSignedWrap | D::NoUnsignedWrap | D::Uniform | D::UniformId)
-    });
-    !promises && (ctx.effects(inst).is_speculatable() || is_fixed_read(ctx, facts, inst))
-}
-
-fn is_fixed_place(ctx: &IrContext, facts: &Facts, pointer: Id) -> bool {
-    ctx.def(pointer)
-        .is_some_and(|def| ctx.op(def) == Op::Variable || is_fixed_read(ctx, facts, def))
-}
-
 fn written_regions(ctx: &IrContext, facts: &Facts, the_loop: &Loop) -> FxHashSet<Region> {
     let written = |inst| match Touch::of(ctx, facts, inst) {
         Touch::Memory(access) if access.writes => Some(access.region),
-        Touch::Anything if !ctx.effects(inst).is_removable() => Some(Region::Unknown),
+        Touch::Anything if behavior(ctx, facts, inst).contains(Behavior::WRITES) => {
+            Some(Region::Unknown)
+        }
         _ => None,
     };
     the_loop.code(ctx).filter_map(written).collect()
@@ -88,8 +78,7 @@ fn sure_to_run(ctx: &IrContext, facts: &Facts, the_loop: &Loop) -> FxHashSet<Ins
     };
     let blocks = std::iter::successors(Some(the_loop.header), next).take(the_loop.blocks.len());
     let goes_on = |inst: &Inst| {
-        ctx.effects(*inst).is_removable()
-            || !matches!(Touch::of(ctx, facts, *inst), Touch::Anything)
+        may_remove(ctx, facts, *inst) || !matches!(Touch::of(ctx, facts, *inst), Touch::Anything)
     };
     blocks.flat_map(|block| code(ctx, block)).take_while(goes_on).collect()
 }

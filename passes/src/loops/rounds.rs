@@ -54,7 +54,7 @@ pub(super) fn rewrite_loops(
             if stale.is_empty() {
                 break;
             } else if branches == Branches::Decided {
-                tidy_control_flow(ctx, function);
+                tidy_control_flow(ctx, facts, function);
             }
             prune(ctx, function);
         }

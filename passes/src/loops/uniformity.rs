@@ -2,7 +2,7 @@
 
 use super::dependence::Touch;
 use crate::analysis::Facts;
-use crate::analysis::pointers::Region;
+use crate::analysis::legality::Region;
 use rustc_hash::FxHashSet;
 use spirv_opt_core::{Decoration, Id, IrContext, Op, StorageClass};
 

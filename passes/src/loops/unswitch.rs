@@ -8,13 +8,14 @@ use super::rounds::{Branches, fix_condition, rewrite_loops};
 use super::uniformity::is_uniform;
 use crate::analysis::Facts;
 use crate::analysis::branches::known_successor;
+use crate::analysis::legality::{Behavior, behavior, may_be_poison};
 use crate::analysis::loops::Loop;
 use crate::edit::blocks::split_predecessors;
 use crate::edit::cloning::{Cloner, copy_blocks, labels_and_contents};
 use crate::engine::budget::Budget;
 use spirv_opt_core::grammar::SelectionControl;
 use spirv_opt_core::operand::{CONDITION, FIRST_CASE, MERGE_BLOCK};
-use spirv_opt_core::{At, Decoration, Effects, Id, Inst, IrContext, Op, Result, Use};
+use spirv_opt_core::{At, Decoration, Id, Inst, IrContext, Op, Result, Use};
 
 /// Each round may double a loop.
 const MAX_ROUNDS: usize = 4;
@@ -50,7 +51,7 @@ fn find_branch(ctx: &IrContext, facts: &Facts, the_loop: &Loop) -> Option<Inst> 
     let is_convergent =
         the_loop.code(ctx).filter(|inst| !ctx.op(*inst).is_terminator()).any(|inst| {
             matches!(Touch::of(ctx, facts, inst), Touch::Anything)
-                && ctx.effects(inst).contains(Effects::CONVERGENT)
+                && behavior(ctx, facts, inst).contains(Behavior::CONVERGENT)
         });
     let no_back_edge = |block: &&Id| {
         ctx.successors(**block).all(|to| to != the_loop.header && !is_back_edge(ctx, **block, to))
@@ -61,7 +62,9 @@ fn find_branch(ctx: &IrContext, facts: &Facts, the_loop: &Loop) -> Option<Inst> 
         let condition = ctx.condition(*branch);
         known_successor(ctx, *branch).is_none()
             && !the_loop.defines(ctx, condition)
-            && is_uniform(ctx, facts, condition, !is_convergent)
+            // The loop may never get to the branch.
+&& !may_be_poison(ctx, condition)
+&& is_uniform(ctx, facts, condition, !is_convergent)
     })
 }
 

@@ -126,7 +126,7 @@ fn sweep(ctx: &mut IrContext, what: Simplify) -> Result<()> {
     for_each_function(ctx, |ctx, facts, function| {
         repeat(|| {
             simplify(ctx, facts, function, what).may_find_more
-                | (what.contains(Simplify::BRANCHES) && tidy_control_flow(ctx, function))
+                | (what.contains(Simplify::BRANCHES) && tidy_control_flow(ctx, facts, function))
         });
     })
 }
@@ -173,7 +173,7 @@ pub(super) fn remove_dead(ctx: &mut IrContext) -> Result<()> {
 }
 
 pub(super) fn remove_dead_branches(ctx: &mut IrContext) -> Result<()> {
-    for_each_function(ctx, |ctx, _, function| tidy_control_flow(ctx, function))
+    for_each_function(ctx, tidy_control_flow)
 }
 
 pub(super) fn clean_up_cfg(ctx: &mut IrContext) -> Result<()> {
@@ -181,8 +181,8 @@ pub(super) fn clean_up_cfg(ctx: &mut IrContext) -> Result<()> {
 }
 
 pub(super) fn join_blocks(ctx: &mut IrContext) -> Result<()> {
-    for_each_function(ctx, |ctx, _, function| {
-        merge_blocks(ctx, function, Merging::Structural);
+    for_each_function(ctx, |ctx, facts, function| {
+        merge_blocks(ctx, facts, function, Merging::Structural);
         prune(ctx, function);
     })
 }
@@ -220,7 +220,7 @@ pub(super) fn unroll(ctx: &mut IrContext) -> Result<()> {
     for_each_function(ctx, |ctx, facts, function| {
         repeat(|| {
             unroll_loops(ctx, facts, &mut cloner, &mut budget, function, Unroll::Hinted)
-                && tidy_control_flow(ctx, function)
+                && tidy_control_flow(ctx, facts, function)
         });
     })
 }

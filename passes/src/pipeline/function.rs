@@ -86,13 +86,13 @@ impl FunctionOptimizer {
         self.promote(ctx, function);
         for _ in 0..MAX_ROUNDS {
             let mut again = simplify(ctx, &self.facts, function, self.sweep()).may_find_more;
-            again |= tidy_control_flow(ctx, function);
+            again |= tidy_control_flow(ctx, &self.facts, function);
             again |=
                 remove_dead_code(ctx, &self.facts, &mut self.marks, function).changed_control_flow;
             again |= self.promote(ctx, function);
             if unroll_loops(ctx, &self.facts, &mut self.cloner, &mut self.budget, function, unroll)
             {
-                tidy_control_flow(ctx, function);
+                tidy_control_flow(ctx, &self.facts, function);
             } else if !again && !propagate_array_copies(ctx, &self.facts, function) {
                 break;
             }
@@ -109,24 +109,26 @@ impl FunctionOptimizer {
         const MAX_POLISH_ROUNDS: usize = 4;
         for _ in 0..MAX_POLISH_ROUNDS {
             let mut changed = remove_dead_lanes(ctx, &self.facts, function, Follow::Composites);
-            merge_blocks(ctx, function, Merging::Plain);
+            merge_blocks(ctx, &self.facts, function, Merging::Plain);
             changed |= self.goal != Goal::Legality && convert_ifs(ctx, &self.facts, function);
             if !changed {
                 break;
             }
             simplify(ctx, &self.facts, function, self.sweep());
-            tidy_control_flow(ctx, function);
+            tidy_control_flow(ctx, &self.facts, function);
             remove_dead_code(ctx, &self.facts, &mut self.marks, function);
         }
         narrow_single_extracts(ctx, &self.facts, function);
-        if self.goal != Goal::Legality && merge_blocks(ctx, function, Merging::Everything) {
-            merge_blocks(ctx, function, Merging::Everything);
+        if self.goal != Goal::Legality
+            && merge_blocks(ctx, &self.facts, function, Merging::Everything)
+        {
+            merge_blocks(ctx, &self.facts, function, Merging::Everything);
             prune(ctx, function);
         }
         if self.goal == Goal::Speed {
             sink_into_branches(ctx, &self.facts, function);
         }
-        mend_uses(ctx, function);
+        mend_uses(ctx, &self.facts, function);
         remove_idle_debug_values(ctx, function);
     }
 }

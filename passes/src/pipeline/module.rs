@@ -32,11 +32,11 @@ pub(crate) fn inline_everything(ctx: &mut IrContext, goal: Goal) {
     let uses: Vec<(usize, usize)> =
         order.iter().map(|function| calls_and_other_uses(ctx, *function)).collect();
     for (function, (calls, others)) in order.into_iter().zip(uses) {
-        if calls == 1 && others == 0 && inliner.can_inline(ctx, function) {
+        if calls == 1 && others == 0 && inliner.can_inline(ctx, &optimizer.facts, function) {
             continue;
         }
         inliner.inline_into(ctx, &optimizer.facts, &mut optimizer.budget, function, &|_, _| true);
-        if calls > 1 && inliner.can_inline(ctx, function) {
+        if calls > 1 && inliner.can_inline(ctx, &optimizer.facts, function) {
             optimizer.simplify(ctx, function);
         }
     }

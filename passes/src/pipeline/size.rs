@@ -124,7 +124,7 @@ fn inline_what_shrinks(ctx: &mut IrContext) {
         order.iter().map(|function| calls_and_other_uses(ctx, *function)).collect();
     let mut chosen = IdSet::new();
     for (function, (calls, others)) in order.into_iter().zip(uses) {
-        if calls == 1 && others == 0 && inliner.can_inline(ctx, function) {
+        if calls == 1 && others == 0 && inliner.can_inline(ctx, &optimizer.facts, function) {
             chosen.insert(function);
             continue;
         }
@@ -158,7 +158,9 @@ fn trim_functions(ctx: &mut IrContext) {
     let mut optimizer = FunctionOptimizer::new(ctx, Goal::Size);
     for function in ctx.call_graph().bottom_up(ctx.root_functions()).into_iter().rev() {
         let is_root = calls_and_other_uses(ctx, function).0 == 0;
-        if ctx.entry_block(function).is_some() && (trim_signature(ctx, function) || is_root) {
+        if ctx.entry_block(function).is_some()
+            && (trim_signature(ctx, &optimizer.facts, function) || is_root)
+        {
             optimizer.simplify(ctx, function);
         }
     }

@@ -4,8 +4,8 @@
 //! combined descriptor. Everywhere else it takes the image out of that.
 
 use super::binding::{Binding, describe, descriptors, parse_pair};
+use crate::analysis::legality::is_preserved;
 use crate::analysis::types::element_of;
-use crate::analysis::visibility::is_preserved;
 use crate::edit::interfaces::replace_in_interfaces;
 use crate::edit::types::with_element;
 use crate::flag::Transform;

@@ -2,7 +2,7 @@
 //!
 //! The inputs of other stages have to match the outputs of the stage before, so they stay.
 
-use crate::analysis::visibility::is_preserved;
+use crate::analysis::legality::is_preserved;
 use spirv_opt_core::{
     Decoration, ExecutionModel, Id, IdSet, IrContext, Op, Result, StorageClass, Type, View, words,
 };

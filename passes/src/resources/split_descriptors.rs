@@ -4,8 +4,8 @@
 //! indices of input attachments count up in the same way.
 
 use super::binding::{Binding, describe, descriptors};
+use crate::analysis::legality::is_preserved;
 use crate::analysis::types::peel_arrays;
-use crate::analysis::visibility::is_preserved;
 use crate::edit::interfaces::replace_in_interfaces;
 use crate::edit::non_semantic::kill_remarks_about;
 use rustc_hash::FxHashMap;

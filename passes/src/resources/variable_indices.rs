@@ -35,7 +35,9 @@ pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
             expander.expand(ctx, access)?;
         }
     }
-    defined_functions(ctx).into_iter().for_each(|function| mend_uses(ctx, function));
+    defined_functions(ctx)
+        .into_iter()
+        .for_each(|function| mend_uses(ctx, &expander.facts, function));
     Ok(())
 }
 

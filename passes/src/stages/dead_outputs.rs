@@ -13,7 +13,9 @@ use spirv_opt_core::{Decoration, ExecutionModel, Id, IrContext, StorageClass, Ve
 /// Removes the inputs that nothing accesses, and returns whether there were any.
 pub(super) fn remove_unread_inputs(ctx: &mut IrContext, inputs: &Interface) -> bool {
     let revision = ctx.revision();
-    for input in inputs.variables.iter().filter(|input| input.accesses.is_empty()) {
+    for input in
+        inputs.variables.iter().filter(|input| input.accesses.is_empty() && !input.is_observed)
+    {
         remove(ctx, input.id);
     }
     ctx.revision() != revision
@@ -26,14 +28,17 @@ pub(super) fn remove_unread_outputs(
     inputs: &Interface,
 ) -> bool {
     let revision = ctx.revision();
-    let used_inputs = || inputs.variables.iter().filter(|input| !input.accesses.is_empty());
+    let used_inputs =
+        || inputs.variables.iter().filter(|input| !input.accesses.is_empty() || input.is_observed);
     let declared: FxHashSet<Slot> = used_inputs().flat_map(Variable::slots).collect();
-    let read: FxHashSet<Slot> = used_inputs().flat_map(Variable::read_slots).collect();
+    let passed = used_inputs().filter(|input| input.is_passed_through).flat_map(Variable::slots);
+    let read: FxHashSet<Slot> =
+        used_inputs().flat_map(Variable::read_slots).chain(passed).collect();
 
     let mut any_is_private = false;
     for output in &outputs.variables {
         let is_captured_by_transform_feedback = output.has(ctx, Decoration::Offset);
-        if is_captured_by_transform_feedback {
+        if is_captured_by_transform_feedback || output.is_observed {
             continue;
         }
         let read_back: FxHashSet<Slot> = output.read_slots().collect();

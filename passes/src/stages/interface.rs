@@ -1,6 +1,7 @@
 //! The inputs or outputs of a stage, scalar by scalar. Built-ins are no part of it.
 
 use super::access::{Access, ScalarCounts, accesses};
+use crate::analysis::legality::{is_linked, is_seen_by_pipeline};
 use crate::analysis::types::is_decorated_within;
 use rustc_hash::FxHashMap;
 use spirv_opt_core::{
@@ -44,6 +45,10 @@ pub(super) struct Variable {
     /// Its scalars in the order of its type. Those of different vertices have the same slots.
     pub scalars: Vec<(Slot, Format)>,
     pub accesses: Vec<Access>,
+    /// Something besides the neighboring stage sees it, even if no code does.
+    pub is_observed: bool,
+    /// The pipeline copies this input to the next stage.
+    pub is_passed_through: bool,
 }
 
 impl Variable {
@@ -104,6 +109,8 @@ impl Interface {
                     id,
                     scalars: scalars(ctx, &counts, model, id),
                     accesses: accesses(ctx, &counts, id),
+                    is_observed: is_seen_by_pipeline(ctx, id) || is_linked(ctx, id),
+                    is_passed_through: is_decorated_within(ctx, id, Decoration::PassthroughNV),
                 }),
             }
         };

@@ -5,12 +5,11 @@
 //! store to a local variable is live only if something live uses the variable.
 
 use crate::analysis::Facts;
-use crate::analysis::pointers::{Region, region, root};
+use crate::analysis::legality::{local_written_by, may_remove};
 use crate::edit::prune::prune;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use spirv_opt_core::grammar::MemoryAccess;
-use spirv_opt_core::{Block, Cfg, Id, Inst, IrContext, Op, StorageClass, Structure, View};
+use spirv_opt_core::{Block, Cfg, Id, Inst, IrContext, Op, Structure};
 
 /// One mark for each instruction. A new generation clears them all at once.
 #[derive(Default)]
@@ -77,7 +76,11 @@ pub(crate) fn remove_dead_code(
     for block in cfg.blocks() {
         let is_outermost =
             structure.parent(block).is_none_or(|parent| live_constructs[parent.index()]);
-        if cfg.construct(block).is_some() && !live_constructs[block.index()] && is_outermost {
+        if facts.structured
+            && cfg.construct(block).is_some()
+            && !live_constructs[block.index()]
+            && is_outermost
+        {
             bypassed.push(cfg.label(block));
         }
     }
@@ -137,17 +140,16 @@ impl Liveness<'_> {
         for block in cfg.blocks() {
             for inst in ctx.insts(cfg.label(block)) {
                 match ctx.op(inst) {
+                    op if op.is_branch() && !facts.structured => self.mark(inst),
                     Op::Branch | Op::BranchConditional | Op::Switch => {
                         self.register_branch(block, inst, &exit_of)
                     }
                     Op::SelectionMerge | Op::LoopMerge | Op::Unreachable => {}
                     Op::Store | Op::CopyMemory => self.register_store(facts, inst),
-                    Op::Load if (facts.has_volatile && is_volatile_load(ctx, facts, inst)) => {
-                        self.mark(inst)
-                    }
+
                     Op::ExtInst | Op::ExtInstWithForwardRefsKHR if ctx.debug_op(inst).is_some() => {
                     }
-                    _ if ctx.effects(inst).is_removable() => self.candidates.push(inst),
+                    _ if may_remove(ctx, facts, inst) => self.candidates.push(inst),
                     _ => self.mark(inst),
                 }
             }
@@ -169,17 +171,12 @@ impl Liveness<'_> {
     }
 
     fn register_store(&mut self, facts: &Facts, store: Inst) {
-        let variable = root(self.ctx, self.ctx.pointer(store));
-        let is_local = matches!(
-            self.ctx.view_def(variable),
-            View::Variable { class: StorageClass::Function, .. }
-        ) && !self.ctx.memory_access(store).has(MemoryAccess::Volatile)
-            && !(facts.has_volatile && region(self.ctx, facts, variable) == Region::Volatile);
-        if is_local {
-            self.stores.entry(variable).or_default().push(store);
-            self.candidates.push(store);
-        } else {
-            self.mark(store);
+        match local_written_by(self.ctx, facts, store) {
+            Some(variable) => {
+                self.stores.entry(variable).or_default().push(store);
+                self.candidates.push(store);
+            }
+            None => self.mark(store),
         }
     }
 
@@ -229,8 +226,4 @@ impl Liveness<'_> {
             next = self.structure.parent(header);
         }
     }
-}
-
-fn is_volatile_load(ctx: &IrContext, facts: &Facts, load: Inst) -> bool {
-    region(ctx, facts, root(ctx, ctx.pointer(load))) == Region::Volatile
 }

@@ -1,16 +1,14 @@
 //! One mark and sweep over everything outside of functions.
 
-use crate::analysis::visibility::{is_continued, is_preserved};
-use crate::edit::interfaces::update_interfaces;
+use crate::analysis::legality::matters_unused;
+use crate::edit::interfaces::remove_unobserved_interface_variables;
 use spirv_opt_core::operand::FORWARD_POINTER;
-use spirv_opt_core::{
-    BuiltIn, DebugOp, Decoration, Id, IdSet, Inst, IrContext, Op, Section, StorageClass,
-};
+use spirv_opt_core::{DebugOp, Id, IdSet, Inst, IrContext, Op, Section};
 
 /// Removes the types, constants, variables, strings, imports and debug info that no function needs,
 /// and takes unused variables other than outputs out of the interfaces.
 pub(crate) fn remove_dead_declarations(ctx: &mut IrContext) {
-    update_interfaces(ctx, is_needed_unused);
+    remove_unobserved_interface_variables(ctx);
     let mut marker = Marker { live: IdSet::new(), pending: Vec::new() };
     for inst in ctx.instructions() {
         if !is_removable(ctx, inst) {
@@ -43,29 +41,6 @@ pub(crate) fn remove_dead_declarations(ctx: &mut IrContext) {
     dead.into_iter().rev().for_each(|inst| ctx.kill_inst(inst));
 }
 
-/// Whether being declared is all that `variable` is for: the next stage may read it, it is found by
-/// its location, or it turns on sample shading.
-fn is_needed_unused(ctx: &IrContext, variable: Id) -> bool {
-    match ctx.storage_class_of(variable) {
-        Some(StorageClass::Input) => {
-            let built_in = ctx.decoration_value(variable, Decoration::BuiltIn).map(BuiltIn);
-            matches!(built_in, Some(BuiltIn::SampleId | BuiltIn::SamplePosition))
-                || ctx.has_decoration(variable, Decoration::Sample)
-        }
-        Some(
-            StorageClass::Private
-            | StorageClass::Workgroup
-            | StorageClass::CrossWorkgroup
-            | StorageClass::Uniform
-            | StorageClass::UniformConstant
-            | StorageClass::StorageBuffer
-            | StorageClass::PushConstant
-            | StorageClass::AtomicCounter,
-        ) => false,
-        _ => true,
-    }
-}
-
 /// Whether `inst` stays only if something that stays refers to it.
 #[inline]
 fn is_removable(ctx: &IrContext, inst: Inst) -> bool {
@@ -75,7 +50,7 @@ fn is_removable(ctx: &IrContext, inst: Inst) -> bool {
         return matches!(op, Op::String | Op::ExtInstImport)
             || (is_annotation && op != Op::DecorationGroup);
     }
-    let is_asked_for = || ctx.is_exported(id) || is_preserved(ctx, id);
+
     match ctx.debug_op(inst) {
         Some(op) => !matches!(
             op,
@@ -90,18 +65,12 @@ fn is_removable(ctx: &IrContext, inst: Inst) -> bool {
                 | DebugOp::MacroDef
                 | DebugOp::MacroUndef
         ),
-        None if op.is_variable() => {
-            let is_listed = matches!(
-                ctx.storage_class_of(id),
-                Some(StorageClass::Input | StorageClass::Output)
-            );
-            !is_asked_for() && (is_listed || !is_needed_unused(ctx, id))
+        None => {
+            let declares =
+                op.is_variable() || op.is_constant() || op.is_spec_constant() || op.is_type();
+            matches!(op, Op::Undef | Op::TypeForwardPointer)
+                || (declares && !matters_unused(ctx, id))
         }
-        None if is_continued(ctx, inst) => false,
-        None if op.is_constant() || op.is_spec_constant() => {
-            !is_asked_for() && !ctx.has_decoration(id, Decoration::BuiltIn)
-        }
-        None => op.is_type() || matches!(op, Op::Undef | Op::TypeForwardPointer),
     }
 }
 

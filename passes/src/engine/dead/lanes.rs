@@ -1,6 +1,7 @@
 //! Finds which parts of each composite value are ever read, and stops computing the others.
 
 use crate::analysis::Facts;
+use crate::analysis::legality::is_total;
 use crate::edit::values::replace_value;
 use crate::engine::fold::is_lanewise;
 use rustc_hash::FxHashMap;
@@ -40,12 +41,12 @@ pub(crate) fn remove_dead_lanes(
             Op::CompositeInsert | Op::CompositeConstruct | Op::VectorShuffle | Op::Phi
         );
         let is_scalar_step =
-            || ctx.op(*inst) == Op::CompositeExtract || is_lane_operation(ctx, *inst);
+            || ctx.op(*inst) == Op::CompositeExtract || is_lane_operation(ctx, facts, *inst);
         match is_composite(*inst) {
             true => {
                 moves
                     || (ctx.def_op(ctx.result_type(*inst)) == Op::TypeVector
-                        && is_lane_operation(ctx, *inst))
+                        && is_lane_operation(ctx, facts, *inst))
             }
             false => follow == Follow::Everything && is_scalar_step(),
         }
@@ -83,8 +84,8 @@ pub(crate) fn remove_dead_lanes(
 }
 
 /// An integer division by an undefined lane would be undefined behaviour.
-fn is_lane_operation(ctx: &IrContext, inst: Inst) -> bool {
-    is_lanewise(ctx, inst) && ctx.effects(inst).is_speculatable()
+fn is_lane_operation(ctx: &IrContext, facts: &Facts, inst: Inst) -> bool {
+    is_lanewise(ctx, inst) && is_total(ctx, facts, inst)
 }
 
 struct Demand {

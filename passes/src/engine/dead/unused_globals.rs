@@ -1,6 +1,6 @@
 //! Removes module-scope declarations that nothing refers to.
 
-use crate::analysis::visibility::matters_unused;
+use crate::analysis::legality::matters_unused;
 use spirv_opt_core::{Id, IrContext, Op, Section};
 
 /// Removes the unused declarations whose opcode `wanted` accepts, and those that only they used.

@@ -2,7 +2,7 @@
 
 use crate::analysis::Facts;
 use crate::analysis::code::code;
-use crate::analysis::pointers::is_fixed_read;
+use crate::analysis::legality::{may_remove, may_speculate};
 use crate::edit::blocks::rename_predecessor;
 use crate::edit::values::speculate;
 use spirv_opt_core::grammar::SelectionControl;
@@ -83,6 +83,7 @@ pub(crate) fn select_phis(ctx: &mut IrContext, facts: &Facts, function: Id) -> b
 fn can_select(ctx: &IrContext, facts: &Facts, phi: Inst) -> bool {
     let ty = ctx.result_type(phi);
     facts.is_plain_data(ctx, ty)
+        && may_remove(ctx, facts, phi)
         && match ctx.ty(ty) {
             Type::Bool | Type::Int { .. } | Type::Float { .. } | Type::Vector { .. } => true,
             Type::Matrix { .. } | Type::Struct { .. } | Type::Array { .. } => {
@@ -171,13 +172,10 @@ impl Diamond {
             .arm_blocks()
             .flat_map(|arm| code(ctx, arm))
             .filter(|inst| ctx.op(*inst) != Op::Branch);
-        let can_move = |inst: Inst| {
-            (ctx.effects(inst).is_speculatable()
-                && !matches!(ctx.op(inst), Op::Phi | Op::SampledImage))
-                || is_fixed_read(ctx, facts, inst)
-        };
         !self.control.has(SelectionControl::DontFlatten)
-            && work.enumerate().all(|(count, inst)| count < limit && can_move(inst))
+            && work
+                .enumerate()
+                .all(|(count, inst)| count < limit && may_speculate(ctx, facts, inst))
             && ctx.phis(self.join).all(|phi| can_select(ctx, facts, phi))
     }
 

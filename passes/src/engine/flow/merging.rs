@@ -1,10 +1,12 @@
 //! Joins blocks that always run together, and lets branches skip blocks that are empty.
 
+use crate::analysis::Facts;
 use crate::analysis::code::code;
+use crate::analysis::legality::depends_on_active_set;
 use crate::edit::blocks::rename_predecessor;
 use crate::edit::values::replace_value;
 use rustc_hash::FxHashMap;
-use spirv_opt_core::{At, Effects, Id, Inst, IrContext, Op, View};
+use spirv_opt_core::{At, Id, Inst, IrContext, Op, View};
 
 /// How far to go.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,12 +35,18 @@ struct Role {
 
 struct Merger<'a> {
     ctx: &'a mut IrContext,
+    facts: &'a Facts,
     roles: FxHashMap<Id, Role>,
     level: Merging,
 }
 
 /// Returns whether it changed anything. Prune first; the result needs pruning only for block order.
-pub(crate) fn merge_blocks(ctx: &mut IrContext, function: Id, level: Merging) -> bool {
+pub(crate) fn merge_blocks(
+    ctx: &mut IrContext,
+    facts: &Facts,
+    function: Id,
+    level: Merging,
+) -> bool {
     let (cfg, revision) = (ctx.cfg(function), ctx.revision());
     if cfg.len() <= 1 {
         return false;
@@ -65,7 +73,7 @@ pub(crate) fn merge_blocks(ctx: &mut IrContext, function: Id, level: Merging) ->
             .for_each(|it| roles[it.index()].parent = structure.parent(it).map(|it| cfg.label(it)));
     }
     let roles = cfg.blocks().map(|block| cfg.label(block)).zip(roles).collect();
-    let mut merger = Merger { ctx, roles, level };
+    let mut merger = Merger { ctx, facts, roles, level };
     // Unreachable stubs stay as they are.
     for block in cfg.reverse_postorder().into_iter().map(|block| cfg.label(block)) {
         if merger.ctx.def(block).is_some() {
@@ -133,7 +141,7 @@ impl Merger<'_> {
         !(is_named(before) || before.is_case || is_entry)
             && before.parent == owner
             && code(ctx, first).all(|inst| {
-                ctx.op(inst) == Op::Branch || !ctx.effects(inst).contains(Effects::CONVERGENT)
+                ctx.op(inst) == Op::Branch || !depends_on_active_set(ctx, self.facts, inst)
             })
     }
 

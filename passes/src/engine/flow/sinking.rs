@@ -4,9 +4,9 @@
 //! runs more often than it did.
 
 use crate::analysis::Facts;
-use crate::analysis::pointers::{Region, region, root};
+use crate::analysis::legality::{Behavior, Region, behavior, may_move, region_of};
 use rustc_hash::FxHashSet;
-use spirv_opt_core::{Block, Cfg, Dominators, Effects, Id, Inst, IrContext, Op, Structure, Use};
+use spirv_opt_core::{Block, Cfg, Dominators, Id, Inst, IrContext, Op, Structure, Use};
 
 /// How far up the dominator tree the search for one place goes. Beyond that, nothing moves.
 const MAX_CLIMB: usize = 256;
@@ -42,18 +42,15 @@ pub(crate) fn sink_into_branches(ctx: &mut IrContext, facts: &Facts, function: I
     let mut shared = FxHashSet::<Id>::default();
     let mut movable = Vec::new();
     for inst in ctx.body(function).collect::<Vec<_>>().into_iter().rev() {
-        let (op, effects) = (ctx.op(inst), ctx.effects(inst));
-        let may_converge = effects.contains(Effects::CONVERGENT)
-            && (effects.is_removable() || op == Op::FunctionCall);
+        let (op, behavior) = (ctx.op(inst), behavior(ctx, facts, inst));
+        let may_converge = behavior.contains(Behavior::CONVERGENT)
+            && (behavior.is_removable() || op == Op::FunctionCall);
+        // Reading a storage buffer early hides its latency.
+        let is_slow_load =
+            || op == Op::Load && region_of(ctx, facts, ctx.pointer(inst)) != Region::ReadOnly;
         if may_converge || shared.contains(&ctx.result(inst)) {
             shared.extend(ctx.id_operands(inst));
-        } else if (effects.is_pure()
-            && !matches!(op, Op::Phi | Op::SampledImage)
-            && !op.is_variable())
-            || (op == Op::Load
-                && effects.is_removable()
-                && region(ctx, facts, root(ctx, ctx.pointer(inst))) == Region::ReadOnly)
-        {
+        } else if may_move(ctx, facts, inst) && !is_slow_load() {
             movable.push(inst);
         }
     }

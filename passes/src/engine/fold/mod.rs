@@ -15,8 +15,8 @@ pub(crate) use pointers::{combine_access_chain, combine_element_chain};
 pub(crate) use vectors::is_lanewise;
 
 use crate::analysis::Facts;
-use crate::analysis::code::is_permission;
 use crate::analysis::evaluate::{FloatMode, Number, Operation, Value, evaluate};
+use crate::analysis::legality::is_permission;
 use crate::edit::values::{allow_wrapping, just_before};
 use smallvec::SmallVec;
 use spirv_opt_core::grammar::Class;

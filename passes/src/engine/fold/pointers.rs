@@ -2,6 +2,7 @@
 
 use super::conversions::without_sign_cast;
 use super::{Fold, Folded, Rule};
+use crate::analysis::legality::may_add_indices;
 use smallvec::SmallVec;
 use spirv_opt_core::{AccessChain, At, Decoration, Id, Inst, IrContext, Op, View};
 
@@ -105,7 +106,7 @@ pub(crate) fn combine_element_chain(ctx: &mut IrContext, outer: Inst) -> Option<
     if ctx.constant_bits(element) != Some(0) {
         let (last, ty) = (Id::new(operands.pop()?), ctx.type_of(element));
         stepped_over.filter(|it| stride(*it) == stride(ctx.type_of(base)))?;
-        (ctx.scalar_width(ctx.type_of(last)) == ctx.scalar_width(ty)).then_some(())?;
+        may_add_indices(ctx, [last, element], stride(ctx.type_of(base)), base).then_some(())?;
         let sum = match ctx.constant_bits(last).zip(ctx.constant_bits(element)) {
             Some((first, second)) => ctx.scalar_constant(ty, first.wrapping_add(second)),
             None => ctx.emit(At::Before(outer), Op::IAdd, ty, [last, element]),

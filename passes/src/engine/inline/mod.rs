@@ -11,13 +11,13 @@ pub(crate) use returns::merge_returns;
 use super::budget::Budget;
 use crate::analysis::Facts;
 use crate::analysis::code::code_size;
+use crate::analysis::legality::may_inline;
 use crate::edit::blocks::isolate_loop_header;
 use crate::edit::cloning::Cloner;
 use crate::edit::mending::mend_uses;
 use crate::edit::prune::prune;
 use aborts::AbortWrappers;
 use rustc_hash::FxHashMap;
-use spirv_opt_core::grammar::FunctionControl;
 use spirv_opt_core::{Decoration, Id, IdSet, Inst, IrContext, Op};
 use splice::Splice;
 
@@ -53,6 +53,7 @@ pub(crate) struct Inliner {
     cloner: Cloner,
     callees: FxHashMap<Id, Callee>,
     recursive: IdSet,
+    inlinable: FxHashMap<Id, bool>,
     abort_wrappers: AbortWrappers,
 }
 
@@ -62,16 +63,16 @@ impl Inliner {
             unneeded,
             cloner: Cloner::default(),
             callees: FxHashMap::default(),
+            inlinable: FxHashMap::default(),
             recursive: ctx.call_graph().recursive_functions().into_iter().collect(),
             abort_wrappers: AbortWrappers::default(),
         }
     }
 
     /// Whether calls to `function` can be inlined at all.
-    pub(crate) fn can_inline(&self, ctx: &IrContext, function: Id) -> bool {
-        !ctx.function_control(function).has(FunctionControl::DontInline)
-            && ctx.entry_block(function).is_some()
-            && !self.recursive.contains(function)
+    pub(crate) fn can_inline(&mut self, ctx: &IrContext, facts: &Facts, function: Id) -> bool {
+        let judge = || !self.recursive.contains(function) && may_inline(ctx, facts, function);
+        *self.inlinable.entry(function).or_insert_with(judge)
     }
 
     /// Inlines the calls in `function` that `wanted` accepts, and those that this brings in.
@@ -85,12 +86,13 @@ impl Inliner {
         wanted: &dyn Fn(&IrContext, Inst) -> bool,
     ) -> bool {
         self.callees.remove(&function);
+        self.inlinable.remove(&function);
         // Taken last first, so that splitting a block moves each instruction only once.
         let mut pending = calls_in(ctx, function);
         let mut changed = false;
         while let Some(call) = pending.pop() {
             let callee = ctx.callee(call.inst);
-            if !self.can_inline(ctx, callee)
+            if !self.can_inline(ctx, facts, callee)
                 || !wanted(ctx, call.inst)
                 || (call.in_continue && aborts::is_wrapper(ctx, callee))
             {
@@ -122,7 +124,7 @@ impl Inliner {
         }
         if changed {
             prune(ctx, function);
-            mend_uses(ctx, function);
+            mend_uses(ctx, facts, function);
         }
         changed
     }

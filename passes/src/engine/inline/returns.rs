@@ -5,6 +5,7 @@
 //! construct breaks again if the flag is set.
 
 use crate::analysis::Facts;
+use crate::analysis::legality::may_merge_returns;
 use crate::edit::blocks::{new_block_after, split_before, split_predecessors};
 use crate::edit::dominance::repair_dominance;
 use crate::edit::prune::prune;
@@ -29,10 +30,17 @@ pub(crate) fn merge_returns(ctx: &mut IrContext, facts: &Facts, function: Id) {
         return;
     }
 
+    if !may_merge_returns(ctx, facts, function) {
+        return ctx.warn(format!(
+            "function {function} keeps its returns: no variable can hold a value that crosses them"
+        ));
+    }
+
     let exit = new_block_after(ctx, cfg.label(cfg.blocks().next_back().unwrap_or(Block::ENTRY)));
     let mut merger = Merger {
         cfg: &cfg,
         structure: &structure,
+        is_structured: facts.structured,
         function,
         exit,
         flag: None,
@@ -77,6 +85,7 @@ pub(crate) fn merge_returns(ctx: &mut IrContext, facts: &Facts, function: Id) {
 struct Merger<'a> {
     cfg: &'a Cfg,
     structure: &'a Structure,
+    is_structured: bool,
     function: Id,
     exit: Id,
     /// The variable that says whether the function has returned.
@@ -88,7 +97,9 @@ struct Merger<'a> {
 impl Merger<'_> {
     /// One break can leave the innermost loop and any switches inside it, or else one switch.
     fn construct_to_leave(&self, block: Block) -> Option<Block> {
-        self.structure.enclosing_loop(block).or(self.structure.enclosing_breakable(block))
+        let innermost =
+            self.structure.enclosing_loop(block).or(self.structure.enclosing_breakable(block));
+        innermost.filter(|_| self.is_structured)
     }
 
     /// Replaces the return `end` of `block` with a break.

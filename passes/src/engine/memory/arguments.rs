@@ -1,6 +1,7 @@
 //! Passes values where front ends pass pointers to temporaries, for calls that are not inlined.
 
 use crate::analysis::Facts;
+use crate::analysis::legality::may_reshape;
 use crate::analysis::pointers::Accesses;
 use crate::edit::values::new_local;
 use crate::engine::signatures::{only_calls, returns_of, update_signature};
@@ -24,7 +25,11 @@ pub(crate) fn pass_by_value(ctx: &mut IrContext, facts: &Facts, function: Id) ->
             && is_small
             && facts.is_plain_data(ctx, ty)
             && ctx.decorations(parameter).all(|it| it.kind == Decoration::RelaxedPrecision)
-            && calls.iter().all(|call| is_unaliased(ctx, *call, operand));
+            && calls.iter().all(|call| {
+                is_unaliased(ctx, *call, operand)
+                    && may_reshape(ctx, facts, ctx.id_at(*call, operand))
+            })
+            && may_reshape(ctx, facts, parameter);
         let Some(accesses) = is_candidate.then(|| Accesses::of(ctx, parameter)).flatten() else {
             continue;
         };

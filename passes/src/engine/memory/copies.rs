@@ -1,7 +1,8 @@
 //! Removes local arrays and structs that only ever hold a copy of something that never changes.
 
 use crate::analysis::Facts;
-use crate::analysis::pointers::{Accesses, Path, Region, is_plain, path, region};
+use crate::analysis::legality::{leaves_loop, may_repeat, may_reshape, picks_descriptor};
+use crate::analysis::pointers::{Accesses, Path, path};
 use crate::edit::logical_copy::{can_copy_logically, copy_logically};
 use crate::engine::fold::fold;
 use rustc_hash::FxHashMap;
@@ -36,7 +37,10 @@ pub(crate) fn propagate_array_copies(ctx: &mut IrContext, facts: &Facts, functio
     let mut tables = FxHashMap::<Id, Id>::default();
     let order = Order { function, positions: OnceCell::new() };
     for variable in ctx.local_variables(function).collect::<Vec<_>>() {
-        let Some(accesses) = Accesses::with_texel_pointers(ctx, variable) else { continue };
+        let accesses = Accesses::with_texel_pointers(ctx, variable);
+        let Some(accesses) = accesses.filter(|_| may_reshape(ctx, facts, variable)) else {
+            continue;
+        };
         if accesses.loads.is_empty() && accesses.texel_pointers.is_empty() {
             accesses.kill_rest(ctx);
             continue;
@@ -89,8 +93,7 @@ fn store_elements_at_once(
     let is_candidate = ctx.def_op(ty) == Op::TypeArray
         && ctx.part_count(ty)? as usize == accesses.stores.len()
         && accesses.stores.len() <= MAX_ELEMENTS
-        && facts.is_plain_data(ctx, ty)
-        && !ctx.has_decoration(variable, Decoration::Volatile);
+        && facts.is_plain_data(ctx, ty);
     let mut elements = is_candidate.then(|| vec![Id::NONE; accesses.stores.len()])?;
     for &store in &accesses.stores {
         let [pointer, value] = ctx.ids(store);
@@ -124,12 +127,8 @@ struct Source {
 fn source_of(ctx: &IrContext, facts: &Facts, value: Id, depth: u32) -> Option<Source> {
     let def = ctx.def(value).filter(|_| depth < MAX_NESTING)?;
     match ctx.view(def) {
-        View::Load { pointer, access } if is_plain(access) => {
-            let is_constant = matches!(
-                region(ctx, facts, path(ctx, pointer).0),
-                Region::ReadOnly | Region::ReadOnlyBuffer
-            );
-            is_constant.then_some(Source { pointer, path: Vec::new() })
+        View::Load { pointer, .. } => {
+            may_repeat(ctx, facts, def).then_some(Source { pointer, path: Vec::new() })
         }
         View::Extract { composite, path } => {
             let mut source = source_of(ctx, facts, composite, depth + 1)?;
@@ -184,9 +183,21 @@ fn read_from_source(
         Some((first, second)) => dominators.dominates(first, second),
         None => false,
     };
+    // Where the copy was made, all active invocations chose the same descriptor.
+    let made_in = [
+        ctx.def(source.pointer),
+        Some(store).filter(|_| picks_descriptor(ctx, facts, source.pointer)),
+    ];
+    let structure = ctx.structure(function);
+    let is_in_reach = |load: &Inst| {
+        let mut edges = made_in.iter().filter_map(|it| block((*it)?).zip(block(*load)));
+        !edges.any(|(from, to)| leaves_loop(&cfg, &structure, from, to))
+    };
     let readers = || accesses.loads.iter().chain(&accesses.texel_pointers);
     let whole = ctx.type_at(ctx.pointee_of(source.pointer), &source.path);
-    if !can_copy_logically(ctx, whole, ctx.pointee_of(variable)) || !readers().all(is_after_store) {
+    if !can_copy_logically(ctx, whole, ctx.pointee_of(variable))
+        || !readers().all(|load| is_after_store(load) && is_in_reach(load))
+    {
         return;
     }
     // Vulkan lets only a uniform index select from push constants. The copy may be there for that.

@@ -6,10 +6,11 @@
 
 use crate::analysis::Facts;
 use crate::analysis::frontier::Frontiers;
-use crate::analysis::pointers::{Region, is_plain, path, region, root};
+use crate::analysis::legality::{Behavior, Overlap, Region, behavior, is_plain, overlap, region};
+use crate::analysis::pointers::{path, root};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use spirv_opt_core::{Block, Cfg, Decoration, Dominators, Effects, Id, Inst, IrContext, Op, View};
+use spirv_opt_core::{Block, Cfg, Dominators, Id, Inst, IrContext, Op, View};
 
 /// How many stores a load looks past.
 const MAX_STEPS: usize = 24;
@@ -127,7 +128,8 @@ impl MemoryState {
             return Some(if number == UNKNOWN { EVERYTHING } else { number });
         }
         let is_control = || op.is_merge() || op.is_terminator() || ctx.debug_op(inst).is_some();
-        (ctx.effects(inst).contains(Effects::WRITES) && !is_control()).then_some(EVERYTHING)
+        (behavior(ctx, facts, inst).contains(Behavior::WRITES) && !is_control())
+            .then_some(EVERYTHING)
     }
 
     /// Blocks must be entered in the dominator tree's pre-order.
@@ -156,7 +158,8 @@ impl MemoryState {
     #[inline]
     pub(crate) fn execute(&mut self, ctx: &IrContext, facts: &Facts, inst: Inst) -> Option<Inst> {
         let View::Store { pointer, access, .. } = ctx.view(inst) else {
-            if ctx.effects(inst).contains(Effects::READS) && ctx.debug_op(inst).is_none() {
+            if behavior(ctx, facts, inst).contains(Behavior::READS) && ctx.debug_op(inst).is_none()
+            {
                 self.unread_from = self.versions.len() as u32;
             }
             if self.written_by(ctx, facts, inst).is_some() {
@@ -165,7 +168,9 @@ impl MemoryState {
             return None;
         };
         let (region, number) = self.region(ctx, facts, pointer);
-        let is_trackable = is_plain(access) && region != Region::Volatile;
+        let is_trackable = is_plain(access)
+            && region != Region::Volatile
+            && !behavior(ctx, facts, inst).contains(Behavior::OBSERVED);
         let overwritten = self.overwritten_by(ctx, number, pointer).filter(|_| {
             is_trackable && matches!(region, Region::Own(_)) && ctx.pointee_of(pointer) != Id::NONE
         });
@@ -220,7 +225,7 @@ impl MemoryState {
             }
             let [stored_to, value] = ctx.ids(store);
             let loaded = loaded.get_or_insert_with(|| path(ctx, pointer));
-            match overlap(ctx, &path(ctx, stored_to), loaded) {
+            match overlap(ctx, facts, &path(ctx, stored_to), loaded) {
                 Overlap::None => version = previous,
                 // A store past the end of a buffer may be dropped, and a load there may give zero.
                 Overlap::Within(part) if region != Region::Buffers => {
@@ -231,40 +236,4 @@ impl MemoryState {
         }
         Forwarded::Version(version.max(self.current[EVERYTHING]))
     }
-}
-
-enum Overlap {
-    None,
-    /// The load reads this part of what was stored.
-    Within(SmallVec<[u32; 6]>),
-    Possible,
-}
-
-fn overlap(
-    ctx: &IrContext,
-    stored: &(Id, crate::analysis::pointers::Path),
-    loaded: &(Id, crate::analysis::pointers::Path),
-) -> Overlap {
-    if stored.0 != loaded.0 || ctx.pointee_of(stored.0) == Id::NONE {
-        return Overlap::Possible;
-    }
-    // Two elements of an array of descriptors may be bound to the same buffer.
-    let picks_descriptor = ctx.has_decoration(stored.0, Decoration::Binding)
-        && ctx.def_op(ctx.pointee_of(stored.0)) != Op::TypeStruct;
-    if picks_descriptor && stored.1.first() != loaded.1.first() {
-        return Overlap::Possible;
-    }
-    let mut is_same_so_far = true;
-    for (first, second) in stored.1.iter().zip(&loaded.1).filter(|(first, second)| first != second)
-    {
-        match ctx.constant_bits(*first).zip(ctx.constant_bits(*second)) {
-            Some((first, second)) if first != second => return Overlap::None,
-            Some(_) => {}
-            None => is_same_so_far = false,
-        }
-    }
-    let stored_type = ctx.type_at_indices(ctx.pointee_of(stored.0), stored.1.iter().copied());
-    let rest = loaded.1.get(stored.1.len()..).filter(|_| is_same_so_far);
-    rest.and_then(|rest| crate::analysis::pointers::literal_path(ctx, stored_type, rest))
-        .map_or(Overlap::Possible, Overlap::Within)
 }

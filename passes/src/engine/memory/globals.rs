@@ -1,8 +1,8 @@
 //! Turns module-scope variables into locals, which SSA construction can then remove.
 
 use crate::analysis::Facts;
-use crate::analysis::pointers::{Accesses, Region, region};
-use crate::analysis::visibility::is_preserved;
+use crate::analysis::legality::{Observer, Region, is_linked, may_forward, observer, region};
+use crate::analysis::pointers::Accesses;
 use crate::edit::values::new_local;
 use spirv_opt_core::{
     At, Decoration, ExecutionModel, Id, IdSet, Inst, IrContext, Op, StorageClass, Type, Use, View,
@@ -26,8 +26,8 @@ pub(crate) fn localize_privates(ctx: &mut IrContext, which: Localize) {
     let entry_points = uncalled_entry_points(ctx);
     let mut localized = IdSet::new();
     for variable in privates {
-        let Some(accesses) = Accesses::with_texel_pointers(ctx, variable)
-            .filter(|_| !ctx.has_decoration(variable, Decoration::LinkageAttributes))
+        let Some(accesses) =
+            Accesses::with_texel_pointers(ctx, variable).filter(|_| is_internal(ctx, variable))
         else {
             continue;
         };
@@ -68,9 +68,18 @@ pub(crate) fn localize_privates(ctx: &mut IrContext, which: Localize) {
     }
 }
 
+/// Whether only the code of this module knows of `variable`.
+fn is_internal(ctx: &IrContext, variable: Id) -> bool {
+    !is_linked(ctx, variable) && observer(ctx, variable) == Observer::Nobody
+}
+
 fn uncalled_entry_points(ctx: &IrContext) -> IdSet {
     let functions = ctx.entry_points().into_iter().map(|it| it.function);
-    functions.filter(|it| ctx.strong_uses(*it).all(|it| ctx.block_of(it.inst).is_none())).collect()
+    functions
+        .filter(|it| {
+            !ctx.is_exported(*it) && ctx.strong_uses(*it).all(|it| ctx.block_of(it.inst).is_none())
+        })
+        .collect()
 }
 
 fn keeps_nothing_between_calls(ctx: &IrContext, function: Id, variable: Id) -> bool {
@@ -146,6 +155,8 @@ fn output_worth_localizing(
         && matches!(ctx.ty(ty), Type::Int { .. } | Type::Float { .. } | Type::Vector { .. })
         && facts.is_plain_data(ctx, ty)
         && region(ctx, facts, output) == Region::Own(output)
+        && !is_linked(ctx, output)
+        && accesses.stores.iter().all(|store| may_forward(ctx, facts, ctx.stored_value(*store)))
         && all.all(|inst| ctx.function_of(*inst) == Some(function));
     is_worth_it.then_some(accesses)
 }
@@ -155,17 +166,14 @@ fn output_worth_localizing(
 pub(crate) fn remove_unread_stores(ctx: &mut IrContext, facts: &Facts) -> Vec<Id> {
     let mut touched = Vec::new();
     for variable in ctx.global_variables().collect::<Vec<_>>() {
-        let is_internal =
+        let is_own =
             matches!(
                 ctx.storage_class_of(variable),
                 Some(StorageClass::Private | StorageClass::Workgroup)
             ) && matches!(region(ctx, facts, variable), Region::Own(_) | Region::Shared(_))
-                && !is_preserved(ctx, variable)
-                && !ctx.has_decoration(variable, Decoration::LinkageAttributes);
-        if let Some(accesses) = is_internal
-            .then(|| Accesses::of(ctx, variable))
-            .flatten()
-            .filter(|it| it.loads.is_empty())
+                && is_internal(ctx, variable);
+        if let Some(accesses) =
+            is_own.then(|| Accesses::of(ctx, variable)).flatten().filter(|it| it.loads.is_empty())
         {
             touched.extend(accesses.stores.iter().filter_map(|store| ctx.function_of(*store)));
             accesses.kill_rest(ctx);

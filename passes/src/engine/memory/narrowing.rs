@@ -2,7 +2,7 @@
 
 use crate::analysis::Facts;
 use crate::analysis::facts::Contents;
-use crate::analysis::pointers::{Region, region, root};
+use crate::analysis::legality::{Region, may_remove, region_of};
 use spirv_opt_core::{At, Decoration, Id, Inst, IrContext, Op, Type, View};
 
 /// Narrows the loads of structs and arrays of which less than the share `threshold` is used, and
@@ -63,7 +63,9 @@ fn narrow_where(
         extracts.sort_unstable();
         if facts.physical
             || !wanted(ctx, load, &extracts)
-            || region(ctx, facts, root(ctx, pointer)) == Region::Volatile
+            || ctx.pointee_of(pointer) != ctx.result_type(load)
+            || region_of(ctx, facts, pointer) == Region::Volatile
+            || !may_remove(ctx, facts, load)
         {
             continue;
         }

@@ -1,20 +1,18 @@
 //! Accesses to a part of a variable, as extracts from and inserts into its whole value.
 
 use crate::analysis::Facts;
-use crate::analysis::facts::Contents;
+use crate::analysis::legality::may_promote;
 use crate::analysis::pointers::{Accesses, literal_path, path};
 use crate::edit::values::replace_value;
 use smallvec::SmallVec;
 use spirv_opt_core::operand::POINTER;
-use spirv_opt_core::{At, Decoration, Id, Inst, IrContext, Op, Type};
+use spirv_opt_core::{At, Id, Inst, IrContext, Op, Type};
 
 /// Makes the loads and stores of parts of the locals of `function` load and store them whole.
 pub(crate) fn access_locals_whole(ctx: &mut IrContext, facts: &Facts, function: Id) {
     for variable in ctx.local_variables(function).collect::<Vec<_>>() {
         let ty = ctx.pointee_of(variable);
-        let is_possible =
-            !facts.contents(ctx, ty).intersects(Contents::STATEFUL | Contents::STORAGE_ONLY)
-                && !ctx.has_decoration(variable, Decoration::Volatile);
+        let is_possible = may_promote(ctx, facts, variable);
         let Some(accesses) = Accesses::of(ctx, variable).filter(|_| is_possible) else { continue };
         if accesses.chains.iter().any(|chain| Part::of(ctx, ty, ctx.result(*chain)).is_none()) {
             continue;

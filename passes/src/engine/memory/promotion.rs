@@ -8,6 +8,7 @@ use super::parts::Part;
 use crate::analysis::Facts;
 use crate::analysis::facts::Contents;
 use crate::analysis::frontier::Frontiers;
+use crate::analysis::legality::may_promote;
 use crate::analysis::pointers::Accesses;
 use crate::edit::values::{new_local, recompute, replace_value};
 use crate::edit::variable_info::{declarations, describe_value};
@@ -90,11 +91,8 @@ fn promotable_accesses(
         Promote::All | Promote::EvenHandles => true,
         Promote::SingleStore => accesses.stores.len() + usize::from(is_initialized) <= 1,
     };
-    let is_volatile = facts.has_volatile && ctx.has_decoration(variable, Decoration::Volatile);
-    let is_possible =
-        !facts.contents(ctx, ty).intersects(Contents::STATEFUL | Contents::STORAGE_ONLY)
-            && !is_volatile
-            && accesses.chains.iter().all(|chain| Part::of(ctx, ty, ctx.result(*chain)).is_some());
+    let is_possible = may_promote(ctx, facts, variable)
+        && accesses.chains.iter().all(|chain| Part::of(ctx, ty, ctx.result(*chain)).is_some());
     (is_wanted && is_possible).then_some(accesses)
 }
 

@@ -1,7 +1,7 @@
 //! Scalar replacement: a local struct or array becomes one variable for each part.
 
 use crate::analysis::Facts;
-use crate::analysis::pointers::{Accesses, is_plain};
+use crate::analysis::legality::{is_plain, may_reshape};
 use crate::edit::memory_operands::split_copy;
 use crate::edit::values::{new_local, replace_value};
 use crate::edit::variable_info::{declarations, declare_part};
@@ -103,8 +103,7 @@ fn can_split(ctx: &IrContext, facts: &Facts, variable: Id, count: u32, which: Sp
     (is_taken_apart || !facts.is_plain_data(ctx, ctx.pointee_of(variable)))
         && is_affordable
         && has_divisible_initializer
-        && !ctx.has_decoration(variable, Decoration::Volatile)
-        && (!facts.physical || Accesses::of(ctx, variable).is_some())
+        && may_reshape(ctx, facts, variable)
 }
 
 struct Split<'a> {

@@ -4,8 +4,8 @@
 //! finds a value that would change in a loop only if it had changed before.
 
 use crate::analysis::Facts;
-use crate::analysis::code::is_permission;
 use crate::analysis::evaluate::{FloatMode, Operation, Value, evaluate};
+use crate::analysis::legality::computes_as_written;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use spirv_opt_core::grammar::Class;
@@ -123,7 +123,7 @@ impl Search<'_> {
             ctx.op(inst).class(),
             Class::Arithmetic | Class::Bit | Class::Conversion | Class::Relational
         );
-        if !computes || !ctx.decorations(ctx.result(inst)).all(|it| is_permission(it.kind)) {
+        if !computes || !computes_as_written(ctx, ctx.result(inst)) {
             return Known::Varies;
         }
         let mut arguments = SmallVec::<[Value; 3]>::new();

@@ -15,7 +15,10 @@ use super::memory::{Forwarded, MemoryState};
 use crate::analysis::Facts;
 use crate::analysis::branches::known_successor;
 use crate::analysis::facts::Contents;
-use crate::analysis::pointers::{Region, is_fixed_read, region, root};
+use crate::analysis::legality::{
+    Behavior, Region, behavior, depends_on_active_set, is_tied_to_block, is_tied_to_loop,
+    leaves_loop, may_forward, may_merge, may_remove, may_speculate, region_of,
+};
 use crate::edit::values::{replace_value, speculate};
 use numbering::ValueTable;
 use rustc_hash::FxHashMap;
@@ -68,6 +71,7 @@ pub(crate) fn simplify(ctx: &mut IrContext, facts: &Facts, function: Id, what: S
         dominators: &dominators,
         block: Block::ENTRY,
         flow: vec![Flow::Unvisited; cfg.len()],
+        may_stop: vec![false; cfg.len()],
         values: ValueTable::with_capacity(expected_values),
         conditions: FxHashMap::default(),
         indices: FxHashMap::default(),
@@ -97,6 +101,8 @@ struct Sweep<'a> {
     dominators: &'a Dominators,
     block: Block,
     flow: Vec<Flow>,
+    /// Whether a block, as far as it is visited, has an instruction that may not return.
+    may_stop: Vec<bool>,
     values: ValueTable,
     memory: Option<MemoryState>,
     /// The value that a condition has in the blocks that some block dominates.
@@ -193,7 +199,7 @@ impl Sweep<'_> {
     fn step(&mut self, inst: Inst, may_fold: bool) {
         let op = self.ctx.op(inst);
         match op {
-            Op::Phi => return self.visit_phi(inst),
+            Op::Phi if may_remove(self.ctx, self.facts, inst) => return self.visit_phi(inst),
             Op::Load => return self.visit_load(inst),
             Op::Variable
             | Op::UntypedVariableKHR
@@ -212,8 +218,8 @@ impl Sweep<'_> {
             Op::AccessChain | Op::InBoundsAccessChain if may_fold => self.unify_indices(inst),
             _ => {}
         }
-        let effects = self.ctx.effects(inst);
-        if !effects.is_removable() && op != Op::BranchConditional {
+        let behavior = behavior(self.ctx, self.facts, inst);
+        if !behavior.is_removable() && op != Op::BranchConditional {
             return self.visit_effect(inst);
         }
         let is_redundant_copy = op == Op::CopyObject
@@ -221,8 +227,7 @@ impl Sweep<'_> {
         if (may_fold || is_redundant_copy) && self.try_fold(inst) {
             return;
         }
-        let is_repeatable = effects.is_pure() || numbering::depends_only_on_quad(op);
-        if is_repeatable {
+        if may_merge(op, behavior) {
             self.number(inst, 0);
         } else {
             self.visit_effect(inst);
@@ -275,10 +280,15 @@ impl Sweep<'_> {
         if let View::Store { pointer, value, access: [] } = self.ctx.view(inst)
             && self.what.contains(Simplify::FOLD)
             && self.ctx.def_op(value) == Op::Undef
-            && region(self.ctx, self.facts, root(self.ctx, pointer)) != Region::Volatile
+            && region_of(self.ctx, self.facts, pointer) != Region::Volatile
         {
             return self.ctx.kill_inst(inst);
         }
+        self.may_stop[self.block.index()] |= !self.ctx.op(inst).is_terminator()
+            && !self.ctx.op(inst).is_merge()
+            && self.ctx.debug_op(inst).is_none()
+            && behavior(self.ctx, self.facts, inst)
+                .contains(Behavior::WRITES | Behavior::CONVERGENT);
         if let Some(overwritten) =
             self.memory.as_mut().and_then(|it| it.execute(self.ctx, self.facts, inst))
         {
@@ -292,12 +302,14 @@ impl Sweep<'_> {
         else {
             return;
         };
-        if !self.ctx.effects(load).is_removable() {
+        if !may_remove(self.ctx, self.facts, load) {
             return self.visit_effect(load);
         }
         let (whole, path) = match memory.load(self.ctx, self.facts, pointer, access) {
-            Forwarded::Stored(value, path) => (value, path),
-            Forwarded::Nothing => return,
+            Forwarded::Stored(value, path) if may_forward(self.ctx, self.facts, value) => {
+                (value, path)
+            }
+            Forwarded::Stored(..) | Forwarded::Nothing => return,
             Forwarded::Version(version) => {
                 return self.widen(load, pointer).unwrap_or_else(|| self.number(load, version));
             }
@@ -367,11 +379,12 @@ impl Sweep<'_> {
         else {
             return;
         };
-        // Merging returns may put a value that crosses blocks into a variable.
+        // A loaded handle may cross blocks for now, since `mend_uses` repeats it. A value that no
+        // variable can hold would keep returns from being merged.
         let contents = self.facts.contents(self.ctx, self.ctx.result_type(inst));
-        let is_tied_to_block = contents.contains(Contents::STORAGE_ONLY)
+        let stays_in_block = contents.contains(Contents::STORAGE_ONLY)
             || matches!(self.ctx.op(inst), Op::Phi | Op::SampledImage);
-        let crosses_blocks = self.what.contains(Simplify::NUMBER) && !is_tied_to_block;
+        let crosses_blocks = self.what.contains(Simplify::NUMBER) && !stays_in_block;
         if home == self.block
             || (crosses_blocks
                 && if self.dominators.dominates(home, self.block) {
@@ -386,18 +399,12 @@ impl Sweep<'_> {
         }
     }
 
-    /// Whether `inst`, standing in `home`, would be in a loop that its result should not leave for
-    /// this block. Neighbours leave a loop at different times, which matters to a derivative. It
-    /// should not matter to a load, but Mesa's CPU driver loses a uniform that is loaded so.
+    /// Whether `inst`, standing in `home`, would be in a loop that its result may not leave for
+    /// this block.
     fn is_stuck_in_loop(&self, inst: Inst, home: Block) -> bool {
-        let op = self.ctx.op(inst);
-        if home == Block::ENTRY || !(op == Op::Load || numbering::depends_only_on_quad(op)) {
-            return false;
-        }
-        let structure = self.ctx.structure(self.function);
-        let own = self.cfg.construct(home).filter(|it| it.is_loop());
-        let innermost = own.or_else(|| self.cfg.construct(structure.enclosing_loop(home)?));
-        innermost.is_some_and(|it| !structure.contains(it, self.block))
+        home != Block::ENTRY
+            && is_tied_to_loop(self.ctx, self.facts, inst)
+            && leaves_loop(self.cfg, &self.ctx.structure(self.function), home, self.block)
     }
 
     /// Moves `earlier` up to a block that also dominates this one, if that is safe and cheap.
@@ -410,15 +417,24 @@ impl Sweep<'_> {
         else {
             return false;
         };
-        let is_arm = |block: Block| self.cfg.predecessors(block) == [common];
+        let is_arm = |block: Block| {
+            self.cfg.predecessors(block) == [common] && !self.may_stop[block.index()]
+        };
         let is_on_every_path =
             is_arm(home) && is_arm(self.block) && self.cfg.successors(common).len() == 2;
         let is_allowed = self.what.contains(Simplify::FOLD)
             && common != self.block
-            && (is_fixed_read(self.ctx, self.facts, earlier)
-                || (is_on_every_path && self.is_constant_read(earlier))
-                || (self.ctx.effects(earlier).is_speculatable()
-                    && (is_on_every_path || self.what.contains(Simplify::HOIST))));
+            && if may_speculate(self.ctx, self.facts, earlier) {
+                let is_access =
+                    self.ctx.op(earlier) == Op::Load || self.ctx.op(earlier).is_access_chain();
+                is_access || is_on_every_path || self.what.contains(Simplify::HOIST)
+            } else {
+                // A handle is loaded again in each block that uses it.
+                let is_handle = is_tied_to_block(self.ctx, self.ctx.result_type(earlier));
+                is_on_every_path
+                    && self.is_constant_read(earlier)
+                    && (is_handle || !depends_on_active_set(self.ctx, self.facts, earlier))
+            };
         let is_ready = |operand: Id| {
             let block = self.ctx.def_block(operand).and_then(|label| self.cfg.block(label));
             block.is_none_or(|block| self.dominators.dominates(block, common))
@@ -436,7 +452,7 @@ impl Sweep<'_> {
 
     fn is_constant_read(&self, inst: Inst) -> bool {
         matches!(self.ctx.view(inst), View::Load { pointer, .. }
-            if region(self.ctx, self.facts, root(self.ctx, pointer)) == Region::ReadOnly)
+            if region_of(self.ctx, self.facts, pointer) == Region::ReadOnly)
     }
 
     fn replace(&mut self, inst: Inst, value: Id) {
@@ -453,7 +469,7 @@ impl Sweep<'_> {
             if let Some(def) = self.ctx.def(id)
                 && !self.ctx.is_global(def)
                 && self.ctx.is_unused(id)
-                && self.ctx.effects(def).is_pure()
+                && behavior(self.ctx, self.facts, def).is_pure()
                 && !matches!(self.ctx.op(def), Op::Variable | Op::Phi)
             {
                 candidates.extend(self.ctx.id_operands(def));

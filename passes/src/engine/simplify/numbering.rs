@@ -5,8 +5,7 @@
 
 use crate::engine::fold::is_commutative;
 use rustc_hash::FxHashMap;
-use spirv_opt_core::grammar::Class;
-use spirv_opt_core::{Block, Inst, IrContext, Op};
+use spirv_opt_core::{Block, Inst, IrContext};
 use std::collections::hash_map::Entry;
 
 #[derive(Clone, Copy)]
@@ -75,14 +74,4 @@ fn are_equal(ctx: &IrContext, earlier: Inst, inst: Inst) -> bool {
         && ctx.result_type(earlier) == ctx.result_type(inst)
         && (first == second || (is_commutative(op) && first.iter().rev().eq(second)))
         && ctx.have_same_decorations(ctx.result(earlier), ctx.result(inst))
-}
-
-/// Derivatives, and sampling that takes them, may not move. But a result that is already there can
-/// stand in for a later one, since at least as many neighbours took part in it.
-#[inline]
-pub(super) fn depends_only_on_quad(op: Op) -> bool {
-    matches!(op.class(), Class::Derivative | Class::Image)
-        && op.effects().contains(spirv_opt_core::Effects::CONVERGENT)
-        && op.effects().is_removable()
-        && !op.effects().contains(spirv_opt_core::Effects::READS)
 }

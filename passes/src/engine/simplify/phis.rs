@@ -1,6 +1,7 @@
 //! Phis that need not be.
 
 use super::{Simplify, Sweep};
+use crate::analysis::legality::may_be_poison;
 use smallvec::SmallVec;
 use spirv_opt_core::{Block, Id, Inst, Op};
 
@@ -54,6 +55,11 @@ impl Sweep<'_> {
         home.is_none_or(|home| home != block && self.dominators.dominates(home, block))
     }
 
+    /// Poison is worse than an undefined value.
+    fn may_replace_undefined(&self, value: Id, block: Block) -> bool {
+        self.is_available_before(value, block) && !may_be_poison(self.ctx, value)
+    }
+
     /// The one value that `phi` takes, apart from itself and from undefined ones.
     fn only_value(&mut self, phi: Inst, block: Block) -> Option<Id> {
         let (mut found, mut is_partly_undefined) = (None, false);
@@ -68,7 +74,7 @@ impl Sweep<'_> {
         }
         match found {
             Some(value) if is_partly_undefined => {
-                self.is_available_before(value, block).then_some(value)
+                self.may_replace_undefined(value, block).then_some(value)
             }
             Some(value) => Some(value),
             None => self
@@ -81,7 +87,7 @@ impl Sweep<'_> {
     /// The one value that enters a group of phis which otherwise only feed each other.
     fn only_value_of_web(&self, first: Inst, block: Block) -> Option<Id> {
         let mut web: SmallVec<[Inst; 8]> = SmallVec::from_slice(&[first]);
-        let (mut found, mut next) = (None, 0);
+        let (mut found, mut next, mut is_partly_undefined) = (None, 0, false);
         while let Some(&phi) = web.get(next) {
             for (value, _) in self.ctx.phi_entries(phi).take(MAX_WEB + 1) {
                 match self
@@ -91,7 +97,7 @@ impl Sweep<'_> {
                 {
                     Some(inner) if web.contains(&inner) => {}
                     Some(inner) => web.push(inner),
-                    None if self.ctx.def_op(value) == Op::Undef => {}
+                    None if self.ctx.def_op(value) == Op::Undef => is_partly_undefined = true,
                     None if *found.get_or_insert(value) != value => return None,
                     None => {}
                 }
@@ -101,7 +107,13 @@ impl Sweep<'_> {
             }
             next += 1;
         }
-        found.filter(|value| self.is_available_before(*value, block))
+        found.filter(|value| {
+            if is_partly_undefined {
+                self.may_replace_undefined(*value, block)
+            } else {
+                self.is_available_before(*value, block)
+            }
+        })
     }
 
     /// A boolean phi that is true exactly when the branch before it was taken is that condition.
