@@ -14,6 +14,7 @@ pub mod operand;
 mod options;
 mod pass;
 pub mod print;
+#[expect(dead_code, unused_imports, reason = "the conformance rules use these")]
 mod validate;
 
 pub use analysis::{
@@ -33,6 +34,7 @@ pub use spirv_opt_grammar::{
     BuiltIn, Capability, DebugOp, Decoration, Effects, ExecutionMode, ExecutionModel, ExtSet,
     GlslOp, Op, StorageClass, Version,
 };
+pub use validate::{Client, DescriptorLayout, Profile, ValidatorOptions, Violation, ViolationKind};
 
 /// An array of operand words from any mix of ids, enumerants and numbers.
 #[macro_export]

@@ -14,6 +14,18 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
+//! A [`Validator`] lists the rules that a module breaks in a [`TargetEnv`].
+//!
+//! ```
+//! use spirv_opt_rs::{Validator, ViolationKind};
+//!
+//! # let shader = std::fs::read("../../tests/shaders/pbr.frag.spv")?;
+//! let validator = Validator::new().with_target_env("vulkan1.3".parse()?);
+//! assert!(validator.validate_bytes(&shader).is_empty());
+//! assert_eq!(validator.validate_bytes(&shader[..21])[0].kind(), ViolationKind::Encoding);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
 //! A [`Pass`] of your own edits an [`IrContext`]. Add it with [`Optimizer::with_pass`], or run it
 //! with [`run_passes`], alone or among [`builtin_passes`].
 //!
@@ -64,6 +76,7 @@ mod optimizer;
 mod report;
 mod specializer;
 mod target_env;
+mod validator;
 
 pub use flags::{Flag, builtin_passes, flags};
 pub use optimizer::{Optimizer, Preset};
@@ -77,9 +90,11 @@ pub use spirv_opt_core::{
     Location, MAX_ID_BOUND, MAX_MODULE_BYTES, Merge, Observer, Op, Options, Outcome, Pass, Result,
     Section, StorageClass, Structure, Type, Use, Version, View, run_passes, words,
 };
+pub use spirv_opt_core::{DescriptorLayout, ValidatorOptions, Violation, ViolationKind};
 pub use spirv_opt_passes::Argument;
 pub use spirv_opt_text::{AssembleError, Assembler, Disassembler, assemble, disassemble};
 pub use target_env::TargetEnv;
+pub use validator::Validator;
 
 /// What really differs between two modules, whatever their ids.
 pub mod diff {

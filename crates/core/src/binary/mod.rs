@@ -11,4 +11,4 @@ pub const MAX_MODULE_BYTES: usize = 1 << 30;
 /// be raised this far.
 pub const MAX_ID_BOUND: u32 = 1 << 26;
 
-const HEADER_WORDS: usize = 5;
+pub(crate) const HEADER_WORDS: usize = 5;

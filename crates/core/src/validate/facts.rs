@@ -1,23 +1,23 @@
 //! What the sweep knows about each id.
 
 use super::report::Fault;
-use super::{Check, Current, Validator};
+use super::{Check, Current, Sweep};
 use crate::{Id, Op};
 use std::fmt;
 
 /// Where an id is defined: nowhere yet, at module scope, or in a block. Blocks are numbered through
 /// the whole module, and a parameter counts as defined in its function's first block.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Site(pub(super) u32);
+pub(crate) struct Site(pub(crate) u32);
 
 impl Site {
-    pub(super) const NOWHERE: Site = Site(0);
-    pub(super) const MODULE: Site = Site(1);
+    pub(crate) const NOWHERE: Site = Site(0);
+    pub(crate) const MODULE: Site = Site(1);
 }
 
 /// What the components of a scalar or vector are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     Bool,
     Int,
     Float,
@@ -39,38 +39,38 @@ impl fmt::Display for Kind {
 /// A scalar or vector type in four bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(align(4))]
-pub(super) struct Shape {
-    pub(super) kind: Kind,
-    pub(super) width: u8,
-    pub(super) lanes: u8,
-    pub(super) signed: bool,
+pub(crate) struct Shape {
+    pub(crate) kind: Kind,
+    pub(crate) width: u8,
+    pub(crate) lanes: u8,
+    pub(crate) signed: bool,
 }
 
 impl Shape {
-    pub(super) const OTHER: Shape = Shape { kind: Kind::Other, width: 0, lanes: 0, signed: false };
+    pub(crate) const OTHER: Shape = Shape { kind: Kind::Other, width: 0, lanes: 0, signed: false };
 
     #[inline]
-    pub(super) fn is_scalar(self, kind: Kind) -> bool {
+    pub(crate) fn is_scalar(self, kind: Kind) -> bool {
         self.kind == kind && self.lanes == 1
     }
 
     #[inline]
-    pub(super) fn is_vector(self) -> bool {
+    pub(crate) fn is_vector(self) -> bool {
         self.lanes > 1
     }
 
     #[inline]
-    pub(super) fn is_number(self) -> bool {
+    pub(crate) fn is_number(self) -> bool {
         matches!(self.kind, Kind::Int | Kind::Float)
     }
 
     /// Whether it has `lanes` components of `kind` and `width`, signed or not.
     #[inline]
-    pub(super) fn is(self, kind: Kind, width: u8, lanes: u8) -> bool {
+    pub(crate) fn is(self, kind: Kind, width: u8, lanes: u8) -> bool {
         (self.kind, self.width, self.lanes) == (kind, width, lanes)
     }
 
-    pub(super) fn bits(self) -> u32 {
+    pub(crate) fn bits(self) -> u32 {
         u32::from(self.width) * u32::from(self.lanes)
     }
 }
@@ -78,7 +78,7 @@ impl Shape {
 bitflags::bitflags! {
     /// What is unusual about an id. A value inherits the traits of its type.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub(super) struct Traits: u16 {
+    pub(crate) struct Traits: u16 {
         /// A type, label, function, string or anything else that has no value.
         const NOT_A_VALUE = 1 << 0;
         const TYPE = 1 << 1;
@@ -105,18 +105,18 @@ bitflags::bitflags! {
 
 /// What rules ask about an id.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Fact {
+pub(crate) struct Fact {
     /// The type of a value, or [`Id::NONE`].
-    pub(super) ty: Id,
-    pub(super) site: Site,
+    pub(crate) ty: Id,
+    pub(crate) site: Site,
     /// The shape of a type, or of a value's type.
-    pub(super) shape: Shape,
-    pub(super) traits: Traits,
-    pub(super) op: Op,
+    pub(crate) shape: Shape,
+    pub(crate) traits: Traits,
+    pub(crate) op: Op,
 }
 
 impl Fact {
-    pub(super) const UNDEFINED: Fact = Fact {
+    pub(crate) const UNDEFINED: Fact = Fact {
         ty: Id::NONE,
         site: Site::NOWHERE,
         shape: Shape::OTHER,
@@ -125,41 +125,41 @@ impl Fact {
     };
 }
 
-impl Validator<'_> {
+impl Sweep<'_> {
     #[inline(always)]
-    pub(super) fn fact(&self, id: Id) -> &Fact {
+    pub(crate) fn fact(&self, id: Id) -> &Fact {
         self.facts.get(id.index()).unwrap_or(&Fact::UNDEFINED)
     }
 
     #[inline(always)]
-    pub(super) fn type_of(&self, value: Id) -> Id {
+    pub(crate) fn type_of(&self, value: Id) -> Id {
         self.fact(value).ty
     }
 
     #[inline(always)]
-    pub(super) fn shape(&self, id: Id) -> Shape {
+    pub(crate) fn shape(&self, id: Id) -> Shape {
         self.fact(id).shape
     }
 
     #[inline(always)]
-    pub(super) fn op_of(&self, id: Id) -> Op {
+    pub(crate) fn op_of(&self, id: Id) -> Op {
         self.fact(id).op
     }
 
     #[inline(always)]
-    pub(super) fn has(&self, id: Id, traits: Traits) -> bool {
+    pub(crate) fn has(&self, id: Id, traits: Traits) -> bool {
         self.fact(id).traits.intersects(traits)
     }
 
     /// Whether `id` is a constant, or a specialization constant.
     #[inline]
-    pub(super) fn is_any_constant(&self, id: Id) -> bool {
+    pub(crate) fn is_any_constant(&self, id: Id) -> bool {
         let op = self.op_of(id);
         op.is_constant() || op.is_spec_constant()
     }
 
     /// Whether `id` is a constant of a signed type, and below zero.
-    pub(super) fn is_negative(&self, id: Id) -> bool {
+    pub(crate) fn is_negative(&self, id: Id) -> bool {
         let shape = self.shape(id);
         shape.signed
             && self.ctx.constant_bits(id).is_some_and(|bits| bits >> (shape.width - 1) != 0)
@@ -167,13 +167,13 @@ impl Validator<'_> {
 
     /// The component type of a vector, or a scalar type itself.
     #[inline]
-    pub(super) fn component(&self, ty: Id) -> Id {
+    pub(crate) fn component(&self, ty: Id) -> Id {
         self.ctx.lanes(ty).0
     }
 
     /// Records the result of `it`, if it has one.
     #[inline(always)]
-    pub(super) fn define(&mut self, it: &Current<'_>) -> Check {
+    pub(crate) fn define(&mut self, it: &Current<'_>) -> Check {
         if it.result == Id::NONE {
             return Ok(());
         }
@@ -188,7 +188,7 @@ impl Validator<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn record(&mut self, it: &Current<'_>, fact: Fact) -> Check {
+    pub(crate) fn record(&mut self, it: &Current<'_>, fact: Fact) -> Check {
         // Found at the first definition, so that the facts never disagree with the context.
         let (id, last) = (it.result, self.ctx.def(it.result));
         match self.facts.get_mut(id.index()) {
@@ -203,27 +203,27 @@ impl Validator<'_> {
     }
 
     #[inline]
-    pub(super) fn mark(&mut self, id: Id, traits: Traits) {
+    pub(crate) fn mark(&mut self, id: Id, traits: Traits) {
         if let Some(fact) = self.facts.get_mut(id.index()) {
             fact.traits |= traits;
         }
     }
 
     #[inline(always)]
-    pub(super) fn expect_type(&self, value: Id, ty: Id) -> Check {
+    pub(crate) fn expect_type(&self, value: Id, ty: Id) -> Check {
         require!(self.type_of(value) == ty && ty != Id::NONE, "{value} must have the type {ty}");
         Ok(())
     }
 
     #[inline(always)]
-    pub(super) fn expect_scalar(&self, value: Id, kind: Kind) -> Check {
+    pub(crate) fn expect_scalar(&self, value: Id, kind: Kind) -> Check {
         require!(self.shape(value).is_scalar(kind), "{value} must be a scalar of {kind} type");
         Ok(())
     }
 
     /// Requires `lanes` components of `kind` and `width`, of a value or of a type.
     #[inline]
-    pub(super) fn expect_shape(&self, id: Id, kind: Kind, width: u8, lanes: u8) -> Check {
+    pub(crate) fn expect_shape(&self, id: Id, kind: Kind, width: u8, lanes: u8) -> Check {
         require!(
             self.shape(id).is(kind, width, lanes),
             "{id} must have {lanes} {kind} component(s) of {width} bits"
@@ -235,19 +235,19 @@ impl Validator<'_> {
 impl Current<'_> {
     /// Requires the result to be a scalar or vector of `kind`.
     #[inline(always)]
-    pub(super) fn expect_result(&self, kind: Kind) -> Check {
+    pub(crate) fn expect_result(&self, kind: Kind) -> Check {
         require!(self.shape.kind == kind, "the result must be a scalar or vector of {kind} type");
         Ok(())
     }
 
     #[inline]
-    pub(super) fn expect_scalar_result(&self, kind: Kind) -> Check {
+    pub(crate) fn expect_scalar_result(&self, kind: Kind) -> Check {
         require!(self.shape.is_scalar(kind), "the result must be a scalar of {kind} type");
         Ok(())
     }
 
     #[inline(always)]
-    pub(super) fn expect_result_type(&self, ty: Id) -> Check {
+    pub(crate) fn expect_result_type(&self, ty: Id) -> Check {
         require!(self.ty == ty, "the result type must be {ty}");
         Ok(())
     }

@@ -1,13 +1,10 @@
 //! Type declarations.
 
-use super::facts::{Fact, Kind, Shape, Site, Traits};
-use super::{Check, Current, Validator, each_id};
+use crate::validate::facts::{Fact, Kind, Shape, Site, Traits};
+use crate::validate::report::within;
+use crate::validate::{Check, Current, Sweep, each_id};
 use crate::{Capability, Id, Inst, Op, StorageClass, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
-
-const MAX_STRUCT_MEMBERS: usize = 16383;
-const MAX_STRUCT_DEPTH: u32 = 255;
-const MAX_PARAMETERS: usize = 255;
 
 /// The traits that an array or struct takes from what it holds.
 const INHERITED: Traits =
@@ -15,17 +12,18 @@ const INHERITED: Traits =
 
 /// What the declarations so far oblige the rest of the module to.
 #[derive(Default)]
-pub(super) struct Declared<'a> {
+pub(crate) struct Declared<'a> {
     /// The types that may be declared only once.
     unique: FxHashSet<(Op, &'a [u32])>,
     /// The depth of each struct that has a struct as a member.
     struct_depths: FxHashMap<Id, u32>,
     /// The uses that came before their definitions.
-    pub(super) forward_references: Vec<(Inst, Id)>,
+    pub(crate) forward_references: Vec<(Inst, Id)>,
+    pub(crate) bodiless_functions: Vec<Id>,
 }
 
-impl<'a> Validator<'a> {
-    pub(super) fn forward_pointer(&mut self, it: &Current<'a>) -> Check {
+impl<'a> Sweep<'a> {
+    pub(crate) fn forward_pointer(&mut self, it: &Current<'a>) -> Check {
         let [pointer, class] = it.ids();
         let Type::Pointer { class: declared, pointee } = self.ctx.ty(pointer) else {
             reject!("{pointer} is not a pointer type");
@@ -41,7 +39,7 @@ impl<'a> Validator<'a> {
         Ok(())
     }
 
-    pub(super) fn type_declaration(&mut self, it: &Current<'a>) -> Check {
+    pub(crate) fn type_declaration(&mut self, it: &Current<'a>) -> Check {
         self.defined_operands(it)?;
         let may_repeat = matches!(
             it.op,
@@ -187,10 +185,7 @@ impl<'a> Validator<'a> {
             Op::TypeFunction => {
                 self.expect_declared_type(first)?;
                 let parameters = &it.operands[1..];
-                require!(
-                    parameters.len() <= MAX_PARAMETERS,
-                    "the limit is {MAX_PARAMETERS} parameters"
-                );
+                within(parameters.len(), self.options.max_function_args, "parameters")?;
                 each_id(parameters).try_for_each(|it| self.part_traits(it).map(drop))?;
                 Traits::empty()
             }
@@ -239,10 +234,7 @@ impl<'a> Validator<'a> {
     }
 
     fn struct_type(&mut self, it: &Current<'a>) -> Check<Traits> {
-        require!(
-            it.operands.len() <= MAX_STRUCT_MEMBERS,
-            "the limit is {MAX_STRUCT_MEMBERS} members"
-        );
+        within(it.operands.len(), self.options.max_struct_members, "members")?;
         let (mut traits, mut depth) = (Traits::empty(), 1);
         for member in each_id(it.operands) {
             traits |= self.part_traits(member)?;
@@ -250,7 +242,7 @@ impl<'a> Validator<'a> {
                 depth = depth.max(1 + self.declared.struct_depths.get(&member).unwrap_or(&1));
             }
         }
-        require!(depth <= MAX_STRUCT_DEPTH, "structs nest at most {MAX_STRUCT_DEPTH} deep");
+        within(depth as usize, self.options.max_struct_depth, "levels of structs")?;
         if depth > 1 {
             self.declared.struct_depths.insert(it.result, depth);
         }

@@ -1,18 +1,18 @@
 //! Instructions that build composites and take them apart.
 
 use super::arithmetic::Matrix;
-use super::facts::{Kind, Traits};
-use super::{Check, Current, Validator, each_id};
-use crate::{Id, Op, Type};
+use crate::validate::facts::{Kind, Traits};
+use crate::validate::{Check, Current, Sweep, each_id};
+use crate::{Capability, Id, Op, Type};
 use rustc_hash::FxHashSet;
 
-pub(super) const MAX_INDICES: usize = 255;
+const MAX_INDICES: usize = 255;
 const UNDEFINED_COMPONENT: u32 = u32::MAX;
 
-impl<'a> Validator<'a> {
+impl<'a> Sweep<'a> {
     /// The type of part `index` of the composite type `ty`, which must have such a part.
     #[inline]
-    pub(super) fn part_type(&self, ty: Id, index: u32) -> Check<Id> {
+    pub(crate) fn part_type(&self, ty: Id, index: u32) -> Check<Id> {
         let part = self.ctx.part_type(ty, index);
         require!(
             part != Id::NONE && self.ctx.part_count(ty).is_none_or(|count| index < count),
@@ -22,7 +22,7 @@ impl<'a> Validator<'a> {
     }
 
     /// Requires one operand for each part of the result.
-    pub(super) fn expect_part_count(&self, it: &Current<'a>) -> Check {
+    pub(crate) fn expect_part_count(&self, it: &Current<'a>) -> Check {
         let count = match self.op_of(it.ty) {
             Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => Some(1),
             Op::TypeArray | Op::TypeVectorIdEXT | Op::TypeTensorARM => self.ctx.part_count(it.ty),
@@ -48,7 +48,7 @@ impl<'a> Validator<'a> {
     }
 
     #[inline]
-    pub(super) fn composite(&self, it: &Current<'a>, is_exotic: bool) -> Check {
+    pub(crate) fn composite(&self, it: &Current<'a>, is_exotic: bool) -> Check {
         let [first, second, third] = it.ids();
         require!(
             !self.has(it.ty, Traits::STORAGE_ONLY) || it.op == Op::CopyObject,
@@ -123,7 +123,8 @@ impl<'a> Validator<'a> {
             given += u32::from(self.shape(part).lanes);
         }
         require!(
-            given == count && it.operands.len() > 1,
+            given == count
+                && (it.operands.len() > 1 || self.features.has(Capability::LongVectorEXT)),
             "the vector needs {count} components from two or more operands"
         );
         Ok(())
@@ -147,7 +148,7 @@ impl<'a> Validator<'a> {
     }
 
     /// Whether two types are the same but for the ids of the arrays and structs in them.
-    pub(super) fn match_logically(&self, left: Id, right: Id) -> bool {
+    pub(crate) fn match_logically(&self, left: Id, right: Id) -> bool {
         let (mut pending, mut seen) = (vec![(left, right)], FxHashSet::default());
         while let Some((left, right)) = pending.pop() {
             if left == right || !seen.insert((left, right)) {

@@ -1,9 +1,9 @@
 //! Functions, their blocks, and the rule that each instruction in them gets.
 
-use super::entry_points::Stages;
-use super::facts::{Fact, Kind, Shape, Site, Traits};
-use super::{Check, Current, Validator, each_id};
 use crate::grammar::{AddressingModel, Class};
+use crate::validate::facts::{Fact, Kind, Shape, Site, Traits};
+use crate::validate::stages::Limit;
+use crate::validate::{Check, Current, Sweep, each_id};
 use crate::{Capability, ExtSet, Id, Inst, Op, Section, StorageClass, Type};
 
 /// What may still come at this point of a block.
@@ -14,8 +14,8 @@ enum Head {
     Over,
 }
 
-impl<'a> Validator<'a> {
-    pub(super) fn functions(&mut self) -> Check {
+impl<'a> Sweep<'a> {
+    pub(crate) fn functions(&mut self) -> Check {
         let mut has_definitions = false;
         for inst in self.ctx.section(Section::Functions) {
             self.check(inst, |this, it| match it.op {
@@ -66,7 +66,7 @@ impl<'a> Validator<'a> {
         if self.has(returns, Traits::LOGICAL_POINTER) {
             self.logical_pointers(it)?;
         }
-        self.usage.begin_function();
+        self.usage.begin_function(it.result);
         self.begin_flow(it.result, returns)?;
 
         let mut parameters = each_id(parameters);
@@ -92,14 +92,17 @@ impl<'a> Validator<'a> {
         }
         require!(is_ended, "the function has no OpFunctionEnd");
         self.end_flow()?;
-        self.usage.end_function(it.result, blocks > 0);
+        self.usage.end_function();
+        if blocks == 0 {
+            self.declared.bodiless_functions.push(it.result);
+        }
         Ok(blocks > 0)
     }
 
     fn block(&mut self, label: Id, mut head: Head) -> Check {
         self.site = self.fact(label).site;
         for inst in self.ctx.insts(label) {
-            self.check(inst, |this, it| {
+            self.check_and_go_on(inst, |this, it| {
                 if head != Head::Over || it.op == Op::Phi || it.op.is_variable() {
                     head = this.head_after(head, it)?;
                 }
@@ -160,7 +163,7 @@ impl<'a> Validator<'a> {
         }
     }
 
-    pub(super) fn operation(&mut self, it: &Current<'a>, is_exotic: bool) -> Check {
+    pub(crate) fn operation(&mut self, it: &Current<'a>, is_exotic: bool) -> Check {
         let class = it.op.class();
         match class {
             Class::Arithmetic | Class::Bit | Class::Relational | Class::Conversion if is_exotic => {
@@ -175,10 +178,12 @@ impl<'a> Validator<'a> {
             Class::Atomic => self.atomic(it),
             Class::NonUniform => self.non_uniform(it),
             Class::Derivative => {
-                self.usage.limit(Stages::WithDerivatives, it.inst);
+                self.usage.limit(Limit::DERIVATIVES, it.inst);
                 it.expect_result(Kind::Float)?;
                 self.expect_type(it.ids::<1>()[0], it.ty)
             }
+            // Front ends put it where it is used.
+            _ if it.op == Op::ConstantPipeStorage => Ok(()),
             Class::Type | Class::Constant | Class::SpecConstant | Class::Annotation => {
                 reject!("{} cannot be in a function", it.op)
             }
@@ -198,10 +203,10 @@ impl<'a> Validator<'a> {
             }
             Op::Undef => self.undef(it)?,
             Op::Kill | Op::TerminateInvocation | Op::DemoteToHelperInvocation => {
-                self.usage.limit(Stages::Fragment, it.inst);
+                self.usage.limit(Limit::FRAGMENT, it.inst);
             }
             Op::EmitVertex | Op::EndPrimitive | Op::EmitStreamVertex | Op::EndStreamPrimitive => {
-                self.usage.limit(Stages::Geometry, it.inst);
+                self.usage.limit(Limit::GEOMETRY, it.inst);
             }
             Op::ControlBarrier | Op::MemoryBarrier => self.barrier(it)?,
             op => {
@@ -219,7 +224,7 @@ impl<'a> Validator<'a> {
         let Some(Type::Function { returns, parameters }) = signature else {
             reject!("{callee} is not a function");
         };
-        self.usage.note_use(callee);
+        self.usage.note_use(callee, it.inst);
         it.expect_result_type(returns)?;
         require!(
             arguments.len() == parameters.len(),
@@ -228,7 +233,7 @@ impl<'a> Validator<'a> {
         );
         for (argument, ty) in each_id(arguments).zip(each_id(parameters)) {
             let traits = self.operand(it, argument)?;
-            if !(self.ctx.options().before_hlsl_legalization && self.points_to_like(argument, ty)) {
+            if !(self.options.before_hlsl_legalization && self.points_to_like(argument, ty)) {
                 self.expect_type(argument, ty)?;
             }
             if traits.contains(Traits::LOGICAL_POINTER) {

@@ -1,13 +1,14 @@
 //! Extended instructions, and the types of those in `GLSL.std.450`.
 
-use super::entry_points::Stages;
-use super::facts::{Kind, Site, Traits};
-use super::{Check, Current, Validator, each_id, ids_of};
+use crate::validate::facts::{Kind, Site, Traits};
+use crate::validate::report::About;
+use crate::validate::stages::Limit;
+use crate::validate::{Check, Current, Sweep, ViolationKind, each_id, ids_of};
 use crate::{ExtSet, GlslOp, Id, Op, StorageClass, Type};
 
-impl<'a> Validator<'a> {
+impl<'a> Sweep<'a> {
     /// An extended instruction, wherever it stands.
-    pub(super) fn extended(&mut self, it: &Current<'a>) -> Check {
+    pub(crate) fn extended(&mut self, it: &Current<'a>) -> Check {
         let [import] = it.ids();
         let Some(extended) = self.ctx.ext_inst(it.inst) else {
             reject!("{import} is not an imported set")
@@ -25,7 +26,7 @@ impl<'a> Validator<'a> {
             require!(it.op == Op::ExtInst, "only non-semantic instructions can refer forward");
         }
         if set.is_debug_info() {
-            return self.debug_info(it, extended);
+            return self.debug_info(it, extended).about(ViolationKind::DebugInfo);
         }
         require!(
             self.ctx.block_of(it.inst).is_some()
@@ -120,8 +121,8 @@ impl<'a> Validator<'a> {
             GlslOp::InterpolateAtCentroid
             | GlslOp::InterpolateAtSample
             | GlslOp::InterpolateAtOffset => {
-                self.usage.limit(Stages::Fragment, it.inst);
-                if !self.ctx.options().before_hlsl_legalization {
+                self.usage.limit(Limit::FRAGMENT, it.inst);
+                if !self.options.before_hlsl_legalization {
                     let pointer = self.pointer(x)?;
                     require!(pointer.class == StorageClass::Input, "{x} must point to an input");
                     it.expect_result_type(pointer.pointee)?;

@@ -1,8 +1,8 @@
 //! Where the instructions of the debug-info sets stand, and what they refer to.
 
-use super::facts::{Kind, Site, Traits};
-use super::{Check, Current, Validator, each_id, ids_of};
 use crate::grammar::Quantifier;
+use crate::validate::facts::{Kind, Site, Traits};
+use crate::validate::{Check, Current, Sweep, each_id, ids_of};
 use crate::{DebugOp, ExtInst, ExtSet, Id, Op};
 
 /// What an operand of a debug instruction must be.
@@ -61,8 +61,8 @@ fn signature(op: DebugOp) -> &'static [Want] {
     }
 }
 
-impl<'a> Validator<'a> {
-    pub(super) fn debug_info(&self, it: &Current<'a>, extended: ExtInst<'a>) -> Check {
+impl<'a> Sweep<'a> {
+    pub(crate) fn debug_info(&self, it: &Current<'a>, extended: ExtInst<'a>) -> Check {
         let op = DebugOp(extended.number);
         let is_local = matches!(
             op,

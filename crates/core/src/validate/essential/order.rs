@@ -1,12 +1,13 @@
 //! The order of the sweep, and which instructions belong in which section.
 
-use super::facts::Traits;
-use super::{Check, Current, Validator};
 use crate::grammar::{Class, MemoryModel};
+use crate::validate::facts::Traits;
+use crate::validate::report::About;
+use crate::validate::{Check, Current, Sweep, ViolationKind};
 use crate::{Capability, ExtSet, Op, Section};
 
-impl<'a> Validator<'a> {
-    pub(super) fn module(&mut self) -> Check {
+impl<'a> Sweep<'a> {
+    pub(crate) fn module(&mut self) -> Check {
         let ctx = self.ctx;
         for &section in Section::ALL.iter().filter(|it| **it < Section::Globals) {
             for inst in ctx.section(section) {
@@ -16,7 +17,10 @@ impl<'a> Validator<'a> {
         let models = ctx.section(Section::MemoryModel).filter(|it| ctx.op(*it) == Op::MemoryModel);
         require!(models.count() == 1, "a module must have exactly one OpMemoryModel");
         for inst in ctx.section(Section::Globals) {
-            self.check(inst, Self::global)?;
+            match ctx.op(inst).class() {
+                Class::Type => self.check(inst, Self::global)?,
+                _ => self.check_and_go_on(inst, Self::global)?,
+            }
         }
         self.functions()?;
         self.forward_references()?;
@@ -27,7 +31,7 @@ impl<'a> Validator<'a> {
     /// An instruction before the types. Most refer forward, so their operands are checked later.
     #[inline]
     fn preamble(&mut self, section: Section, it: &Current<'a>) -> Check {
-        require!(Section::of(it.op) == section, "{} is out of order in the module", it.op);
+        expect_section(it.op, section).about(ViolationKind::ModuleLayout)?;
         self.enabled(it)?;
         self.define(it)?;
         match (it.op, it.operands) {
@@ -55,7 +59,7 @@ impl<'a> Validator<'a> {
     }
 
     fn global(&mut self, it: &Current<'a>) -> Check {
-        require!(Section::of(it.op) == Section::Globals, "{} is out of order in the module", it.op);
+        expect_section(it.op, Section::Globals).about(ViolationKind::ModuleLayout)?;
         self.enabled(it)?;
         match (it.op, it.op.class()) {
             (Op::TypeForwardPointer, _) => return self.forward_pointer(it),
@@ -78,7 +82,7 @@ impl<'a> Validator<'a> {
         Ok(())
     }
 
-    pub(super) fn line(&self, it: &Current<'a>) -> Check {
+    pub(crate) fn line(&self, it: &Current<'a>) -> Check {
         let [file] = it.ids();
         require!(
             it.op == Op::NoLine || self.op_of(file) == Op::String,
@@ -88,9 +92,15 @@ impl<'a> Validator<'a> {
     }
 }
 
+#[inline(always)]
+fn expect_section(op: Op, section: Section) -> Check {
+    require!(Section::of(op) == section, "{op} is out of order in the module");
+    Ok(())
+}
+
 /// Whether `op` comes from an extension. Only the rules that hold for any instruction apply to one
 /// that no rule names.
 #[inline]
-pub(super) fn is_from_extension(op: Op) -> bool {
+pub(crate) fn is_from_extension(op: Op) -> bool {
     op > Op::PtrDiff
 }

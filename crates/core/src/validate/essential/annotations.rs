@@ -1,8 +1,8 @@
 //! Names and decorations, and what each may be attached to.
 
-use super::facts::Traits;
-use super::report::Fault;
-use super::{Check, Current, Validator, each_id};
+use crate::validate::facts::Traits;
+use crate::validate::report::Fault;
+use crate::validate::{Check, Current, Sweep, each_id};
 use crate::{
     AppliedDecoration, BuiltIn, Capability, Decoration, Id, Op, Section, StorageClass, Type,
 };
@@ -11,8 +11,8 @@ use rustc_hash::FxHashSet;
 /// The decorations seen so far: the target, the member and the kind.
 type Seen = FxHashSet<(Id, Option<u32>, Decoration)>;
 
-impl<'a> Validator<'a> {
-    pub(super) fn annotations(&mut self) -> Check {
+impl<'a> Sweep<'a> {
+    pub(crate) fn annotations(&mut self) -> Check {
         let ctx = self.ctx;
         for inst in ctx.section(Section::Names) {
             let [target, member] = ctx.ids(inst);
@@ -25,7 +25,7 @@ impl<'a> Validator<'a> {
         let mut seen = Seen::default();
         seen.reserve(ctx.section(Section::Annotations).count());
         for inst in ctx.section(Section::Annotations) {
-            self.check(inst, |this, it| {
+            self.check_and_go_on(inst, |this, it| {
                 ctx.id_operands(inst).try_for_each(|id| this.expect_defined(id))?;
                 match ctx.as_decoration(inst) {
                     Some(decoration) => this.decoration(it, decoration, &mut seen),

@@ -1,10 +1,10 @@
 //! Variables, loads, stores and pointers.
 
-use super::composites::MAX_INDICES;
-use super::facts::{Kind, Site, Traits};
-use super::layout::is_from_extension;
-use super::{Check, Current, Validator, each_id};
+use super::order::is_from_extension;
 use crate::grammar::{AddressingModel, Class};
+use crate::validate::facts::{Kind, Site, Traits};
+use crate::validate::report::within;
+use crate::validate::{Check, Current, Sweep, each_id};
 use crate::{Capability, Id, Op, StorageClass, Type};
 
 const ALIGNED: u32 = 0x2;
@@ -13,15 +13,15 @@ const MAKE_VISIBLE: u32 = 0x10;
 const NON_PRIVATE: u32 = 0x20;
 
 #[derive(Clone, Copy)]
-pub(super) struct Pointer {
-    pub(super) class: StorageClass,
+pub(crate) struct Pointer {
+    pub(crate) class: StorageClass,
     /// [`Id::NONE`] for an untyped pointer.
-    pub(super) pointee: Id,
+    pub(crate) pointee: Id,
 }
 
-impl<'a> Validator<'a> {
+impl<'a> Sweep<'a> {
     #[inline(always)]
-    fn pointer_type(&self, ty: Id) -> Option<Pointer> {
+    pub(crate) fn pointer_type(&self, ty: Id) -> Option<Pointer> {
         match self.ctx.ty(ty) {
             Type::Pointer { class, pointee } => Some(Pointer { class, pointee }),
             _ => None,
@@ -30,14 +30,14 @@ impl<'a> Validator<'a> {
 
     /// The type of `value`, which must be a pointer.
     #[inline(always)]
-    pub(super) fn pointer(&self, value: Id) -> Check<Pointer> {
+    pub(crate) fn pointer(&self, value: Id) -> Check<Pointer> {
         let Some(pointer) = self.pointer_type(self.type_of(value)) else {
             reject!("{value} is not a pointer")
         };
         Ok(pointer)
     }
 
-    pub(super) fn variable(&mut self, it: &Current<'a>) -> Check {
+    pub(crate) fn variable(&mut self, it: &Current<'a>) -> Check {
         let Pointer { class, pointee } = self.pointer(it.result)?;
         require!(class.0 == it.operands[0], "the storage class must be {class}, as in the type");
         require!(
@@ -103,7 +103,7 @@ impl<'a> Validator<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn load(&self, it: &Current<'a>) -> Check {
+    pub(crate) fn load(&self, it: &Current<'a>) -> Check {
         let [source] = it.ids();
         let pointer = self.pointer(source)?;
         if pointer.pointee != Id::NONE {
@@ -111,7 +111,7 @@ impl<'a> Validator<'a> {
         }
         if self.has(it.ty, Traits::UNSIZED | Traits::LOGICAL_POINTER | Traits::STORAGE_ONLY) {
             require!(
-                !self.has(it.ty, Traits::UNSIZED) || self.ctx.options().before_hlsl_legalization,
+                !self.has(it.ty, Traits::UNSIZED) || self.options.before_hlsl_legalization,
                 "a runtime array cannot be loaded"
             );
             self.narrow_access(it.ty)?;
@@ -121,7 +121,7 @@ impl<'a> Validator<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn store(&self, it: &Current<'a>) -> Check {
+    pub(crate) fn store(&self, it: &Current<'a>) -> Check {
         let [target, value] = it.ids();
         let pointer = self.pointer(target)?;
         require!(
@@ -137,7 +137,7 @@ impl<'a> Validator<'a> {
         );
         let ty = self.type_of(value);
         if ty != pointer.pointee && pointer.pointee != Id::NONE {
-            let is_relaxed = self.ctx.options().relax_struct_store
+            let is_relaxed = self.options.relax_struct_store
                 && self.op_of(ty) == Op::TypeStruct
                 && self.match_logically(ty, pointer.pointee);
             require!(is_relaxed, "{value} must have the type {}", pointer.pointee);
@@ -184,7 +184,7 @@ impl<'a> Validator<'a> {
     }
 
     fn memory_operands(&self, class: StorageClass, access: &[u32], forbidden: u32) -> Check {
-        let [mask, alignment] = super::ids_of(access).map(Id::get);
+        let [mask, alignment] = crate::validate::ids_of(access).map(Id::get);
         require!(
             mask & forbidden == 0,
             "only a store makes memory available, and only a load visible"
@@ -209,6 +209,7 @@ impl<'a> Validator<'a> {
         } else {
             require!(
                 class != StorageClass::PhysicalStorageBuffer,
+                vuid = "PhysicalStorageBuffer64-04708",
                 "an access to {class} must be Aligned"
             );
         }
@@ -216,7 +217,7 @@ impl<'a> Validator<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn access_chain(&self, it: &Current<'a>) -> Check {
+    pub(crate) fn access_chain(&self, it: &Current<'a>) -> Check {
         self.walk_chain(it, &it.operands[1..])
     }
 
@@ -225,7 +226,7 @@ impl<'a> Validator<'a> {
         let [base] = it.ids();
         let (base, result) = (self.pointer(base)?, self.pointer(it.result)?);
         require!(base.class == result.class, "the result must point into {}", base.class);
-        require!(indices.len() <= MAX_INDICES, "the limit is {MAX_INDICES} indices");
+        within(indices.len(), self.options.max_access_chain_indexes, "indices")?;
         let mut ty = base.pointee;
         for index in each_id(indices) {
             self.expect_scalar(index, Kind::Int)?;
@@ -249,7 +250,7 @@ impl<'a> Validator<'a> {
         Ok(())
     }
 
-    pub(super) fn other_memory_operation(&mut self, it: &Current<'a>) -> Check {
+    pub(crate) fn other_memory_operation(&mut self, it: &Current<'a>) -> Check {
         let [first, second] = it.ids();
         match it.op {
             Op::Variable | Op::UntypedVariableKHR => self.variable(it)?,
@@ -293,7 +294,7 @@ impl<'a> Validator<'a> {
         Ok(())
     }
 
-    pub(super) fn pointer_conversion(&self, it: &Current<'a>, value: Id) -> Check {
+    pub(crate) fn pointer_conversion(&self, it: &Current<'a>, value: Id) -> Check {
         match it.op {
             Op::ConvertPtrToU => {
                 self.pointer(value)?;
@@ -319,7 +320,7 @@ impl<'a> Validator<'a> {
     }
 
     /// Checks what logical addressing lets an instruction do with the pointers it takes and gives.
-    pub(super) fn logical_pointers(&self, it: &Current<'a>) -> Check {
+    pub(crate) fn logical_pointers(&self, it: &Current<'a>) -> Check {
         let class_of = |ty| {
             self.pointer_type(ty)
                 .filter(|_| self.has(ty, Traits::LOGICAL_POINTER))

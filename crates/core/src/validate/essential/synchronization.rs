@@ -1,15 +1,15 @@
 //! Atomics, barriers and subgroup operations.
 
-use super::facts::Kind;
-use super::layout::is_from_extension;
-use super::{Check, Current, Validator, each_id};
+use super::order::is_from_extension;
 use crate::grammar::OperandKind;
+use crate::validate::facts::Kind;
+use crate::validate::{Check, Current, Sweep, each_id};
 use crate::{Capability, Id, Op, StorageClass};
 
 /// The bits of the memory semantics that say how accesses are ordered.
 const ORDERINGS: u32 = 0x1E;
 
-impl<'a> Validator<'a> {
+impl<'a> Sweep<'a> {
     /// The value of a scope or of memory semantics, unless it is computed.
     fn selector(&self, id: Id) -> Check<Option<u32>> {
         self.expect_shape(id, Kind::Int, 32, 1)?;
@@ -37,19 +37,20 @@ impl<'a> Validator<'a> {
         if let Some(value) = self.selector(id)? {
             require!(
                 (value & ORDERINGS).count_ones() <= 1,
+                vuid = "MemorySemantics-10865",
                 "the semantics {id} have more than one ordering"
             );
         }
         Ok(())
     }
 
-    pub(super) fn barrier(&self, it: &Current<'a>) -> Check {
+    pub(crate) fn barrier(&self, it: &Current<'a>) -> Check {
         let (scopes, semantics) = it.operands.split_at(it.operands.len() - 1);
         each_id(scopes).try_for_each(|id| self.scope(id))?;
         each_id(semantics).try_for_each(|id| self.semantics(id))
     }
 
-    pub(super) fn atomic(&self, it: &Current<'a>) -> Check {
+    pub(crate) fn atomic(&self, it: &Current<'a>) -> Check {
         let [address, scope, semantics, unequal] = it.ids();
         let pointer = self.pointer(address)?;
         require!(
@@ -88,7 +89,7 @@ impl<'a> Validator<'a> {
         each_id(values).try_for_each(|value| self.expect_type(value, ty))
     }
 
-    pub(super) fn non_uniform(&self, it: &Current<'a>) -> Check {
+    pub(crate) fn non_uniform(&self, it: &Current<'a>) -> Check {
         if is_from_extension(it.op) {
             return Ok(());
         }

@@ -1,19 +1,20 @@
 //! The capabilities, extensions and version that each opcode and enumerant needs.
 
-use super::{Check, Current, Validator};
 use crate::grammar::{AddressingModel, Category, Entry, OperandKind};
+use crate::validate::report::About;
+use crate::validate::{Check, Current, Sweep, ValidatorOptions, ViolationKind};
 use crate::{
     BuiltIn, Capability, Decoration, Id, IdSet, IrContext, Op, Section, StorageClass, Version,
 };
 use rustc_hash::FxHashSet;
 
 /// What the module declares that it uses.
-pub(super) struct Features {
-    pub(super) version: Version,
-    pub(super) addressing: AddressingModel,
+pub(crate) struct Features {
+    pub(crate) version: Version,
+    pub(crate) addressing: AddressingModel,
     /// Whether logical addressing restricts pointers, and no option lifts that.
-    pub(super) restricts_pointers: bool,
-    pub(super) has_maximal_reconvergence: bool,
+    pub(crate) restricts_pointers: bool,
+    pub(crate) has_maximal_reconvergence: bool,
     /// The declared and implied capabilities, by number.
     capabilities: IdSet,
     extensions: FxHashSet<String>,
@@ -25,7 +26,7 @@ pub(super) struct Features {
 }
 
 impl Features {
-    pub(super) fn new(ctx: &IrContext) -> Self {
+    pub(crate) fn new(ctx: &IrContext, options: &ValidatorOptions) -> Self {
         let mut capabilities = IdSet::new();
         let mut pending: Vec<Capability> = ctx.capabilities().collect();
         while let Some(capability) = pending.pop() {
@@ -37,7 +38,7 @@ impl Features {
         }
         let extensions = ctx.section(Section::Extensions).filter(|it| ctx.op(*it) == Op::Extension);
         let extensions: FxHashSet<String> = extensions.map(|it| ctx.string_at(it, 0)).collect();
-        let (addressing, options) = (ctx.addressing_model(), ctx.options());
+        let addressing = ctx.addressing_model();
         Self {
             version: ctx.version(),
             addressing,
@@ -54,32 +55,32 @@ impl Features {
     }
 
     #[inline]
-    pub(super) fn has(&self, capability: Capability) -> bool {
+    pub(crate) fn has(&self, capability: Capability) -> bool {
         self.capabilities.contains(Id::new(capability.0))
     }
 
-    pub(super) fn has_any(&self, capabilities: &[Capability]) -> bool {
+    pub(crate) fn has_any(&self, capabilities: &[Capability]) -> bool {
         capabilities.iter().any(|it| self.has(*it))
     }
 
-    pub(super) fn has_extension(&self, name: &str) -> bool {
+    pub(crate) fn has_extension(&self, name: &str) -> bool {
         self.extensions.contains(name)
     }
 
     /// Whether the module is SPIR-V 1.`minor` or later.
     #[inline]
-    pub(super) fn since(&self, minor: u8) -> bool {
+    pub(crate) fn since(&self, minor: u8) -> bool {
         self.version >= Version::new(1, minor)
     }
 
     /// Whether any pointer can come from a phi or the like, however the options relax the rules.
-    pub(super) fn has_variable_pointers(&self) -> bool {
+    pub(crate) fn has_variable_pointers(&self) -> bool {
         self.addressing != AddressingModel::Logical
             || self.has(Capability::VariablePointersStorageBuffer)
     }
 
     /// Whether a pointer into `class` may be selected, returned, stored or compared.
-    pub(super) fn allows_variable_pointer(&self, class: StorageClass) -> bool {
+    pub(crate) fn allows_variable_pointer(&self, class: StorageClass) -> bool {
         match class {
             StorageClass::StorageBuffer => self.has(Capability::VariablePointersStorageBuffer),
             StorageClass::Workgroup => self.has(Capability::VariablePointers),
@@ -170,13 +171,13 @@ fn is_enumeration(kind: OperandKind) -> bool {
     matches!(kind.category(), Category::ValueEnum | Category::BitEnum)
 }
 
-impl Validator<'_> {
+impl Sweep<'_> {
     /// Checks that the module enables the opcode of `it` and each enumerant in it.
     #[inline(always)]
-    pub(super) fn enabled(&mut self, it: &Current<'_>) -> Check {
+    pub(crate) fn enabled(&mut self, it: &Current<'_>) -> Check {
         let has_enumerants = match self.features.opcodes.get(usize::from(it.op.0)) {
             Some(Some(known)) => *known,
-            _ => self.features.enable(it.op)?,
+            _ => self.features.enable(it.op).about(ViolationKind::Feature)?,
         };
         if has_enumerants { self.enumerants(it) } else { Ok(()) }
     }
@@ -195,7 +196,7 @@ impl Validator<'_> {
             }
             _ => true,
         };
-        if is_new { self.decode_enumerants(it) } else { Ok(()) }
+        if is_new { self.decode_enumerants(it).about(ViolationKind::Feature) } else { Ok(()) }
     }
 
     fn decode_enumerants(&self, it: &Current<'_>) -> Check {

@@ -1,8 +1,8 @@
 //! Image types and instructions.
 
-use super::entry_points::Stages;
-use super::facts::{Kind, Traits};
-use super::{Check, Current, Validator, ids_of};
+use crate::validate::facts::{Kind, Traits};
+use crate::validate::stages::Limit;
+use crate::validate::{Check, Current, Sweep, ids_of};
 use crate::{Capability, Id, Op, StorageClass, Type};
 
 const DIM_1D: u32 = 0;
@@ -82,7 +82,7 @@ fn classify(op: Op) -> Option<(Access, bool, bool)> {
     })
 }
 
-impl<'a> Validator<'a> {
+impl<'a> Sweep<'a> {
     fn image_of(&self, ty: Id) -> Check<Image> {
         let (Op::TypeImage, &[texel, dim, _depth, arrayed, multisampled, sampled, ..]) =
             (self.op_of(ty), self.ctx.def_operands(ty))
@@ -100,7 +100,7 @@ impl<'a> Validator<'a> {
         Ok(image)
     }
 
-    pub(super) fn image_type(&self, it: &Current<'a>) -> Check {
+    pub(crate) fn image_type(&self, it: &Current<'a>) -> Check {
         let [first] = it.ids();
         if let [_, _, depth, arrayed, multisampled, sampled, ..] = *it.operands {
             let shape = self.shape(first);
@@ -120,10 +120,10 @@ impl<'a> Validator<'a> {
         Ok(())
     }
 
-    pub(super) fn image(&mut self, it: &Current<'a>) -> Check {
+    pub(crate) fn image(&mut self, it: &Current<'a>) -> Check {
         if let Some((access, compares, projects)) = classify(it.op) {
             if access == Access::ImplicitLod {
-                self.usage.limit(Stages::WithDerivatives, it.inst);
+                self.usage.limit(Limit::DERIVATIVES, it.inst);
             }
             return self.texel_access(it, access, compares, projects);
         }
@@ -161,7 +161,7 @@ impl<'a> Validator<'a> {
                 it.expect_scalar_result(Kind::Int)
             }
             Op::ImageQueryLod => {
-                self.usage.limit(Stages::WithDerivatives, it.inst);
+                self.usage.limit(Limit::DERIVATIVES, it.inst);
                 self.sampled_type(first)?;
                 self.expect_shape(it.ty, Kind::Float, it.shape.width, 2)
             }
@@ -216,7 +216,8 @@ impl<'a> Validator<'a> {
         let (given, needed) = (self.shape(coordinate), image.axes() + layer + u32::from(projects));
         let kind = if uses_sampler { Kind::Float } else { Kind::Int };
         require!(
-            (given.kind == kind || (access == Access::ExplicitLod && given.is_number()))
+            (given.kind == kind
+                || (matches!(access, Access::ExplicitLod | Access::Write) && given.is_number()))
                 && u32::from(given.lanes) >= needed,
             "the coordinate must have at least {needed} {kind} component(s)"
         );
@@ -237,8 +238,8 @@ impl<'a> Validator<'a> {
             "an access has a Sample operand exactly if the image is multisampled"
         );
         require!(
-            access != Access::ExplicitLod || (mask & (LOD | GRAD)).count_ones() == 1,
-            "there must be either a Lod or a Grad operand"
+            access != Access::ExplicitLod || mask & (LOD | GRAD) != LOD | GRAD,
+            "there must be either a Lod or a Grad operand, not both"
         );
         require!(
             access != Access::ImplicitLod || mask & (LOD | GRAD) == 0,
@@ -273,7 +274,7 @@ impl<'a> Validator<'a> {
         Ok(())
     }
 
-    pub(super) fn texel_pointer(&self, it: &Current<'a>) -> Check {
+    pub(crate) fn texel_pointer(&self, it: &Current<'a>) -> Check {
         let [image, coordinate, sample] = it.ids();
         let (image, result) =
             (self.image_of(self.pointer(image)?.pointee)?, self.pointer(it.result)?);

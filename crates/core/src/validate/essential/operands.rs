@@ -1,9 +1,10 @@
 //! The rules for every use of an id: it is defined, it dominates the use, and it may be used so.
 
-use super::facts::{Site, Traits};
-use super::layout::is_from_extension;
-use super::{Check, Current, Validator};
+use super::order::is_from_extension;
 use crate::grammar::Class;
+use crate::validate::facts::{Site, Traits};
+use crate::validate::report::About;
+use crate::validate::{Check, Current, Sweep, ViolationKind};
 use crate::{Capability, DebugOp, ExtSet, Id, Op};
 
 /// The traits that restrict how a value is used.
@@ -13,10 +14,10 @@ const RESTRICTED: Traits = Traits::NOT_A_VALUE
     .union(Traits::INTERFACE)
     .union(Traits::NON_SEMANTIC);
 
-impl<'a> Validator<'a> {
+impl<'a> Sweep<'a> {
     /// Checks each id operand of `it`, and returns the union of their traits.
     #[inline(always)]
-    pub(super) fn defined_operands(&mut self, it: &Current<'a>) -> Check<Traits> {
+    pub(crate) fn defined_operands(&mut self, it: &Current<'a>) -> Check<Traits> {
         let mut traits = Traits::empty();
         for (word, is_id) in it.operands.iter().zip(self.ctx.id_mask(it.inst)) {
             if *is_id {
@@ -27,11 +28,11 @@ impl<'a> Validator<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn operand(&mut self, it: &Current<'a>, id: Id) -> Check<Traits> {
+    pub(crate) fn operand(&mut self, it: &Current<'a>, id: Id) -> Check<Traits> {
         let fact = self.fact(id);
         let (site, traits) = (fact.site, fact.traits);
         if site != self.site && site != Site::MODULE && !self.flow.dominates(site, self.site) {
-            self.unavailable_operand(it, id)?;
+            self.unavailable_operand(it, id).about(ViolationKind::Id)?;
         }
         if traits.intersects(RESTRICTED) {
             self.restricted_use(it, id)?;
@@ -73,28 +74,29 @@ impl<'a> Validator<'a> {
     }
 
     /// Checks that what was used before its definition did get one in the module.
-    pub(super) fn forward_references(&self) -> Check {
+    pub(crate) fn forward_references(&self) -> Check {
         let mut references = self.declared.forward_references.iter();
         references.try_for_each(|(inst, id)| self.expect_defined(*id).map_err(|it| it.at(*inst)))
     }
 
     #[inline]
-    pub(super) fn expect_defined(&self, id: Id) -> Check {
+    pub(crate) fn expect_defined(&self, id: Id) -> Check {
         require!(self.fact(id).site != Site::NOWHERE, "{id} is not defined");
         Ok(())
     }
 
-    pub(super) fn restricted_use(&mut self, it: &Current<'a>, id: Id) -> Check {
+    pub(crate) fn restricted_use(&mut self, it: &Current<'a>, id: Id) -> Check {
         let (fact, op) = (*self.fact(id), it.op);
         if fact.traits.contains(Traits::INTERFACE) && self.site != Site::MODULE {
-            self.usage.note_use(id);
+            self.usage.note_use(id, it.inst);
         }
         if fact.traits.contains(Traits::NOT_A_VALUE) {
             let is_allowed = op.is_ext_inst()
                 || op.is_type()
                 || is_from_extension(op)
                 || matches!(op, Op::Line | Op::Source | Op::SpecConstantOp | Op::SizeOf)
-                || (fact.op == Op::Function && takes_function(op));
+                || (fact.op == Op::Function && takes_function(op))
+                || (fact.op == Op::AliasScopeListDeclINTEL && has_memory_operands(op));
             require!(is_allowed, "{id} is not a value");
         } else if fact.traits.contains(Traits::STORAGE_ONLY) {
             require!(
@@ -132,4 +134,8 @@ fn takes_function(op: Op) -> bool {
     (Op::EnqueueKernel..=Op::GetKernelPreferredWorkGroupSizeMultiple).contains(&op)
         || matches!(op, Op::GetKernelLocalSizeForSubgroupCount | Op::GetKernelMaxNumSubgroups)
         || is_from_extension(op)
+}
+
+fn has_memory_operands(op: Op) -> bool {
+    matches!(op, Op::Load | Op::Store | Op::CopyMemory | Op::CopyMemorySized)
 }

@@ -1,19 +1,19 @@
 //! Arithmetic, bit, relational and conversion instructions.
 
-use super::facts::{Kind, Traits};
-use super::{Check, Current, Validator, each_id, ids_of};
+use crate::validate::facts::{Kind, Traits};
+use crate::validate::{Check, Current, Sweep, each_id, ids_of};
 use crate::{Capability, Id, Op, Type};
 
 /// A matrix type, or a vector as a matrix of one column.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Matrix {
-    pub(super) component: Id,
-    pub(super) rows: u32,
-    pub(super) columns: u32,
+pub(crate) struct Matrix {
+    pub(crate) component: Id,
+    pub(crate) rows: u32,
+    pub(crate) columns: u32,
 }
 
-impl<'a> Validator<'a> {
-    pub(super) fn matrix(&self, ty: Id) -> Check<Matrix> {
+impl<'a> Sweep<'a> {
+    pub(crate) fn matrix(&self, ty: Id) -> Check<Matrix> {
         let Type::Matrix { column, count } = self.ctx.ty(ty) else {
             reject!("{ty} is not a matrix type")
         };
@@ -31,13 +31,13 @@ impl<'a> Validator<'a> {
 
     /// Requires each of `operands` to have the result type.
     #[inline]
-    pub(super) fn expect_result_typed(&self, it: &Current<'a>, operands: &[u32]) -> Check {
+    pub(crate) fn expect_result_typed(&self, it: &Current<'a>, operands: &[u32]) -> Check {
         each_id(operands).try_for_each(|operand| self.expect_type(operand, it.ty))
     }
 
     /// Requires the result and `operands` to be integers that differ in signedness at most.
     #[inline]
-    pub(super) fn expect_like_integers(&self, it: &Current<'a>, operands: &[u32]) -> Check {
+    pub(crate) fn expect_like_integers(&self, it: &Current<'a>, operands: &[u32]) -> Check {
         it.expect_result(Kind::Int)?;
         each_id(operands)
             .try_for_each(|id| self.expect_shape(id, Kind::Int, it.shape.width, it.shape.lanes))
@@ -45,7 +45,7 @@ impl<'a> Validator<'a> {
 
     /// Requires `operand` to have as many components of `kind` as the result has.
     #[inline]
-    pub(super) fn expect_lanes(&self, it: &Current<'a>, operand: Id, kind: Kind) -> Check {
+    pub(crate) fn expect_lanes(&self, it: &Current<'a>, operand: Id, kind: Kind) -> Check {
         let (shape, lanes) = (self.shape(operand), it.shape.lanes);
         require!(
             (shape.kind, shape.lanes) == (kind, lanes),
@@ -55,7 +55,7 @@ impl<'a> Validator<'a> {
     }
 
     #[inline]
-    pub(super) fn arithmetic(&self, it: &Current<'a>) -> Check {
+    pub(crate) fn arithmetic(&self, it: &Current<'a>) -> Check {
         let [left, right] = it.ids();
         match it.op {
             Op::FNegate
@@ -124,7 +124,7 @@ impl<'a> Validator<'a> {
         Ok(())
     }
 
-    pub(super) fn bitwise(&self, it: &Current<'a>) -> Check {
+    pub(crate) fn bitwise(&self, it: &Current<'a>) -> Check {
         let [base, shift] = it.ids();
         match it.op {
             Op::BitwiseOr | Op::BitwiseXor | Op::BitwiseAnd | Op::Not => {
@@ -152,7 +152,7 @@ impl<'a> Validator<'a> {
         }
     }
 
-    pub(super) fn relational(&self, it: &Current<'a>) -> Check {
+    pub(crate) fn relational(&self, it: &Current<'a>) -> Check {
         let [left, right] = it.ids();
         if it.op == Op::Select {
             return self.select(it);
@@ -204,7 +204,7 @@ impl<'a> Validator<'a> {
         self.expect_result_typed(it, choices)
     }
 
-    pub(super) fn conversion(&self, it: &Current<'a>) -> Check {
+    pub(crate) fn conversion(&self, it: &Current<'a>) -> Check {
         let [value] = ids_of(it.operands);
         require!(
             !self.has(it.ty, Traits::STORAGE_ONLY)

@@ -1,13 +1,13 @@
 //! Constants, specialization constants and `OpUndef`.
 
-use super::facts::{Kind, Traits};
-use super::layout::is_from_extension;
-use super::{Check, Current, Validator, each_id};
+use super::order::is_from_extension;
 use crate::grammar::Class;
+use crate::validate::facts::{Kind, Traits};
+use crate::validate::{Check, Current, Sweep, each_id};
 use crate::{Capability, Op};
 
-impl<'a> Validator<'a> {
-    pub(super) fn constant(&mut self, it: &Current<'a>) -> Check {
+impl<'a> Sweep<'a> {
+    pub(crate) fn constant(&mut self, it: &Current<'a>) -> Check {
         require!(
             !self.has(it.ty, Traits::STORAGE_ONLY),
             "an 8- or 16-bit constant needs the arithmetic capability of its type"
@@ -36,7 +36,7 @@ impl<'a> Validator<'a> {
         }
     }
 
-    pub(super) fn undef(&self, it: &Current<'a>) -> Check {
+    pub(crate) fn undef(&self, it: &Current<'a>) -> Check {
         require!(
             !matches!(self.op_of(it.ty), Op::TypeVoid | Op::TypeFunction),
             "there are no values of the type {}",

@@ -4,16 +4,14 @@
 //! nesting depth. Here each block gets its innermost construct from its structural dominator, and
 //! each branch must stay in that construct or take one of its few exits.
 
-use super::Check;
 use super::control_flow::{BlockInfo, Graphs};
 use crate::analysis::Graph;
+use crate::validate::Check;
 use crate::{Block, Dominators, Id, IrContext};
-
-const MAX_NESTING: u32 = 1023;
 
 /// How a block ends.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Exit {
+pub(crate) enum Exit {
     Branch,
     Conditional,
     Switch,
@@ -23,9 +21,9 @@ pub(super) enum Exit {
 
 /// The blocks that a merge instruction names.
 #[derive(Clone, Copy)]
-pub(super) struct Header {
-    pub(super) merge: Block,
-    pub(super) continue_target: Option<Block>,
+pub(crate) struct Header {
+    pub(crate) merge: Block,
+    pub(crate) continue_target: Option<Block>,
 }
 
 /// The constructs around a point, by their headers.
@@ -62,13 +60,15 @@ struct Structured<'a> {
     graphs: &'a Graphs,
     dominators: Dominators,
     states: Vec<State>,
+    max_nesting: u32,
 }
 
 /// Checks one function. `block_of` gives the block that has a label.
-pub(super) fn check(
+pub(crate) fn check(
     ctx: &IrContext,
     blocks: &[BlockInfo],
     graphs: &Graphs,
+    max_nesting: u32,
     block_of: impl Fn(Id) -> Block,
 ) -> Check {
     let mut graph = Graph::with_capacity(blocks.len());
@@ -81,10 +81,15 @@ pub(super) fn check(
     }
     let dominators = Dominators::new(&graph, &graph.reversed());
     let order = graph.reverse_postorder();
-    let mut function =
-        Structured { blocks, graphs, dominators, states: vec![State::default(); blocks.len()] };
+    let mut function = Structured {
+        blocks,
+        graphs,
+        dominators,
+        states: vec![State::default(); blocks.len()],
+        max_nesting,
+    };
     let blame = |block: Block| {
-        move |fault: super::report::Fault| fault.at(blocks[block.index()].terminator)
+        move |fault: crate::validate::report::Fault| fault.at(blocks[block.index()].terminator)
     };
 
     for &block in &order {
@@ -145,7 +150,8 @@ impl Structured<'_> {
                 Some(header) if header.merge == block => self.state(above).nesting,
                 _ => self.nesting_after(above, Some(block)),
             };
-            require!(nesting.depth <= MAX_NESTING, "constructs nest at most {MAX_NESTING} deep");
+            let limit = self.max_nesting;
+            require!(nesting.depth <= limit, "constructs nest at most {limit} deep");
             self.state(block).nesting = nesting;
         }
         let Some(header) = self.header(Some(block)) else { return Ok(()) };

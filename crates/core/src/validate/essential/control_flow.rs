@@ -1,47 +1,47 @@
 //! Branches, dominance, block order and phis.
 
-use super::entry_points::Stages;
-use super::facts::{Fact, Kind, Shape, Site, Traits};
 use super::structured::{Exit, Header};
-use super::{Check, Current, Validator};
 use crate::analysis::Graph;
+use crate::validate::facts::{Fact, Kind, Shape, Site, Traits};
+use crate::validate::stages::Limit;
+use crate::validate::{Check, Current, Sweep, ViolationKind};
 use crate::{Block, Capability, Dominators, Id, Inst, Op};
 
 /// The control flow of the function that the sweep is in.
 #[derive(Default)]
-pub(super) struct Flow {
-    pub(super) returns: Id,
+pub(crate) struct Flow {
+    pub(crate) returns: Id,
     /// The site of the first block.
     first: Site,
     /// How many blocks earlier functions have taken sites for.
     numbered: u32,
-    pub(super) blocks: Vec<BlockInfo>,
+    pub(crate) blocks: Vec<BlockInfo>,
     /// Absent if there is only one block.
     graphs: Option<Graphs>,
     phis: Vec<(Inst, Block)>,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct BlockInfo {
-    pub(super) label: Id,
-    pub(super) terminator: Inst,
-    pub(super) exit: Exit,
-    pub(super) header: Option<Header>,
+pub(crate) struct BlockInfo {
+    pub(crate) label: Id,
+    pub(crate) terminator: Inst,
+    pub(crate) exit: Exit,
+    pub(crate) header: Option<Header>,
     is_merge: bool,
     /// Scratch space, to find repeats in a list of blocks.
     stamp: usize,
 }
 
-pub(super) struct Graphs {
-    pub(super) successors: Graph,
-    pub(super) predecessors: Graph,
-    pub(super) dominators: Dominators,
+pub(crate) struct Graphs {
+    pub(crate) successors: Graph,
+    pub(crate) predecessors: Graph,
+    pub(crate) dominators: Dominators,
 }
 
 impl Flow {
     /// Whether `site` is in this function.
     #[inline]
-    pub(super) fn contains(&self, site: Site) -> bool {
+    pub(crate) fn contains(&self, site: Site) -> bool {
         site >= self.first && site > Site::MODULE && self.first != Site::NOWHERE
     }
 
@@ -51,22 +51,22 @@ impl Flow {
     }
 
     #[inline]
-    pub(super) fn is_reachable(&self, site: Site) -> bool {
+    pub(crate) fn is_reachable(&self, site: Site) -> bool {
         self.graphs.as_ref().is_none_or(|it| it.dominators.is_reachable(self.block(site)))
     }
 
     /// Whether `above` is in this function and dominates the different site `below`.
     #[inline]
-    pub(super) fn dominates(&self, above: Site, below: Site) -> bool {
+    pub(crate) fn dominates(&self, above: Site, below: Site) -> bool {
         self.graphs.as_ref().is_some_and(|graphs| {
             above >= self.first && graphs.dominators.dominates(self.block(above), self.block(below))
         })
     }
 }
 
-impl<'a> Validator<'a> {
+impl<'a> Sweep<'a> {
     /// Defines the labels of `function` and checks the shape of its control flow.
-    pub(super) fn begin_flow(&mut self, function: Id, returns: Id) -> Check {
+    pub(crate) fn begin_flow(&mut self, function: Id, returns: Id) -> Check {
         self.flow.returns = returns;
         self.flow.first = Site(Site::MODULE.0 + 1 + self.flow.numbered);
         self.flow.blocks.clear();
@@ -99,9 +99,12 @@ impl<'a> Validator<'a> {
         }
         let graphs = Graphs { successors, predecessors, dominators };
         if self.features.has(Capability::Shader) {
-            super::structured::check(self.ctx, &self.flow.blocks, &graphs, |it| {
-                self.flow.block(self.fact(it).site)
-            })?;
+            let (blocks, limit) = (&self.flow.blocks, self.options.max_control_flow_nesting_depth);
+            let block_of = |label| self.flow.block(self.fact(label).site);
+            if let Err(fault) = super::structured::check(ctx, blocks, &graphs, limit, block_of) {
+                let first = self.flow.blocks[0].terminator;
+                self.recover(first, fault.about(ViolationKind::ControlFlow))?;
+            }
         }
         if self.features.has_maximal_reconvergence {
             self.note_free_join(&graphs);
@@ -127,7 +130,7 @@ impl<'a> Validator<'a> {
         }
         for index in (0..blocks.len()).filter(|index| !may_join[*index]) {
             if let [_, second, ..] = graphs.predecessors.edges(Block::new(index)) {
-                self.usage.limit(Stages::FreelyJoining, blocks[second.index()].terminator);
+                self.usage.limit(Limit::FREE_JOIN, blocks[second.index()].terminator);
             }
         }
     }
@@ -203,7 +206,7 @@ impl<'a> Validator<'a> {
         })
     }
 
-    pub(super) fn merge(&self, it: &Current<'a>) -> Check {
+    pub(crate) fn merge(&self, it: &Current<'a>) -> Check {
         const UNROLL_AND_DONT_UNROLL: u32 = 0x3;
         let next = self.ctx.next(it.inst).map(|next| self.ctx.op(next));
         if let (Op::LoopMerge, &[_, _, control, ..]) = (it.op, it.operands) {
@@ -224,7 +227,7 @@ impl<'a> Validator<'a> {
         Ok(())
     }
 
-    pub(super) fn conditional_branch(&mut self, it: &Current<'a>) -> Check {
+    pub(crate) fn conditional_branch(&mut self, it: &Current<'a>) -> Check {
         let [condition, if_true, if_false] = it.ids();
         self.operand(it, condition)?;
         if it.op == Op::Switch {
@@ -243,14 +246,14 @@ impl<'a> Validator<'a> {
     }
 
     /// Defines a phi. Its entries can refer forward, so they are checked at the end of the function.
-    pub(super) fn begin_phi(&mut self, it: &Current<'a>) -> Check {
+    pub(crate) fn begin_phi(&mut self, it: &Current<'a>) -> Check {
         self.flow.phis.push((it.inst, self.flow.block(self.site)));
         self.define(it)?;
         let op = self.op_of(it.ty);
         require!(op != Op::TypeVoid, "a phi cannot be void");
         require!(
             !matches!(op, Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage)
-                || self.ctx.options().before_hlsl_legalization
+                || self.options.before_hlsl_legalization
                 || self.features.has(Capability::BindlessTextureNV),
             "a phi cannot choose between images or samplers"
         );
@@ -264,12 +267,12 @@ impl<'a> Validator<'a> {
         Ok(())
     }
 
-    pub(super) fn end_flow(&mut self) -> Check {
+    pub(crate) fn end_flow(&mut self) -> Check {
         if let Some(graphs) = self.flow.graphs.take() {
             let mut phis = std::mem::take(&mut self.flow.phis);
             for (index, (phi, block)) in phis.drain(..).enumerate() {
                 let stamp = self.flow.blocks.len() + index + 1;
-                self.check(phi, |this, it| this.phi_entries(it, block, &graphs, stamp))?;
+                self.check_and_go_on(phi, |this, it| this.phi_entries(it, block, &graphs, stamp))?;
             }
             self.flow.phis = phis;
         }
