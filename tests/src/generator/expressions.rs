@@ -92,7 +92,7 @@ impl Generator {
             choice => choice,
         };
         Some(match choice {
-            0 | 1 if is_scalar || lanes > 1 || self.since(4) => {
+            0 | 1 if is_scalar || lanes > 1 || (self.since(4) && !self.style.is_portable) => {
                 let bool = self.types.bool;
                 let is_whole = self.since(4) && self.rng.bool();
                 let condition_type = if is_whole { bool } else { self.with_component(ty, bool) };
@@ -229,6 +229,10 @@ impl Generator {
                 return self.emit(op, ty, [vector]);
             }
             1 => return self.construct(ty, depth),
+            // naga has no `&&` or `||` of vectors.
+            2 | 3 if self.style.is_portable && !is_scalar => {
+                (Op::LogicalEqual.0..=Op::LogicalNotEqual.0, ty)
+            }
             2 | 3 => (Op::LogicalEqual.0..=Op::LogicalAnd.0, ty),
             4 | 5 if self.style.has_floats => {
                 (Op::FOrdEqual.0..=Op::FUnordGreaterThanEqual.0, self.float_like(ty))

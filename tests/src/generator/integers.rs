@@ -1,10 +1,44 @@
 //! Integer expressions.
 
 use super::Generator;
+use spirv_opt_core::operand::NUMBER;
 use spirv_opt_core::{GlslOp, Id, Op, Type};
+use std::ops::Range;
 
 const WRAPPING: &[Op] =
     &[Op::IAdd, Op::IAdd, Op::ISub, Op::IMul, Op::BitwiseAnd, Op::BitwiseOr, Op::BitwiseXor];
+
+/// Whether `op` reads integers as signed, and which of its `operands` those are.
+fn signedness(op: Op, operands: &[u32]) -> Option<(bool, Range<usize>)> {
+    Some(match op {
+        Op::SNegate | Op::ShiftRightArithmetic | Op::ConvertSToF | Op::BitFieldSExtract => {
+            (true, 0..1)
+        }
+        Op::ShiftRightLogical | Op::ConvertUToF | Op::BitFieldUExtract => (false, 0..1),
+        Op::SDiv
+        | Op::SLessThan
+        | Op::SLessThanEqual
+        | Op::SGreaterThan
+        | Op::SGreaterThanEqual => (true, 0..2),
+        Op::ULessThan | Op::ULessThanEqual | Op::UGreaterThan | Op::UGreaterThanEqual => {
+            (false, 0..2)
+        }
+        Op::ExtInst => {
+            let signed = match GlslOp(operands[NUMBER]) {
+                GlslOp::SMin
+                | GlslOp::SMax
+                | GlslOp::SClamp
+                | GlslOp::SAbs
+                | GlslOp::SSign
+                | GlslOp::FindSMsb => true,
+                GlslOp::UMin | GlslOp::UMax | GlslOp::UClamp | GlslOp::FindUMsb => false,
+                _ => return None,
+            };
+            (signed, NUMBER + 1..operands.len())
+        }
+        _ => return None,
+    })
+}
 
 impl Generator {
     /// The width and signedness of an integer scalar or vector type.
@@ -18,6 +52,27 @@ impl Generator {
     fn with_integer_kind(&mut self, like: Id, width: u32, signed: bool) -> Id {
         let component = self.ctx.int_type(width, signed);
         self.with_component(like, component)
+    }
+
+    /// In a portable program, casts the `operands` of `op` to the signedness that it reads them
+    /// with. Returns the type to compute in, for a result that is wanted as a `ty`.
+    pub(super) fn match_signedness(&mut self, op: Op, ty: Id, operands: &mut [u32]) -> Id {
+        let Some((signed, places)) = signedness(op, operands).filter(|_| self.style.is_portable)
+        else {
+            return ty;
+        };
+        for operand in &mut operands[places] {
+            let wanted = self.with_signedness(self.ctx.type_of(Id::new(*operand)), signed);
+            *operand = self.convert_integer(Id::new(*operand), wanted).get();
+        }
+        self.with_signedness(ty, signed)
+    }
+
+    fn with_signedness(&mut self, ty: Id, signed: bool) -> Id {
+        match self.ctx.ty(self.ctx.lanes(ty).0) {
+            Type::Int { width, .. } => self.with_integer_kind(ty, width, signed),
+            _ => ty,
+        }
     }
 
     /// `op` applied to `value` and the whole number `operand`.
@@ -114,6 +169,8 @@ impl Generator {
     fn division(&mut self, ty: Id, depth: u32) -> Id {
         let (width, signed) = self.integer_kind(ty);
         let op = match signed {
+            // naga computes `OpSMod` in floating point.
+            true if self.style.is_portable => self.pick(&[Op::SDiv, Op::SRem]),
             true => self.pick(&[Op::SDiv, Op::SDiv, Op::SRem, Op::SMod]),
             false => self.pick(&[Op::UDiv, Op::UDiv, Op::UMod, Op::SDiv]),
         };

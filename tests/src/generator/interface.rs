@@ -36,7 +36,7 @@ impl Generator {
         if self.style.is_fragment {
             self.declare_stage_variables();
         }
-        if self.chance(30) {
+        if self.chance(30) && !self.style.is_portable {
             self.declare_spec_constants();
         }
     }
@@ -73,7 +73,7 @@ impl Generator {
         self.ctx.decorate(buffer, block, &[]);
         self.ctx.decorate_member(buffer, 0, Decoration::Offset, &[0]);
 
-        let is_aliased = self.chance(30);
+        let is_aliased = self.chance(30) && !self.style.is_portable;
         let mut bind = |binding: u32| {
             let variable = self.global(class, buffer, None);
             self.ctx.decorate(variable, Decoration::DescriptorSet, &[0]);

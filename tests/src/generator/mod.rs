@@ -33,6 +33,9 @@ pub enum Profile {
     Any,
     /// Compute shaders without floats.
     IntegerCompute,
+    /// Like `Any`, in only the forms that naga reads. As in a front end's output, casts give each
+    /// operand the signedness of its instruction.
+    Portable,
 }
 
 /// The program of `seed`, from [`Profile::Any`].
@@ -64,6 +67,7 @@ struct Style {
     version: Version,
     is_fragment: bool,
     has_floats: bool,
+    is_portable: bool,
     /// Whether some variables are SSA values, joined by phis.
     has_phis: bool,
     /// Whether the program is only short formulas, in which folding rules meet far more often.
@@ -77,18 +81,20 @@ struct Style {
 
 impl Style {
     fn new(rng: &mut Rng, profile: Profile, is_formulas: bool) -> Self {
-        let is_any = profile == Profile::Any;
+        let is_any = profile != Profile::IntegerCompute;
+        let is_portable = profile == Profile::Portable;
         Self {
             version: Version::new(1, rng.u8(0..=6)),
             is_fragment: is_any && rng.u32(0..3) == 0,
             has_floats: is_any && rng.u32(0..3) != 0,
+            is_portable,
             has_phis: rng.bool(),
             is_formulas,
             constants: rng.u32(10..50),
             statements: rng.u32(3..16),
             debug: match rng.u32(0..8) {
                 0 => debug::Level::Lines,
-                1 => debug::Level::Full,
+                1 if !is_portable => debug::Level::Full,
                 _ => debug::Level::None,
             },
         }
@@ -137,7 +143,10 @@ impl Generator {
 
     /// Appends an instruction with a result to the current block.
     fn emit(&mut self, op: Op, ty: Id, operands: impl IntoIterator<Item: Into<u32>>) -> Id {
-        self.ctx.emit(At::End(self.body.block), op, ty, operands)
+        let mut operands: Vec<u32> = operands.into_iter().map(Into::into).collect();
+        let computed = self.match_signedness(op, ty, &mut operands);
+        let value = self.ctx.emit(At::End(self.body.block), op, computed, operands);
+        if computed == ty { value } else { self.emit(Op::Bitcast, ty, [value.get()]) }
     }
 
     /// Appends an instruction with no result to the current block.

@@ -248,7 +248,9 @@ impl Generator {
             self.apply(Op::BitwiseAnd, value, 7)
         };
         let [merge] = self.labels();
-        let default = if is_wrapper || self.chance(70) { self.pick(&cases) } else { merge };
+        // naga takes the default for the last case, and for one with no literal.
+        let has_default = is_wrapper || (self.chance(70) && !self.style.is_portable);
+        let default = if has_default { self.pick(&cases) } else { merge };
         let mut literals: Vec<u32> = (0..10).collect();
         self.rng.shuffle(&mut literals);
         let mut operands = words![selector, default].to_vec();

@@ -28,7 +28,7 @@ impl Generator {
         for (width, capability) in
             [(8, Capability::Int8), (16, Capability::Int16), (64, Capability::Int64)]
         {
-            if self.chance(20) {
+            if self.chance(20) && !self.style.is_portable {
                 self.ctx.add_capability(capability);
                 integers.extend([false, true].map(|signed| self.ctx.int_type(width, signed)));
             }
@@ -71,7 +71,7 @@ impl Generator {
         }
         let members: Vec<Id> = (0..self.rng.u32(1..=4)).map(|_| self.any_type()).collect();
         let ty = self.emit_global(Op::TypeStruct, Id::NONE, members.clone());
-        if self.since(4) && self.chance(30) {
+        if self.since(4) && self.chance(30) && !self.style.is_portable {
             let twin = self.emit_global(Op::TypeStruct, Id::NONE, members);
             self.types.twins.push([ty, twin]);
         }
