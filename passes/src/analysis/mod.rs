@@ -5,9 +5,11 @@ pub(crate) mod code;
 pub(crate) mod evaluate;
 pub(crate) mod facts;
 pub(crate) mod frontier;
+pub(crate) mod lanes;
 pub(crate) mod legality;
 pub(crate) mod loops;
 pub(crate) mod pointers;
+pub(crate) mod portability;
 pub(crate) mod types;
 pub(crate) mod usage;
 

@@ -29,7 +29,7 @@ pub(crate) fn repair_dominance(ctx: &mut IrContext, facts: &Facts, function: Id)
             if !is_stranded {
                 continue;
             } else if ctx.is_weak_operand(user, index) {
-                ctx.kill_inst(user);
+                ctx.withdraw_description(user);
                 break;
             }
             let at = if is_phi { ctx.block_end(needed_in) } else { just_before(ctx, user) };

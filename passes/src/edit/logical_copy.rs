@@ -1,6 +1,6 @@
 //! Converts a value between aggregate types that differ only in their decorations.
 
-use spirv_opt_core::{At, Id, IrContext, Op, Type, Version, words};
+use spirv_opt_core::{At, Id, Inst, IrContext, Op, Type, Version, words};
 
 /// The deepest nesting that is converted: the specification's limit for structs.
 const MAX_DEPTH: u32 = 255;
@@ -47,14 +47,31 @@ pub(crate) fn copy_logically(ctx: &mut IrContext, at: At, value: Id, to: Id) -> 
     if has_copy_logical(ctx) {
         return ctx.emit(at, Op::CopyLogical, to, [value]);
     }
-    let count = ctx.part_count(to).unwrap_or(0);
-    let convert_part = |index: u32| {
+    let parts = copy_parts(ctx, at, value, to, ctx.part_count(to).unwrap_or(0));
+    ctx.emit(at, Op::CompositeConstruct, to, parts)
+}
+
+/// Turns the `OpCopyLogical` `copy` into a construct of its parts, unless they are very many.
+/// Returns the copies that those need in turn.
+pub(crate) fn copy_part_by_part(ctx: &mut IrContext, copy: Inst) -> Vec<Inst> {
+    const MAX_LISTED: u32 = 64;
+    let ([value], to, at) = (ctx.ids(copy), ctx.result_type(copy), At::Before(copy));
+    let Some(count) = ctx.part_count(to).filter(|count| *count <= MAX_LISTED) else {
+        return Vec::new();
+    };
+    let parts = copy_parts(ctx, at, value, to, count);
+    ctx.rewrite(copy, Op::CompositeConstruct, parts.iter().copied());
+    parts.into_iter().filter_map(|part| ctx.def_if(part, Op::CopyLogical)).collect()
+}
+
+fn copy_parts(ctx: &mut IrContext, at: At, value: Id, to: Id, count: u32) -> Vec<Id> {
+    let from = ctx.type_of(value);
+    let copy_part = |index: u32| {
         let (part_from, part_to) = (ctx.part_type(from, index), ctx.part_type(to, index));
         let part = ctx.emit(at, Op::CompositeExtract, part_from, words![value, index]);
         copy_logically(ctx, at, part, part_to)
     };
-    let parts: Vec<Id> = (0..count).map(convert_part).collect();
-    ctx.emit(at, Op::CompositeConstruct, to, parts)
+    (0..count).map(copy_part).collect()
 }
 
 fn has_copy_logical(ctx: &IrContext) -> bool {

@@ -1,5 +1,6 @@
-//! Restores the rules of SPIR-V that forwarding a value to its uses can break.
+//! Restores the rules of SPIR-V and of its consumers that forwarding a value to its uses can break.
 
+use super::portable::make_portable;
 use super::values::{just_before, recompute};
 use crate::analysis::Facts;
 use crate::analysis::legality::{is_tied_to_block, may_repeat};
@@ -26,6 +27,7 @@ pub(crate) fn mend_uses(ctx: &mut IrContext, facts: &Facts, function: Id) {
             None => {}
         }
     }
+    make_portable(ctx, facts, function);
 }
 
 /// An image, sampler or sampled image may be used only in the block that makes it.

@@ -14,6 +14,7 @@ pub(crate) mod memory_operands;
 pub(crate) mod mending;
 pub(crate) mod non_semantic;
 pub(crate) mod output_pointers;
+mod portable;
 pub(crate) mod prune;
 pub(crate) mod storage_class;
 pub(crate) mod sweep;

@@ -1,5 +1,6 @@
 //! `Modf` and `Frexp`, which write memory without having memory operands.
 
+use super::types::with_component;
 use spirv_opt_core::{At, GlslOp, Id, Inst, IrContext, Op, words};
 
 /// The pointer that `inst` writes a second result through, if it is `Modf` or `Frexp`.
@@ -15,8 +16,8 @@ pub(crate) fn split_output(ctx: &mut IrContext, inst: Inst) -> Inst {
     let op = if is_modf { GlslOp::ModfStruct } else { GlslOp::FrexpStruct };
     let first = ctx.result_type(inst);
     let second = ctx.pointee_of(pointer).some().unwrap_or_else(|| {
-        let (int, count) = (ctx.int_type(32, true), ctx.lanes(first).1);
-        if is_modf { first } else { ctx.vector_type(int, count) }
+        let int = ctx.int_type(32, true);
+        if is_modf { first } else { with_component(ctx, first, int) }
     });
     let pair_type = ctx.intern(Op::TypeStruct, Id::NONE, &words![first, second]);
     let pair = ctx.emit(at, Op::ExtInst, pair_type, words![set, op, argument]);

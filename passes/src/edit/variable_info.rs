@@ -1,9 +1,58 @@
-//! Carries a source variable's debug info along when its storage is split or promoted.
+//! Keeps a source variable's debug info true when its storage is split or promoted, and when an
+//! assignment to it is optimized away.
 
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use spirv_opt_core::grammar::DebugOperation;
-use spirv_opt_core::operand::{DESCRIBED, EXPRESSION, NUMBER, SET};
+use spirv_opt_core::operand::{DESCRIBED, EXPRESSION, INLINED_AT, NUMBER, SET};
 use spirv_opt_core::{At, DebugOp, Id, Inst, IrContext, Op};
+
+/// A source variable in one inlined copy of its function.
+pub(crate) type SourceVariable = (Id, Id);
+
+/// What the `DebugValue` or `DebugDeclare` `inst` is about.
+pub(crate) fn source_variable(ctx: &IrContext, inst: Inst) -> SourceVariable {
+    let [_set, _number, variable] = ctx.ids(inst);
+    (variable, ctx.location(inst).scope.map_or(Id::NONE, |scope| ctx.id_at(scope, INLINED_AT)))
+}
+
+/// Makes the variables that hold `value` read as unavailable.
+pub(crate) fn hide_from_debugger(ctx: &mut IrContext, value: Id) {
+    for place in ctx.uses(value).filter(|it| ctx.is_weak_use(*it)).collect::<Vec<_>>() {
+        ctx.withdraw_description(place.inst);
+    }
+}
+
+/// To be called before the blocks between `start` and `join` go. What they assign to is then
+/// unavailable from `join` on, instead of keeping its older value.
+pub(crate) fn end_assignments_between(ctx: &mut IrContext, start: Id, join: Id) {
+    if !ctx.may_have_debug_info() {
+        return;
+    }
+    let (mut pending, mut seen) = (vec![start], FxHashSet::from_iter([start, join]));
+    let mut blocks = Vec::new();
+    while let Some(block) = pending.pop() {
+        let before = pending.len();
+        pending.extend(ctx.successors(block).filter(|next| seen.insert(*next)));
+        blocks.extend(&pending[before..]);
+    }
+    end_assignments(ctx, &blocks, join);
+}
+
+/// To be called before `blocks`, which lead to `join`, go.
+pub(crate) fn end_assignments(ctx: &mut IrContext, blocks: &[Id], join: Id) {
+    let contents = blocks.iter().flat_map(|block| ctx.insts(*block));
+    let assignments: Vec<Inst> =
+        contents.filter(|it| ctx.debug_op(*it) == Some(DebugOp::Value)).collect();
+    if assignments.is_empty() {
+        return;
+    }
+    let at = ctx.block_start(join);
+    for assignment in assignments {
+        ctx.move_inst(assignment, at);
+        ctx.withdraw_description(assignment);
+    }
+}
 
 /// The debug instructions that say which source variables live in `variable`: `DebugDeclare`, or a
 /// `DebugValue` of the pointer, which dereferences it.
@@ -16,10 +65,15 @@ pub(crate) fn declarations(ctx: &IrContext, variable: Id) -> SmallVec<[Inst; 1]>
         Some(DebugOp::Value) => ctx.def_operands(ctx.id_at(inst, EXPRESSION)).len() > 2,
         _ => false,
     };
-    ctx.uses(variable)
-        .filter(|it| it.operand == Some(DESCRIBED) && declares(it.inst))
-        .map(|it| it.inst)
-        .collect()
+    let uses = ctx.uses(variable).filter(|it| it.operand == Some(DESCRIBED) && declares(it.inst));
+    let mut found: SmallVec<[Inst; 1]> = uses.map(|it| it.inst).collect();
+    // Unrolling repeats a declaration.
+    found.sort_unstable();
+    let mut seen = FxHashSet::default();
+    found.retain(|it| {
+        seen.insert((source_variable(ctx, *it), ctx.operands(*it).get(EXPRESSION + 1..)))
+    });
+    found
 }
 
 /// Whether `inst` is a `DebugDeclare` that may not name its storage once `replace` has been applied

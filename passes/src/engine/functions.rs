@@ -1,5 +1,6 @@
 //! Running an engine on every function.
 
+use super::dead::remove_idle_debug_values;
 use crate::analysis::Facts;
 use crate::analysis::code::defined_functions;
 use crate::edit::mending::mend_uses;
@@ -18,6 +19,7 @@ pub(crate) fn for_each_function<T>(
         work(ctx, &facts, function);
         if ctx.revision() != revision {
             mend_uses(ctx, &facts, function);
+            remove_idle_debug_values(ctx, function);
         }
     }
     Ok(())

@@ -3,6 +3,7 @@
 //! HLSL passes the interpolant by value, so front ends hand these instructions a value. Once
 //! variables are promoted, that value can be traced to the load of an input.
 
+use crate::analysis::lanes::{Origin, origin};
 use spirv_opt_core::{At, GlslOp, Id, Inst, IrContext, Op, StorageClass, Type, View, words};
 
 /// The operand word with the interpolant.
@@ -65,18 +66,17 @@ fn point_to(ctx: &mut IrContext, user: Inst, source: Source, pointee: Id) -> Id 
 
 /// The input that the part of `value` at `path`, innermost index first, was read from.
 fn trace(ctx: &IrContext, mut value: Id, mut path: Vec<u32>) -> Option<Source> {
-    let lane_count = |value: Id| ctx.lanes(ctx.type_of(value)).1;
-    // The scalar or vector among `parts` that supplies `lane` of their concatenation.
-    let pick_lane = |parts: &[u32], mut lane: u32, path: &mut Vec<u32>| {
-        for part in parts.iter().copied().map(Id::new) {
-            if lane < lane_count(part) {
-                path.extend((lane_count(part) > 1).then_some(lane));
-                return Some(part);
+    let follow_lane =
+        |vector: Id, path: &mut Vec<u32>| match origin(ctx, ctx.def(vector)?, path.pop()?)? {
+            Origin::Undefined => None,
+            Origin::Scalar(scalar) => Some(scalar),
+            Origin::Lane(source, lane) => {
+                path.push(lane);
+                Some(source)
             }
-            lane -= lane_count(part);
-        }
-        None
-    };
+        };
+    let is_vector =
+        |value: Id| matches!(ctx.def_op(ctx.type_of(value)), Op::TypeVector | Op::TypeVectorIdEXT);
     for _ in 0..MAX_STEPS {
         value = match ctx.view_def(value) {
             View::Load { pointer, .. } => {
@@ -96,12 +96,8 @@ fn trace(ctx: &IrContext, mut value: Id, mut path: Vec<u32>) -> Option<Source> {
                     object
                 }
             }
-            View::Shuffle { first, second, components } => {
-                let lane = *components.get(path.pop()? as usize)?;
-                pick_lane(&words![first, second], lane, &mut path)?
-            }
-            View::Construct { parts } if lane_count(value) > 1 => {
-                pick_lane(parts, path.pop()?, &mut path)?
+            View::Shuffle { .. } | View::Construct { .. } if is_vector(value) => {
+                follow_lane(value, &mut path)?
             }
             View::Construct { parts } => Id::new(*parts.get(path.pop()? as usize)?),
             _ => return None,

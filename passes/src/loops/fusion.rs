@@ -121,7 +121,7 @@ fn twin_counters(ctx: &IrContext, first: &Loop, second: &Loop) -> Vec<(Id, Id)> 
     counters(second).into_iter().filter_map(twin).collect()
 }
 
-/// Kills the debug info after the loop that shows values which no longer reach it.
+/// Withdraws the debug info after the loop that shows values which no longer reach it.
 fn drop_stranded_debug_info(ctx: &mut IrContext, the_loop: &Loop) {
     let values = the_loop
         .code(ctx)
@@ -129,7 +129,7 @@ fn drop_stranded_debug_info(ctx: &mut IrContext, the_loop: &Loop) {
         .filter_map(|inst| ctx.result(inst).some());
     let stranded =
         values.flat_map(|value| ctx.uses(value)).filter(|place| the_loop.is_outside(ctx, *place));
-    stranded.collect::<Vec<_>>().into_iter().for_each(|place| ctx.kill_inst(place.inst));
+    stranded.collect::<Vec<_>>().into_iter().for_each(|place| ctx.withdraw_description(place.inst));
 }
 
 fn rename_in_phis(ctx: &mut IrContext, block: Id, old: Id, new: Id) {

@@ -120,7 +120,7 @@ fn unswitch(
 /// Makes `places` use a phi in `join` with these `entries`. Debug info alone gets none.
 fn join_value(ctx: &mut IrContext, entries: [Id; 4], join: Id, places: Vec<Use>) {
     if places.iter().all(|place| ctx.is_weak_use(*place)) {
-        return places.into_iter().for_each(|place| ctx.kill_inst(place.inst));
+        return places.into_iter().for_each(|place| ctx.withdraw_description(place.inst));
     }
     let [value, ..] = entries;
     let joined = ctx.emit(At::Start(join), Op::Phi, ctx.type_of(value), entries);

@@ -162,6 +162,8 @@ fn clamp_to_constant(mut emit: Builder<'_>, index: Id, width: u32, last: u64) ->
         Some(bits) if bits <= last => index,
         Some(bits) => emit.ctx.scalar_constant(ty, if bits > signed_max(width) { 0 } else { last }),
         None => {
+            let index = emit.integer(index, width, true);
+            let ty = emit.ctx.type_of(index);
             let [low, high] = [0, last].map(|bits| emit.ctx.scalar_constant(ty, bits));
             emit.glsl(GlslOp::SClamp, ty, [index, low, high])
         }
@@ -169,21 +171,16 @@ fn clamp_to_constant(mut emit: Builder<'_>, index: Id, width: u32, last: u64) ->
 }
 
 fn clamp_to_count(mut emit: Builder<'_>, index: Id, width: u32, count: Id) -> Id {
-    let ty = emit.ctx.int_type(width, false);
-    let [index, count] = [(index, Op::SConvert), (count, Op::UConvert)].map(|(value, widen)| {
-        match emit.ctx.type_of(value) {
-            own if own == ty => value,
-            own if emit.ctx.scalar_width(own) == Some(width) => emit.op(Op::Bitcast, ty, [value]),
-            _ => emit.op(widen, ty, [value]),
-        }
-    });
-    let [zero, one, limit] =
-        [0, 1, signed_max(width)].map(|bits| emit.ctx.scalar_constant(ty, bits));
+    let (index, count) = (emit.integer(index, width, true), emit.integer(count, width, false));
+    let (signed, ty) = (emit.ctx.type_of(index), emit.ctx.type_of(count));
+    let zero = emit.ctx.scalar_constant(signed, 0);
+    let [one, limit] = [1, signed_max(width)].map(|bits| emit.ctx.scalar_constant(ty, bits));
     // Without this the last index of an empty array would wrap around, and allow every index.
     let count = emit.glsl(GlslOp::UMax, ty, [count, one]);
     let last = emit.op(Op::ISub, ty, [count, one]);
     let last = emit.glsl(GlslOp::UMin, ty, [last, limit]);
-    emit.glsl(GlslOp::SClamp, ty, [index, zero, last])
+    let last = emit.integer(last, width, true);
+    emit.glsl(GlslOp::SClamp, signed, [index, zero, last])
 }
 
 fn signed_max(width: u32) -> u64 {

@@ -1,7 +1,8 @@
 //! Turns integer multiplications by a power of two into shifts.
 
 use crate::analysis::code::find_code;
-use spirv_opt_core::{Decoration, Id, IrContext, Op, Result, Type};
+use crate::analysis::portability::may_shift;
+use spirv_opt_core::{At, Decoration, Id, IrContext, Op, Result, Type};
 
 pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
     for inst in find_code(ctx, |inst| ctx.op(inst) == Op::IMul) {
@@ -12,7 +13,11 @@ pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
         else {
             continue;
         };
-        let ty = ctx.type_of(factor);
+        let (ty, shifted) = (ctx.type_of(factor), ctx.result_type(inst));
+        let value = match may_shift(ctx, value, shifted) {
+            true => value,
+            false => ctx.emit(At::Before(inst), Op::Bitcast, shifted, [value]),
+        };
         let amount = ctx.splat_constant(ty, exponent.into());
         ctx.rewrite(inst, Op::ShiftLeftLogical, [value, amount]);
         // As a factor the top bit is negative, so the product overflows for other values.

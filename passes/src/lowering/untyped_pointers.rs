@@ -4,6 +4,7 @@
 
 use crate::analysis::code::find_code;
 use crate::analysis::types::element_of;
+use crate::edit::builder::Builder;
 use crate::edit::duplicates::{Merging, merge_declarations};
 use crate::edit::memory_operands::split_copy;
 use crate::edit::output_pointers::{output_pointer, split_output};
@@ -19,10 +20,21 @@ use spirv_opt_core::{
 const DATA_TYPE: usize = 1;
 /// Where an untyped access chain or array length names its type.
 const BASE_TYPE: usize = 0;
+/// Where a cooperative load and a cooperative store have their optional stride.
+const LOAD_STRIDE: usize = 2;
+const STORE_STRIDE: usize = 3;
 
 pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
     upgrade_buffer_blocks(ctx)?;
-    let lays_out_workgroup = ctx.has_capability(Capability::WorkgroupMemoryExplicitLayoutKHR);
+    let is_shared =
+        |variable: &Id| ctx.storage_class_of(*variable) == Some(StorageClass::Workgroup);
+    let is_block = |variable: Id| {
+        ctx.has_decoration(element_of(ctx, variable), Decoration::Block)
+            || ctx.def_op(variable) == Op::UntypedVariableKHR
+    };
+    // Another entry point may have variables without a layout.
+    let lays_out_workgroup = ctx.has_capability(Capability::WorkgroupMemoryExplicitLayoutKHR)
+        && ctx.global_variables().filter(is_shared).all(is_block);
     let is_converted = |ty: &Id| match ctx.ty(*ty) {
         Type::Pointer { class, pointee } if pointee != Id::NONE => match class {
             StorageClass::StorageBuffer
@@ -67,6 +79,7 @@ pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
     convert_types(ctx, types);
     // Function types that differed only in their pointees are now declared twice.
     merge_declarations(ctx, Merging::default());
+    drop_casts_to_own_type(ctx);
     Ok(())
 }
 
@@ -120,6 +133,8 @@ fn convert_instruction(ctx: &mut IrContext, inst: Inst) -> Result<()> {
             split_copy(ctx, inst, pointee.some().unwrap_or(ctx.pointee_of(second)));
             return Ok(());
         }
+        Op::CooperativeMatrixLoadKHR => return stride_in_bytes(ctx, inst, LOAD_STRIDE),
+        Op::CooperativeMatrixStoreKHR => return stride_in_bytes(ctx, inst, STORE_STRIDE),
         _ if output_pointer(ctx, inst).is_some() => {
             split_output(ctx, inst);
             return Ok(());
@@ -129,6 +144,63 @@ fn convert_instruction(ctx: &mut IrContext, inst: Inst) -> Result<()> {
     };
     insert_type(ctx, inst, untyped, BASE_TYPE, pointee);
     Ok(())
+}
+
+/// The stride of a cooperative load or store counts pointees, or bytes if the pointer is untyped.
+fn stride_in_bytes(ctx: &mut IrContext, access: Inst, operand: usize) -> Result<()> {
+    let Some(stride) = ctx.id_at(access, operand).some() else { return Ok(()) };
+    let pointer = ctx.pointer(access);
+    let Some(bytes) = packed_size(ctx, ctx.pointee_of(pointer)) else {
+        let op = ctx.op(access);
+        return Err(Error::refused(format!("the {op} of {pointer} has a stride of unknown size")));
+    };
+    let width = ctx.scalar_width(ctx.type_of(stride)).unwrap_or(32).max(32);
+    let ty = ctx.int_type(width, false);
+    let scaled = match ctx.constant_bits(stride) {
+        Some(count) => ctx.scalar_constant(ty, count.wrapping_mul(bytes)),
+        None => {
+            let size = ctx.scalar_constant(ty, bytes);
+            let mut emit = Builder::before(ctx, access);
+            let count = emit.integer(stride, width, false);
+            emit.op(Op::IMul, ty, [count, size])
+        }
+    };
+    ctx.set_operand(access, operand, scaled);
+    Ok(())
+}
+
+/// The bytes of a number or a vector of numbers, in any encoding.
+fn packed_size(ctx: &IrContext, ty: Id) -> Option<u64> {
+    let (number, count) = match (ctx.def_op(ty), ctx.def_operands(ty)) {
+        (Op::TypeVectorIdEXT, &[number, count]) => {
+            (Id::new(number), ctx.constant_u32(Id::new(count))?)
+        }
+        _ => ctx.lanes(ty),
+    };
+    match (ctx.def_op(number), ctx.def_operands(number)) {
+        (Op::TypeInt | Op::TypeFloat, &[width, ..]) if width % 8 == 0 => {
+            Some(u64::from(width / 8) * u64::from(count))
+        }
+        _ => None,
+    }
+}
+
+/// `OpBitcast` has to change the type, which one between two pointee types no longer does.
+fn drop_casts_to_own_type(ctx: &mut IrContext) {
+    let changes_nothing = |inst: Inst| {
+        let [pointer] = ctx.ids(inst);
+        ctx.op(inst) == Op::Bitcast
+            && ctx.type_of(pointer) == ctx.result_type(inst)
+            && ctx.def_op(ctx.result_type(inst)) == Op::TypeUntypedPointerKHR
+    };
+    for cast in find_code(ctx, changes_nothing) {
+        let [pointer] = ctx.ids(cast);
+        if ctx.is_decorated(ctx.result(cast)) {
+            ctx.rewrite(cast, Op::CopyObject, [pointer]);
+        } else {
+            ctx.replace_def(ctx.result(cast), pointer);
+        }
+    }
 }
 
 /// Whether `inst` means the same whatever its pointers are said to point to.

@@ -1,7 +1,7 @@
 //! The weak references of debug info: it describes code, but never keeps code alive.
 
-use crate::operand::DESCRIBED;
-use crate::{At, DebugOp, ExtSet, Id, Inst, IrContext, Op, Section, Use, words};
+use crate::operand::{DESCRIBED, EXPRESSION, NUMBER};
+use crate::{At, DebugOp, ExtSet, Id, Inst, IrContext, Op, Section, Type, Use, words};
 
 const VARIABLE_OF_GLOBAL: usize = 9;
 const FUNCTION_OF_FUNCTION: usize = 11;
@@ -48,23 +48,77 @@ impl IrContext {
         }
     }
 
-    /// Makes debug info stop referring to `id`, which was just killed.
-    pub(super) fn drop_debug_references(&mut self, id: Id) {
+    /// Makes debug info stop referring to `id`, which had the type `ty` and was just killed.
+    pub(super) fn drop_debug_references(&mut self, id: Id, ty: Id) {
         let weak_uses = |ctx: &Self, id: Id| -> Vec<Use> {
             ctx.uses(id).filter(|it| ctx.is_weak_use(*it)).collect()
         };
         let mut pending = weak_uses(self, id);
         while let Some(place) = pending.pop() {
-            if self.block_of(place.inst).is_some() {
+            if !self.is_alive(place.inst) {
+                continue;
+            }
+            if self.is_global(place.inst) {
+                let none = self.debug_info_none(place.inst);
+                self.set_use(place, none);
+            } else if place.operand == Some(DESCRIBED) && self.is_assignment(place.inst, ty) {
+                self.make_unavailable(place.inst, ty);
+            } else {
                 let description = self.result(place.inst);
                 self.remove(place.inst);
                 self.kill_annotations(description);
                 pending.extend(weak_uses(self, description));
-            } else if self.is_alive(place.inst) {
-                let none = self.debug_info_none(place.inst);
-                self.set_use(place, none);
             }
         }
+    }
+
+    /// Makes a `DebugValue` say that its variable is unavailable: without it, a debugger would go
+    /// on showing an older value. Any other description is killed.
+    #[doc(hidden)]
+    pub fn withdraw_description(&mut self, description: Inst) {
+        let ty = self.type_of(self.id_at(description, DESCRIBED));
+        if self.is_assignment(description, ty) {
+            self.make_unavailable(description, ty);
+        } else {
+            self.kill_inst(description);
+        }
+    }
+
+    /// Whether `inst`, which describes a `ty`, gives its variable a value rather than a home.
+    fn is_assignment(&self, inst: Inst, ty: Id) -> bool {
+        let is_home = || {
+            matches!(self.ty(ty), Type::Pointer { .. })
+                && self.def_operands(self.id_at(inst, EXPRESSION)).len() > NUMBER + 1
+        };
+        self.debug_op(inst) == Some(DebugOp::Value) && self.block_of(inst).is_some() && !is_home()
+    }
+
+    fn make_unavailable(&mut self, assignment: Inst, ty: Id) {
+        let ty = if self.can_be_undefined(ty) { ty } else { self.int_type(32, false) };
+        let nothing = self.undef(ty);
+        self.set_operand(assignment, DESCRIBED, nothing);
+    }
+
+    /// Whether an `OpUndef` of `ty` is plainly valid, whatever the module's capabilities.
+    fn can_be_undefined(&self, ty: Id) -> bool {
+        const MAX_TYPES: usize = 256;
+        let mut pending = vec![ty];
+        for _ in 0..MAX_TYPES {
+            match pending.pop().map(|ty| self.ty(ty)) {
+                None => return true,
+                Some(Type::Bool | Type::Int { width: 32.., .. } | Type::Float { width: 32.. }) => {}
+                Some(
+                    Type::Vector { component: part, .. }
+                    | Type::Matrix { column: part, .. }
+                    | Type::Array { element: part, .. },
+                ) => pending.push(part),
+                Some(Type::Struct { members }) if members.len() < MAX_TYPES => {
+                    pending.extend(members.iter().map(|member| Id::new(*member)));
+                }
+                Some(_) => break,
+            }
+        }
+        false
     }
 
     /// A `DebugInfoNone` that the debug instruction `user` can refer to.

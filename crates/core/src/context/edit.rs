@@ -323,7 +323,7 @@ impl IrContext {
             if self.op(inst) == Op::DecorationGroup {
                 self.kill_group_applications(id);
             } else if self.module.may_have_debug_info {
-                self.drop_debug_references(id);
+                self.drop_debug_references(id, self.result_type(inst));
             }
         }
     }

@@ -7,6 +7,7 @@
 use crate::analysis::Facts;
 use crate::analysis::legality::{local_written_by, may_remove};
 use crate::edit::prune::prune;
+use crate::edit::variable_info::end_assignments_between;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spirv_opt_core::{Block, Cfg, Id, Inst, IrContext, Op, Structure};
@@ -86,6 +87,7 @@ pub(crate) fn remove_dead_code(
     }
     for &header in &bypassed {
         if let (Some(merge), Some(terminator)) = (ctx.merge(header), ctx.terminator(header)) {
+            end_assignments_between(ctx, header, merge.block);
             ctx.kill_inst(merge.inst);
             ctx.rewrite(terminator, Op::Branch, [merge.block]);
         }

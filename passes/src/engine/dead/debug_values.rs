@@ -1,60 +1,157 @@
 //! Removes each `DebugValue` that tells a debugger nothing.
 
-use rustc_hash::FxHashMap;
+use crate::edit::variable_info::{SourceVariable, source_variable};
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
-use spirv_opt_core::operand::{DESCRIBED, INLINED_AT};
-use spirv_opt_core::{DebugOp, Id, Inst, IrContext};
+use spirv_opt_core::operand::{DESCRIBED, EXPRESSION};
+use spirv_opt_core::{Block, Cfg, DebugOp, Id, Inst, IrContext, Op};
 
-/// A source variable in one inlined copy of its function.
-type Variable = (u32, Id);
+/// How many blocks and descriptions are looked at to decide on one.
+const MAX_STEPS: usize = 128;
 
-/// Within a block, removes those that repeat the last one for their variable, and those that the
-/// next one replaces before any code runs.
+/// Removes those that the next one replaces before any code runs, and then those that say what
+/// already holds on every path.
 pub(crate) fn remove_idle_debug_values(ctx: &mut IrContext, function: Id) {
     if !ctx.may_have_debug_info() {
         return;
     }
-    let mut idle = Vec::new();
-    // The last description of each variable, and how much code had run by then.
-    let mut last = FxHashMap::<Variable, SmallVec<[(Inst, usize); 1]>>::default();
-    for block in ctx.blocks(function) {
-        last.clear();
+    let cfg = ctx.cfg(function);
+    let mut lists = Descriptions::default();
+    for block in cfg.blocks() {
         let mut code_seen = 0;
-        for inst in ctx.insts(block) {
-            let (Some(DebugOp::Value), [_, _, variable, value, place @ ..]) =
-                (ctx.debug_op(inst), ctx.operands(inst))
-            else {
-                code_seen += usize::from(ctx.debug_op(inst).is_none());
-                continue;
-            };
-            let inlined_at =
-                ctx.location(inst).scope.map_or(Id::NONE, |scope| ctx.id_at(scope, INLINED_AT));
-            let parts = last.entry((*variable, inlined_at)).or_default();
-            // One for another part may overlap this one, so only the very last can be repeated.
-            let position = parts.iter().rposition(|(earlier, _)| {
-                ctx.operands(*earlier).ends_with(place)
-                    && ctx.operands(*earlier).len() == ctx.operands(inst).len()
-            });
-            match position.map(|position| (position, parts[position])) {
-                Some((position, (earlier, _)))
-                    if position + 1 == parts.len()
-                        && ctx.operands(earlier)[DESCRIBED] == *value =>
-                {
-                    idle.push(inst);
-                    continue;
+        for inst in ctx.insts(cfg.label(block)) {
+            match ctx.debug_op(inst) {
+                Some(DebugOp::Value | DebugOp::Declare) => {
+                    let list = lists.entry((source_variable(ctx, inst), block)).or_default();
+                    list.push(Description { inst, code_seen });
                 }
-                Some((position, (earlier, seen))) => {
-                    parts.remove(position);
-                    idle.extend((seen == code_seen).then_some(earlier));
-                }
-                None if parts.len() >= MAX_PARTS => parts.clear(),
-                None => {}
+                op => code_seen += usize::from(op.is_none()),
             }
-            parts.push((inst, code_seen));
         }
     }
+    let mut idle = Vec::new();
+    lists.values_mut().for_each(|list| take_replaced(ctx, list, &mut idle));
+
+    let has_value = |it: &Description| !is_unavailable(ctx, it.inst);
+    let ever_available: FxHashSet<SourceVariable> =
+        lists.iter().filter(|(_, list)| list.iter().any(has_value)).map(|(key, _)| key.0).collect();
+    for (&(variable, block), list) in &lists {
+        for (position, it) in list.iter().enumerate() {
+            let search = Search { ctx, cfg: &cfg, lists: &lists, variable, inst: it.inst };
+            if is_value(ctx, it.inst)
+                && (!ever_available.contains(&variable) || search.holds(block, &list[..position]))
+            {
+                idle.push(it.inst);
+            }
+        }
+    }
+    idle.sort_unstable();
     idle.into_iter().for_each(|inst| ctx.kill_inst(inst));
 }
 
-/// How many parts of one variable are remembered.
-const MAX_PARTS: usize = 64;
+#[derive(Clone, Copy)]
+struct Description {
+    inst: Inst,
+    /// How much code comes before it in its block.
+    code_seen: usize,
+}
+
+/// What each block says about each variable, in order.
+type Descriptions = FxHashMap<(SourceVariable, Block), SmallVec<[Description; 2]>>;
+
+fn is_value(ctx: &IrContext, inst: Inst) -> bool {
+    ctx.debug_op(inst) == Some(DebugOp::Value)
+}
+
+fn is_unavailable(ctx: &IrContext, inst: Inst) -> bool {
+    is_value(ctx, inst) && ctx.def_op(ctx.id_at(inst, DESCRIBED)) == Op::Undef
+}
+
+/// The indices of the part of its variable that `inst` is about.
+fn part(ctx: &IrContext, inst: Inst) -> &[u32] {
+    ctx.operands(inst).get(EXPRESSION + 1..).unwrap_or_default()
+}
+
+fn are_disjoint(ctx: &IrContext, first: Inst, second: Inst) -> bool {
+    part(ctx, first).iter().zip(part(ctx, second)).any(|(a, b)| {
+        let [a, b] = [a, b].map(|index| ctx.constant_bits(Id::new(*index)));
+        a.zip(b).is_some_and(|(a, b)| a != b)
+    })
+}
+
+/// Whether `outer` is about all that `inner` is about.
+fn covers(ctx: &IrContext, outer: Inst, inner: Inst) -> bool {
+    is_value(ctx, outer) && part(ctx, inner).starts_with(part(ctx, outer))
+}
+
+/// Moves from `list` to `idle` those that a later one covers before any code runs. A value is not
+/// given up for nothing, since a debugger may still stop at its line.
+fn take_replaced(ctx: &IrContext, list: &mut SmallVec<[Description; 2]>, idle: &mut Vec<Inst>) {
+    let all = std::mem::take(list);
+    for (position, it) in all.iter().enumerate() {
+        let later = all[position + 1..].iter().take(MAX_STEPS);
+        let mut at_once = later.take_while(|later| later.code_seen == it.code_seen);
+        let replaces = |later: &Description| {
+            covers(ctx, later.inst, it.inst)
+                && (is_unavailable(ctx, it.inst) || !is_unavailable(ctx, later.inst))
+        };
+        if is_value(ctx, it.inst) && at_once.any(replaces) {
+            idle.push(it.inst);
+        } else {
+            list.push(*it);
+        }
+    }
+}
+
+/// A walk backwards from the `DebugValue` `inst`.
+struct Search<'a> {
+    ctx: &'a IrContext,
+    cfg: &'a Cfg,
+    lists: &'a Descriptions,
+    variable: SourceVariable,
+    inst: Inst,
+}
+
+impl Search<'_> {
+    /// Whether the last word on every path says the same. `earlier` are those of its own `block`.
+    fn holds(&self, block: Block, earlier: &[Description]) -> bool {
+        let mut pending = SmallVec::<[_; 8]>::from_slice(&[(block, earlier)]);
+        let mut seen = SmallVec::<[Block; 16]>::new();
+        while let Some((block, list)) = pending.pop() {
+            let mut backwards = list.iter().rev().take(MAX_STEPS).map(|it| it.inst);
+            if let Some(last) = backwards.find(|it| !are_disjoint(self.ctx, *it, self.inst)) {
+                if !self.says_the_same(last) {
+                    return false;
+                }
+                continue;
+            }
+            let predecessors = self.cfg.predecessors(block);
+            // A variable starts out unavailable.
+            if (block == Block::ENTRY && !is_unavailable(self.ctx, self.inst))
+                || list.len() + seen.len() + predecessors.len() > MAX_STEPS
+            {
+                return false;
+            }
+            for &from in predecessors {
+                if !seen.contains(&from) {
+                    seen.push(from);
+                    let list = self.lists.get(&(self.variable, from));
+                    pending.push((from, list.map_or(&[][..], SmallVec::as_slice)));
+                }
+            }
+        }
+        true
+    }
+
+    fn says_the_same(&self, earlier: Inst) -> bool {
+        let ctx = self.ctx;
+        if is_unavailable(ctx, self.inst) {
+            return is_unavailable(ctx, earlier) && covers(ctx, earlier, self.inst);
+        }
+        let claim = |inst: Inst| {
+            let expression = ctx.def_operands(ctx.id_at(inst, EXPRESSION));
+            (ctx.id_at(inst, DESCRIBED), expression, part(ctx, inst))
+        };
+        is_value(ctx, earlier) && claim(earlier) == claim(self.inst)
+    }
+}

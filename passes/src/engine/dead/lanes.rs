@@ -1,11 +1,13 @@
 //! Finds which parts of each composite value are ever read, and stops computing the others.
 
 use crate::analysis::Facts;
+use crate::analysis::lanes::{UNDEFINED_COMPONENT, lane_count};
 use crate::analysis::legality::is_total;
 use crate::edit::values::replace_value;
+use crate::edit::variable_info::hide_from_debugger;
 use crate::engine::fold::is_lanewise;
 use rustc_hash::FxHashMap;
-use spirv_opt_core::{Id, Inst, IrContext, Op, Type, View};
+use spirv_opt_core::{Id, IdSet, Inst, IrContext, Op, Type, View};
 
 /// A bit for each top-level part. The last bit stands for all parts from there on.
 type Mask = u64;
@@ -74,10 +76,11 @@ pub(crate) fn remove_dead_lanes(
     }
 
     let revision = ctx.revision();
+    let mut altered = IdSet::new();
     for inst in tracked {
         let mask = demand.masks[&ctx.result(inst)];
         if mask != Mask::MAX && facts.is_plain_data(ctx, ctx.result_type(inst)) {
-            trim(ctx, inst, mask);
+            trim(ctx, inst, mask, |ctx, id| demand.hide_altered(ctx, id, &mut altered));
         }
     }
     ctx.revision() != revision
@@ -100,6 +103,20 @@ impl Demand {
             self.pending.push(id);
         }
     }
+
+    /// `first` is about to get other values in its unread parts. That shows in a debugger, there
+    /// and in all that is made of it.
+    fn hide_altered(&self, ctx: &mut IrContext, first: Id, hidden: &mut IdSet) {
+        let mut pending = Vec::from_iter(ctx.may_have_debug_info().then_some(first));
+        while let Some(id) = pending.pop() {
+            let count = ctx.part_count(ctx.type_of(id)).unwrap_or(1).min(Mask::BITS);
+            let has_unread_part = |mask: &Mask| mask.trailing_ones() < count;
+            if self.masks.get(&id).is_some_and(has_unread_part) && hidden.insert(id) {
+                hide_from_debugger(ctx, id);
+                pending.extend(ctx.strong_uses(id).map(|it| ctx.result(it.inst)));
+            }
+        }
+    }
 }
 
 /// Calls `visit` with each operand of `inst`, its position, and what `mask` needs of it.
@@ -109,8 +126,11 @@ fn for_each_source(
     mask: Mask,
     mut visit: impl FnMut(usize, Id, Mask),
 ) {
-    let count = |id: Id| ctx.lanes(ctx.type_of(id)).1;
+    let count = |id: Id| lane_count(ctx, ctx.type_of(id));
     let all_if = |needed: bool| if needed { Mask::MAX } else { 0 };
+    let needs_all = |visit: &mut dyn FnMut(usize, Id, Mask)| {
+        ctx.id_operands(inst).for_each(|operand| visit(usize::MAX, operand, Mask::MAX));
+    };
     match ctx.view(inst) {
         View::Insert { object, composite, path } => {
             let index = path.first().copied().unwrap_or(0);
@@ -119,13 +139,12 @@ fn for_each_source(
             visit(1, composite, mask & !hidden);
         }
         View::Shuffle { first, second, components } => {
+            let Some(count) = count(first) else { return needs_all(&mut visit) };
             let mut needed = [0; 2];
-            for (_, &lane) in (0..)
-                .zip(components)
-                .filter(|(index, lane)| mask & bit(*index) != 0 && **lane != u32::MAX)
-            {
-                needed[usize::from(lane >= count(first))] |=
-                    bit(lane.checked_sub(count(first)).unwrap_or(lane));
+            for (_, &lane) in (0..).zip(components).filter(|(index, _)| mask & bit(*index) != 0) {
+                // naga reads the component that selects nothing as the first.
+                let lane = if lane == UNDEFINED_COMPONENT { 0 } else { lane };
+                needed[usize::from(lane >= count)] |= bit(lane.checked_sub(count).unwrap_or(lane));
             }
             visit(0, first, needed[0]);
             visit(1, second, needed[1]);
@@ -134,7 +153,9 @@ fn for_each_source(
             let is_vector = ctx.def_op(ctx.result_type(inst)) == Op::TypeVector;
             let mut start = 0;
             for (position, part) in parts.iter().map(|it| Id::new(*it)).enumerate() {
-                let width = if is_vector { count(part) } else { 1 };
+                let Some(width) = (if is_vector { count(part) } else { Some(1) }) else {
+                    return needs_all(&mut visit);
+                };
                 let needed = (0..width)
                     .filter(|lane| mask & bit(start + lane) != 0)
                     .fold(0, |all, lane| all | bit(lane));
@@ -144,15 +165,19 @@ fn for_each_source(
         }
         View::Extract { composite, path: [index, ..] } => visit(usize::MAX, composite, bit(*index)),
         _ => {
-            // A scalar made from vectors, such as a dot product, needs all their lanes.
-            let needed =
-                if ctx.scalar_width(ctx.result_type(inst)).is_some() { Mask::MAX } else { mask };
-            ctx.id_operands(inst).for_each(|operand| visit(usize::MAX, operand, needed));
+            // What has another shape than its operand, as a dot product has, needs all of it.
+            let lanes = count(ctx.result(inst));
+            for operand in ctx.id_operands(inst) {
+                let is_alike =
+                    ctx.op(inst) == Op::Phi || (lanes > Some(1) && count(operand) == lanes);
+                visit(usize::MAX, operand, if is_alike { mask } else { all_if(mask != 0) });
+            }
         }
     }
 }
 
-fn trim(ctx: &mut IrContext, inst: Inst, mask: Mask) {
+/// Calls `announce` with the result of `inst` before that changes.
+fn trim(ctx: &mut IrContext, inst: Inst, mask: Mask, mut announce: impl FnMut(&mut IrContext, Id)) {
     let mut unneeded = Vec::new();
     for_each_source(ctx, inst, mask, |position, source, needed| {
         let is_computed = ctx.def(source).is_some_and(|def| !ctx.is_global(def));
@@ -164,11 +189,13 @@ fn trim(ctx: &mut IrContext, inst: Inst, mask: Mask) {
         }
     });
     if let (View::Insert { composite, .. }, Some((0, _))) = (ctx.view(inst), unneeded.first()) {
+        announce(ctx, ctx.result(inst));
         return replace_value(ctx, inst, composite);
     }
     for (position, source) in unneeded {
         // An operand that is there anyway costs nothing, while `OpUndef` takes a declaration.
         if ctx.strong_uses(source).all(|it| it.inst == inst) || ctx.def_op(source) == Op::Phi {
+            announce(ctx, ctx.result(inst));
             let nothing = ctx.undef(ctx.type_of(source));
             ctx.set_operand(inst, position, nothing);
         }

@@ -3,8 +3,11 @@
 use crate::analysis::Facts;
 use crate::analysis::code::code;
 use crate::analysis::legality::{may_remove, may_speculate};
+use crate::analysis::portability::may_select;
 use crate::edit::blocks::rename_predecessor;
+use crate::edit::types::with_component;
 use crate::edit::values::speculate;
+use crate::edit::variable_info::end_assignments_between;
 use spirv_opt_core::grammar::SelectionControl;
 use spirv_opt_core::{At, Block, Id, Inst, IrContext, Op, Type, View};
 
@@ -82,15 +85,7 @@ pub(crate) fn select_phis(ctx: &mut IrContext, facts: &Facts, function: Id) -> b
 
 fn can_select(ctx: &IrContext, facts: &Facts, phi: Inst) -> bool {
     let ty = ctx.result_type(phi);
-    facts.is_plain_data(ctx, ty)
-        && may_remove(ctx, facts, phi)
-        && match ctx.ty(ty) {
-            Type::Bool | Type::Int { .. } | Type::Float { .. } | Type::Vector { .. } => true,
-            Type::Matrix { .. } | Type::Struct { .. } | Type::Array { .. } => {
-                facts.selects_composites
-            }
-            _ => false,
-        }
+    facts.is_plain_data(ctx, ty) && may_remove(ctx, facts, phi) && may_select(ctx, ty)
 }
 
 fn become_select(
@@ -100,9 +95,10 @@ fn become_select(
     at: At,
     [mut condition, if_true, if_false]: [Id; 3],
 ) {
-    let (_, lanes) = ctx.lanes(ctx.result_type(phi));
-    if lanes > 1 && !facts.selects_composites {
-        let ty = ctx.vector_type(ctx.type_of(condition), lanes);
+    if let Type::Vector { count: lanes, .. } = ctx.ty(ctx.result_type(phi))
+        && !facts.selects_composites
+    {
+        let ty = with_component(ctx, ctx.result_type(phi), ctx.type_of(condition));
         condition = ctx.emit(at, Op::CompositeConstruct, ty, (0..lanes).map(|_| condition));
     }
     ctx.rewrite(phi, Op::Select, [condition, if_true, if_false]);
@@ -185,8 +181,8 @@ impl Diamond {
         }
         let Some(branch) = ctx.terminator(self.header) else { return };
         let at = At::Before(branch);
+        end_assignments_between(ctx, self.header, self.join);
         for arm in self.arm_blocks() {
-            // Debug values stay behind, since they would claim assignments that do not happen.
             for inst in
                 code(ctx, arm).filter(|inst| ctx.op(*inst) != Op::Branch).collect::<Vec<_>>()
             {

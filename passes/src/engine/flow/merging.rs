@@ -3,8 +3,10 @@
 use crate::analysis::Facts;
 use crate::analysis::code::code;
 use crate::analysis::legality::depends_on_active_set;
+use crate::analysis::portability::may_join_continue;
 use crate::edit::blocks::rename_predecessor;
 use crate::edit::values::replace_value;
+use crate::edit::variable_info::end_assignments;
 use rustc_hash::FxHashMap;
 use spirv_opt_core::{At, Id, Inst, IrContext, Op, View};
 
@@ -140,6 +142,7 @@ impl Merger<'_> {
         let is_entry = before.predecessors == 0;
         !(is_named(before) || before.is_case || is_entry)
             && before.parent == owner
+            && (!after.is_continue_target || may_join_continue(ctx, first))
             && code(ctx, first).all(|inst| {
                 ctx.op(inst) == Op::Branch || !depends_on_active_set(ctx, self.facts, inst)
             })
@@ -204,6 +207,7 @@ impl Merger<'_> {
             }
         };
         if allowed {
+            end_assignments(self.ctx, &[block], target);
             rename_predecessor(self.ctx, block, source);
             edges.into_iter().for_each(|edge| self.ctx.set_use(edge, target));
             self.ctx.kill_def(block);

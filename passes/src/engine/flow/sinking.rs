@@ -105,7 +105,7 @@ impl Flow<'_> {
             self.block_of_use(ctx, *place).is_some_and(|it| !self.dominators.dominates(target, it))
         };
         for place in ctx.uses(ctx.result(inst)).filter(is_behind).collect::<Vec<_>>() {
-            ctx.kill_inst(place.inst);
+            ctx.withdraw_description(place.inst);
         }
         ctx.move_inst(inst, ctx.block_start(self.cfg.label(target)));
     }

@@ -2,6 +2,8 @@
 
 use super::vectors::{self, scalarize};
 use super::{Fold, Folded, Rule};
+use crate::analysis::lanes::Origin;
+use crate::analysis::portability::{may_construct, may_replace_undefined};
 use smallvec::SmallVec;
 use spirv_opt_core::{Id, Op, Type, View, words};
 
@@ -59,10 +61,12 @@ fn trace_extract(fold: &mut Fold<'_>, [start, ..]: [Id; 3]) -> Option<Folded> {
             (Op::VectorShuffle | Op::CompositeConstruct, _)
                 if matches!(fold.ctx.ty(ty), Type::Vector { .. }) =>
             {
-                let Some((source, lane)) = vectors::step(fold, def, index) else {
-                    return Some(Folded::Value(fold.ctx.undef(fold.ty)));
+                (composite, path) = match vectors::step(fold, def, index) {
+                    Some(Origin::Scalar(scalar)) => (scalar, Path::new()),
+                    Some(Origin::Lane(vector, lane)) => (vector, Path::from_slice(&[lane])),
+                    Some(Origin::Undefined) => return Some(Folded::Value(fold.ctx.undef(fold.ty))),
+                    None => break,
                 };
-                (composite, path) = (source, lane.into_iter().collect());
             }
             (Op::CompositeConstruct | Op::ConstantComposite | Op::SpecConstantComposite, _)
                 if fold.ctx.part_count(ty) == Some(fold.ctx.operands(def).len() as u32) =>
@@ -115,7 +119,8 @@ fn extract_of_choice(fold: &mut Fold<'_>, [choice, ..]: [Id; 3]) -> Option<Folde
 fn insert_of_same(fold: &mut Fold<'_>, _: [Id; 3]) -> Option<Folded> {
     let View::Insert { object, composite, path } = fold.ctx.view(fold.inst) else { return None };
     let is_same = fold.ctx.view_def(object) == View::Extract { composite, path }
-        || fold.ctx.def_op(object) == Op::Undef;
+        || (fold.ctx.def_op(object) == Op::Undef
+            && may_replace_undefined(fold.ctx, fold.facts, composite));
     is_same.then_some(Folded::Value(composite))
 }
 
@@ -134,7 +139,7 @@ fn skip_overwritten_insert(fold: &mut Fold<'_>, [_, inner, _]: [Id; 3]) -> Optio
 /// Inserts that together set every part, or go into a construct or constant, are one construct.
 fn inserts_to_construct(fold: &mut Fold<'_>, _: [Id; 3]) -> Option<Folded> {
     let count = fold.ctx.part_count(fold.ty).filter(|count| *count <= MAX_PARTS)?;
-    if matches!(fold.ctx.ty(fold.ty), Type::Vector { .. }) {
+    if matches!(fold.ctx.ty(fold.ty), Type::Vector { .. }) || !may_construct(fold.facts) {
         return None;
     }
     let mut parts: SmallVec<[Id; 8]> = SmallVec::from_elem(Id::NONE, count as usize);
@@ -191,7 +196,11 @@ fn insert_into_constant(fold: &mut Fold<'_>, _: [Id; 3]) -> Option<Folded> {
 /// A construct of constants is a constant.
 fn constant_parts(fold: &mut Fold<'_>, _: [Id; 3]) -> Option<Folded> {
     let parts = fold.ctx.id_operands(fold.inst);
-    let is_constant = parts.clone().all(|part| fold.is_constant(part))
+    // Unlike a construct, a constant takes no vector for a lane, not even a vector of one.
+    let fits = |(part, index)| {
+        fold.is_constant(part) && fold.ctx.type_of(part) == fold.ctx.part_type(fold.ty, index)
+    };
+    let is_constant = parts.clone().zip(0..).all(fits)
         && fold.ctx.part_count(fold.ty) == Some(fold.ctx.operands(fold.inst).len() as u32)
         && fold.facts.is_plain_data(fold.ctx, fold.ty);
     let parts: SmallVec<[Id; 4]> = is_constant.then(|| parts.collect())?;

@@ -3,6 +3,7 @@
 use super::conversions::drop_sign_casts;
 use super::{Fold, Folded, Rule, constant_to_right, idempotent, involution};
 use crate::analysis::evaluate::{FloatMode, Number, Operation, Value, evaluate};
+use crate::analysis::portability::may_replace_undefined;
 use spirv_opt_core::{Id, Op};
 
 pub(super) const fn rules(op: Op) -> &'static [Rule] {
@@ -140,10 +141,12 @@ fn reduce_splat(fold: &mut Fold<'_>, [x, ..]: [Id; 3]) -> Option<Folded> {
 
 /// A select with a constant condition, equal choices or an undefined choice.
 fn known_choice(fold: &mut Fold<'_>, [condition, a, b]: [Id; 3]) -> Option<Folded> {
-    let is_undefined = |id: Id| fold.ctx.def_op(id) == Op::Undef;
-    if a == b || is_undefined(b) {
+    let yields_to = |id: Id, other: Id| {
+        fold.ctx.def_op(id) == Op::Undef && may_replace_undefined(fold.ctx, fold.facts, other)
+    };
+    if a == b || yields_to(b, a) {
         return Some(Folded::Value(a));
-    } else if is_undefined(a) {
+    } else if yields_to(a, b) {
         return Some(Folded::Value(b));
     }
     let mask = Value::of(fold.ctx, condition)?;

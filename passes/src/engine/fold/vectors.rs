@@ -5,12 +5,13 @@
 
 use super::{Fold, Folded};
 use crate::analysis::evaluate::{MAX_LANES, Operation};
+use crate::analysis::lanes::{Origin, lane_count, origin};
+use crate::analysis::portability::{may_construct, may_fill_undefined, may_shuffle};
 use smallvec::SmallVec;
 use spirv_opt_core::grammar::Class;
 use spirv_opt_core::{GlslOp, Id, Inst, Op, Type, View, words};
 
 const MAX_STEPS: usize = 32;
-const UNDEFINED_COMPONENT: u32 = u32::MAX;
 
 /// Where a lane comes from. It may be known both as a scalar and as a lane of another vector.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -25,34 +26,30 @@ impl Lane {
     }
 }
 
-/// Where the shuffle, construct or insert `def` gets its lane `index`: a scalar, or a vector and a
-/// lane of that. `None` if the lane is undefined.
-pub(super) fn step(fold: &Fold<'_>, def: Inst, mut index: u32) -> Option<(Id, Option<u32>)> {
-    let count = |id: Id| fold.ctx.lanes(fold.ctx.type_of(id)).1;
-    match fold.ctx.view(def) {
-        View::Shuffle { first, second, components } => match *components.get(index as usize)? {
-            UNDEFINED_COMPONENT => None,
-            lane if lane < count(first) => Some((first, Some(lane))),
-            lane => Some((second, Some(lane - count(first)))),
-        },
-        View::Insert { object, path: &[at], .. } if at == index => Some((object, None)),
-        View::Insert { composite, .. } => Some((composite, Some(index))),
-        _ => fold.ctx.id_operands(def).find_map(|part| {
-            let Some(beyond) = index.checked_sub(count(part)) else {
-                return Some((part, (count(part) > 1).then_some(index)));
-            };
-            index = beyond;
-            None
-        }),
+/// Where the shuffle, construct or insert `def` gets its lane `index`.
+pub(super) fn step(fold: &Fold<'_>, def: Inst, index: u32) -> Option<Origin> {
+    match (origin(fold.ctx, def, index)?, fold.ctx.view(def)) {
+        // That is how naga reads a component that selects nothing.
+        (Origin::Undefined, View::Shuffle { first, .. })
+            if !may_fill_undefined(fold.ctx, fold.facts, fold.ctx.type_of(first)) =>
+        {
+            lane_count(fold.ctx, fold.ctx.type_of(first)).map(|_| Origin::Lane(first, 0))
+        }
+        (origin, _) => Some(origin),
     }
 }
 
-fn trace(fold: &Fold<'_>, mut def: Inst, mut index: u32) -> Lane {
+fn trace(fold: &Fold<'_>, mut def: Inst, mut index: u32) -> Option<Lane> {
     let mut lane = Lane::default();
     for _ in 0..MAX_STEPS {
-        let Some((source, position)) = step(fold, def, index) else { return Lane::default() };
+        let (source, position) = match step(fold, def, index) {
+            Some(Origin::Scalar(scalar)) => (scalar, None),
+            Some(Origin::Lane(vector, position)) => (vector, Some(position)),
+            Some(Origin::Undefined) => return Some(Lane::default()),
+            None => break,
+        };
         let (vector, position) = match (position, fold.def(source).map(|it| fold.ctx.view(it))) {
-            _ if fold.ctx.def_op(source) == Op::Undef => return Lane::default(),
+            _ if fold.ctx.def_op(source) == Op::Undef => return Some(Lane::default()),
             (Some(position), _) => (source, position),
             (None, Some(View::Extract { composite, path: &[position] }))
                 if matches!(fold.ctx.ty(fold.ctx.type_of(composite)), Type::Vector { .. }) =>
@@ -60,7 +57,7 @@ fn trace(fold: &Fold<'_>, mut def: Inst, mut index: u32) -> Lane {
                 lane.scalar = Some(source);
                 (composite, position)
             }
-            (None, _) => return Lane { scalar: Some(source), vector: lane.vector },
+            (None, _) => return Some(Lane { scalar: Some(source), vector: lane.vector }),
         };
         lane.vector = Some((vector, position));
         let moves_lanes = |it: &Inst| {
@@ -75,17 +72,19 @@ fn trace(fold: &Fold<'_>, mut def: Inst, mut index: u32) -> Lane {
         let Some(next) = fold.def(vector).filter(moves_lanes) else { break };
         (def, index) = (next, position);
     }
-    lane
+    (!lane.is_undefined()).then_some(lane)
 }
 
 /// Rebuilds a vector from where its lanes come from, in the cheapest way that takes one instruction.
 pub(super) fn regroup(fold: &mut Fold<'_>, _: [Id; 3]) -> Option<Folded> {
     let Type::Vector { component, count } = fold.ctx.ty(fold.ty) else { return None };
-    if count as usize > MAX_LANES {
+    if !(2..=MAX_LANES).contains(&(count as usize)) {
         return None;
     }
     let lanes: SmallVec<[Lane; 4]> =
-        (0..count).map(|index| trace(fold, fold.inst, index)).collect();
+        (0..count).map(|index| trace(fold, fold.inst, index)).collect::<Option<_>>()?;
+    let keeps_gaps = lanes.iter().any(|lane| lane.is_undefined())
+        && !may_fill_undefined(fold.ctx, fold.facts, fold.ty);
     let defined = || lanes.iter().zip(0u32..).filter(|(lane, _)| !lane.is_undefined());
     let Some((first, _)) = defined().next() else {
         return Some(Folded::Value(fold.ctx.undef(fold.ty)));
@@ -93,16 +92,15 @@ pub(super) fn regroup(fold: &mut Fold<'_>, _: [Id; 3]) -> Option<Folded> {
 
     if let Some((source, _)) =
         first.vector.filter(|(source, _)| fold.ctx.type_of(*source) == fold.ty)
+        && !keeps_gaps
         && defined().all(|(lane, index)| lane.vector == Some((source, index)))
     {
         return Some(Folded::Value(source));
     }
     let constant = |lane: &Lane| lane.scalar.filter(|it| fold.is_constant(*it));
-    if let Some(filler) =
-        constant(first).filter(|_| defined().all(|(lane, _)| constant(lane).is_some()))
-    {
-        let parts: SmallVec<[Id; 4]> =
-            lanes.iter().map(|lane| lane.scalar.unwrap_or(filler)).collect();
+    if defined().all(|(lane, _)| constant(lane).is_some()) {
+        let part = |lane: &Lane| lane.scalar.unwrap_or_else(|| fold.ctx.null_constant(component));
+        let parts: SmallVec<[Id; 4]> = lanes.iter().map(part).collect();
         return Some(Folded::Value(fold.ctx.composite_constant(fold.ty, parts)));
     }
 
@@ -112,24 +110,35 @@ pub(super) fn regroup(fold: &mut Fold<'_>, _: [Id; 3]) -> Option<Folded> {
             .is_none_or(|it| fold.ctx.def_op(it) == Op::CompositeExtract && lane.vector.is_some())
     };
     let is_splat = lanes.iter().all(|lane| lane.scalar.is_some() && lane.scalar == first.scalar);
+    // A shuffle needs a whole undefined vector for its gaps, which one extract does not pay for.
+    let extracted = defined().filter(|(lane, _)| is_extracted(lane)).count();
     let from_vectors =
-        defined().any(|(lane, _)| is_extracted(lane)) && !(is_splat && feeds_only_products(fold));
-    let gathered = if from_vectors { as_shuffle(fold, &lanes, &is_extracted) } else { None };
-    let (op, operands) = match gathered {
-        Some(operands) => (Op::VectorShuffle, operands),
-        None => match as_construct(fold, &lanes) {
-            Some(parts) => {
-                let fill =
-                    |part: Id| part.some().unwrap_or_else(|| fold.ctx.undef(component)).get();
-                (Op::CompositeConstruct, parts.into_iter().map(fill).collect())
-            }
-            None => as_insert(fold, &lanes).map(|it| (Op::CompositeInsert, it)).or_else(|| {
-                let operands = as_shuffle(fold, &lanes, &|lane| lane.vector.is_some())?;
-                Some((Op::VectorShuffle, operands))
-            })?,
-        },
+        extracted > usize::from(keeps_gaps) && !(is_splat && feeds_only_products(fold));
+    let shuffle = |eligible: &dyn Fn(&Lane) -> bool| as_shuffle(fold, &lanes, keeps_gaps, eligible);
+    let construct = || {
+        let parts = may_construct(fold.facts).then(|| as_construct(fold, &lanes))??;
+        Some(Gather::Construct(parts))
     };
-    fold.rewrite(op, operands)
+    let gather = from_vectors
+        .then(|| shuffle(&is_extracted))
+        .flatten()
+        .or_else(construct)
+        .or_else(|| as_insert(fold, &lanes).filter(|_| !keeps_gaps))
+        .or_else(|| shuffle(&|lane| lane.vector.is_some()))?;
+    match gather {
+        Gather::Shuffle(first, second, components) => {
+            let second = second.unwrap_or_else(|| fold.ctx.undef(fold.ctx.type_of(first)));
+            fold.rewrite(Op::VectorShuffle, words![first, second].into_iter().chain(components))
+        }
+        Gather::Construct(parts) => {
+            let fill = |part: Id| part.some().unwrap_or_else(|| fold.ctx.undef(component));
+            let parts: SmallVec<[Id; 4]> = parts.into_iter().map(fill).collect();
+            fold.rewrite(Op::CompositeConstruct, parts)
+        }
+        Gather::Insert { scalar, base, index } => {
+            fold.rewrite(Op::CompositeInsert, words![scalar, base, index])
+        }
+    }
 }
 
 /// Multiplying by a splat of a scalar needs no vector at all.
@@ -139,28 +148,39 @@ fn feeds_only_products(fold: &Fold<'_>) -> bool {
 
 type Operands = SmallVec<[u32; 8]>;
 
-/// A shuffle, if every defined lane is one that `eligible` accepts, of at most two vectors.
+/// One instruction that makes a vector.
+enum Gather {
+    /// Two vectors, of which the second may be an undefined one, and the components.
+    Shuffle(Id, Option<Id>, Operands),
+    Construct(SmallVec<[Id; 4]>),
+    Insert {
+        scalar: Id,
+        base: Id,
+        index: u32,
+    },
+}
+
+/// A shuffle, if every defined lane is one that `eligible` accepts, of at most two vectors. With
+/// `keeps_gaps`, one of those has to supply the undefined lanes.
 fn as_shuffle(
     fold: &Fold<'_>,
     lanes: &[Lane],
+    keeps_gaps: bool,
     eligible: &dyn Fn(&Lane) -> bool,
-) -> Option<Operands> {
-    let mut sources = SmallVec::<[Id; 2]>::new();
-    let mut components = Operands::new();
-    for lane in lanes {
-        let Some((vector, position)) = lane.vector.filter(|_| eligible(lane)) else {
-            lane.is_undefined().then(|| components.push(0))?;
-            continue;
-        };
-        if !sources.contains(&vector) {
-            sources.push(vector);
-        }
-        let offset =
-            if vector == sources[0] { 0 } else { fold.ctx.lanes(fold.ctx.type_of(sources[0])).1 };
-        components.push(offset + position);
-    }
-    let (first, last) = (*sources.first()?, *sources.last()?);
-    (sources.len() <= 2).then(|| words![first, last].into_iter().chain(components).collect())
+) -> Option<Gather> {
+    let (first, _) = lanes.iter().find_map(|lane| lane.vector)?;
+    let count = lane_count(fold.ctx, fold.ctx.type_of(first))?;
+    let mut second = None;
+    let component = |lane: &Lane| match lane.vector.filter(|_| eligible(lane)) {
+        None => lane.is_undefined().then_some(if keeps_gaps { count } else { 0 }),
+        Some((vector, position)) if vector == first => Some(position),
+        Some((vector, position)) => (!keeps_gaps
+            && *second.get_or_insert(vector) == vector
+            && may_shuffle(fold.ctx, fold.facts, first, vector))
+        .then_some(count + position),
+    };
+    let components = lanes.iter().map(component).collect::<Option<_>>()?;
+    Some(Gather::Shuffle(first, second.or((!keeps_gaps).then_some(first)), components))
 }
 
 /// A construct, if the lanes are scalars and whole vectors. [`Id::NONE`] stands for an undefined lane.
@@ -169,7 +189,7 @@ fn as_construct(fold: &Fold<'_>, lanes: &[Lane]) -> Option<SmallVec<[Id; 4]>> {
     let mut rest = lanes;
     while let Some(lane) = rest.first() {
         let whole = lane.vector.and_then(|(vector, _)| {
-            let count = fold.ctx.lanes(fold.ctx.type_of(vector)).1 as usize;
+            let count = lane_count(fold.ctx, fold.ctx.type_of(vector))? as usize;
             let run = rest.get(..count).filter(|_| count < lanes.len())?;
             let is_built_for_this = fold.ctx.def_op(vector) == Op::CompositeConstruct
                 && run.iter().all(|it| it.scalar.is_some())
@@ -188,7 +208,7 @@ fn as_construct(fold: &Fold<'_>, lanes: &[Lane]) -> Option<SmallVec<[Id; 4]>> {
 }
 
 /// An insert, if all lanes but one are in place in one vector.
-fn as_insert(fold: &Fold<'_>, lanes: &[Lane]) -> Option<Operands> {
+fn as_insert(fold: &Fold<'_>, lanes: &[Lane]) -> Option<Gather> {
     let in_place = |(lane, index): (&Lane, u32)| {
         lane.vector.filter(|it| it.1 == index && fold.ctx.type_of(it.0) == fold.ty)
     };
@@ -199,7 +219,7 @@ fn as_insert(fold: &Fold<'_>, lanes: &[Lane]) -> Option<Operands> {
         .zip(0u32..)
         .filter(|(lane, index)| lane.vector != Some((base, *index)) && !lane.is_undefined());
     let (lane, index) = others.next().filter(|_| others.next().is_none())?;
-    Some(words![lane.scalar?, base, index][..].into())
+    Some(Gather::Insert { scalar: lane.scalar?, base, index })
 }
 
 /// Whether each lane of the result of `inst` depends only on the same lane of its vector operands.
@@ -244,12 +264,12 @@ pub(super) fn scalarize(fold: &mut Fold<'_>, [vector, ..]: [Id; 3]) -> Option<Fo
             && (needs_extract(id)
                 || fold.ctx.only_use(*id).is_none() && fold.ctx.def_op(*id) == Op::VectorShuffle)
     });
-    if extracts.count() > 1
-        || !fold
-            .ctx
-            .id_operands(def)
-            .all(|id| fold.facts.is_plain_data(fold.ctx, fold.ctx.type_of(id)))
-    {
+    let is_divisible = |argument: &u32| {
+        let ty = fold.ctx.type_of(Id::new(*argument));
+        lane_count(fold.ctx, ty).is_some() && fold.facts.is_plain_data(fold.ctx, ty)
+    };
+    let arguments = &fold.ctx.operands(def)[Operation::of(fold.ctx, def).1..];
+    if extracts.count() > 1 || !arguments.iter().all(is_divisible) {
         return None;
     }
     let mut operands: Operands = fold.ctx.operands(def).into();

@@ -4,6 +4,7 @@ mod aborts;
 mod returns;
 mod scopes;
 mod splice;
+mod unwritten;
 
 pub(crate) use aborts::wrap_aborts_in_continues;
 pub(crate) use returns::merge_returns;
@@ -17,9 +18,10 @@ use crate::edit::cloning::Cloner;
 use crate::edit::mending::mend_uses;
 use crate::edit::prune::prune;
 use aborts::AbortWrappers;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spirv_opt_core::{Decoration, Id, IdSet, Inst, IrContext, Op};
 use splice::Splice;
+use unwritten::locals_to_reset;
 
 /// The limit of the specification.
 const MAX_NESTING: u32 = 1023;
@@ -37,6 +39,7 @@ struct Callee {
 #[derive(Clone, Copy)]
 struct Call {
     inst: Inst,
+    in_loop: bool,
     in_continue: bool,
     depth: u32,
 }
@@ -111,7 +114,13 @@ impl Inliner {
                 && (is_one_block
                     || ctx.block_of(call.inst).is_some_and(|block| isolate_loop_header(ctx, block)))
             {
+                let unwritten = if call.in_loop {
+                    locals_to_reset(ctx, facts, callee)
+                } else {
+                    FxHashSet::default()
+                };
                 Splice {
+                    unwritten,
                     cloner: &mut self.cloner,
                     caller: function,
                     call,
@@ -177,7 +186,7 @@ fn is_needed_outside(ctx: &IrContext, function: Id) -> bool {
 fn calls_in(ctx: &IrContext, function: Id) -> Vec<Call> {
     let calls = ctx.body(function).filter(|inst| ctx.op(*inst) == Op::FunctionCall);
     let mut calls: Vec<Call> =
-        calls.map(|inst| Call { inst, in_continue: false, depth: 0 }).collect();
+        calls.map(|inst| Call { inst, in_loop: false, in_continue: false, depth: 0 }).collect();
     if calls.is_empty() || ctx.blocks(function).nth(1).is_none() {
         return calls;
     }
@@ -188,6 +197,7 @@ fn calls_in(ctx: &IrContext, function: Id) -> Vec<Call> {
         };
         let own = cfg.construct(block).and_then(|it| it.continue_target());
         let mut around = std::iter::successors(Some(block), |it| structure.enclosing_loop(*it));
+        call.in_loop = own.is_some() || structure.enclosing_loop(block).is_some();
         call.in_continue = own == Some(block) || around.any(|it| structure.is_in_continue(it));
         call.depth = structure.depth(block) + u32::from(own.is_some());
     }

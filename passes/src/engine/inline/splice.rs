@@ -6,6 +6,7 @@ use crate::edit::blocks::split_before;
 use crate::edit::cloning::Cloner;
 use crate::edit::values::{new_local, replace_value};
 use crate::edit::variable_info::loses_its_storage;
+use rustc_hash::FxHashSet;
 use spirv_opt_core::grammar::FunctionParameterAttribute;
 use spirv_opt_core::{At, DebugOp, Decoration, Id, Inst, IrContext, Op, StorageClass, View};
 
@@ -17,6 +18,8 @@ pub(super) struct Splice<'a> {
     pub(super) is_one_block: bool,
     /// Nothing else needs the callee, so its code is moved rather than copied, and it is killed.
     pub(super) consumes_callee: bool,
+    /// The callee's variables that have to become undefined again on each call.
+    pub(super) unwritten: FxHashSet<Id>,
 }
 
 impl Splice<'_> {
@@ -29,8 +32,10 @@ impl Splice<'_> {
         };
         let bindings: Vec<(Id, Id)> =
             ctx.parameters(callee).zip(arguments.iter().map(|it| Id::new(*it))).collect();
-        let body: Vec<Inst> =
-            ctx.body(callee).skip_while(|it| ctx.result(*it) != entry).skip(1).collect();
+        // Besides the blocks, that leaves the debug info that DXC puts among the parameters.
+        let is_copied =
+            |inst: &Inst| ctx.op(*inst) != Op::FunctionParameter && ctx.result(*inst) != entry;
+        let body: Vec<Inst> = ctx.body(callee).filter(is_copied).collect();
         let inner_calls = calls_in(ctx, callee);
 
         self.cloner.reset();
@@ -54,6 +59,7 @@ impl Splice<'_> {
         pending.extend(inner_calls.into_iter().filter_map(|inner| {
             Some(Call {
                 inst: ctx.def(self.cloner.get(ctx.result(inner.inst)))?,
+                in_loop: self.call.in_loop || inner.in_loop,
                 in_continue: self.call.in_continue || inner.in_continue,
                 depth: self.call.depth + inner.depth,
             })
@@ -135,6 +141,10 @@ impl Splice<'_> {
     fn hoist_variable(&self, ctx: &mut IrContext, variable: Inst, at: At) -> Option<Inst> {
         let hoisted = self.transfer(ctx, variable, At::Start(ctx.entry_block(self.caller)?));
         ctx.set_location(hoisted, Default::default());
+        if self.unwritten.contains(&ctx.result(variable)) {
+            let nothing = ctx.undef(ctx.pointee_of(ctx.result(hoisted)));
+            return Some(ctx.insert(at, Op::Store, [ctx.result(hoisted), nothing]));
+        }
         let initializer =
             ctx.id_operands(hoisted).nth(usize::from(ctx.op(hoisted) == Op::UntypedVariableKHR))?;
         ctx.edit_operands(hoisted, |operands| _ = operands.pop());

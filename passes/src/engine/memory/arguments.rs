@@ -4,6 +4,7 @@ use crate::analysis::Facts;
 use crate::analysis::legality::may_reshape;
 use crate::analysis::pointers::Accesses;
 use crate::edit::values::new_local;
+use crate::edit::variable_info::declarations;
 use crate::engine::signatures::{only_calls, returns_of, update_signature};
 use spirv_opt_core::operand::FIRST_ARGUMENT;
 use spirv_opt_core::{At, Decoration, Id, Inst, IrContext, Op, StorageClass, Type};
@@ -45,6 +46,12 @@ pub(crate) fn pass_by_value(ctx: &mut IrContext, facts: &Facts, function: Id) ->
         let local = new_local(ctx, function, ty, None);
         ctx.clone_decorations(parameter, local, |_| true);
         ctx.replace_all_uses(parameter, local);
+        for declaration in declarations(ctx, local) {
+            // DXC declares a parameter before the first block, where the variable does not exist yet.
+            if ctx.block_of(declaration).is_none() {
+                ctx.move_inst(declaration, ctx.block_start(entry));
+            }
+        }
         ctx.set_result_type(def, ty);
         ctx.insert(ctx.block_start(entry), Op::Store, [local, parameter]);
         if is_result {

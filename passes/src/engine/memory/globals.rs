@@ -3,6 +3,7 @@
 use crate::analysis::Facts;
 use crate::analysis::legality::{Observer, Region, is_linked, may_forward, observer, region};
 use crate::analysis::pointers::Accesses;
+use crate::analysis::portability::starts_undefined;
 use crate::edit::values::new_local;
 use spirv_opt_core::{
     At, Decoration, ExecutionModel, Id, IdSet, Inst, IrContext, Op, StorageClass, Type, Use, View,
@@ -152,6 +153,7 @@ fn output_worth_localizing(
     let mut all = accesses.loads.iter().chain(&accesses.stores).chain(&accesses.chains);
     let is_worth_it = accesses.stores.len() + accesses.loads.len() > 1
         && !accesses.stores.is_empty()
+        && starts_undefined(ctx, output)
         && matches!(ctx.ty(ty), Type::Int { .. } | Type::Float { .. } | Type::Vector { .. })
         && facts.is_plain_data(ctx, ty)
         && region(ctx, facts, output) == Region::Own(output)

@@ -19,6 +19,7 @@ use crate::analysis::legality::{
     Behavior, Region, behavior, depends_on_active_set, is_tied_to_block, is_tied_to_loop,
     leaves_loop, may_forward, may_merge, may_remove, may_speculate, region_of,
 };
+use crate::analysis::portability::may_fill_undefined;
 use crate::edit::values::{replace_value, speculate};
 use numbering::ValueTable;
 use rustc_hash::FxHashMap;
@@ -280,6 +281,7 @@ impl Sweep<'_> {
         if let View::Store { pointer, value, access: [] } = self.ctx.view(inst)
             && self.what.contains(Simplify::FOLD)
             && self.ctx.def_op(value) == Op::Undef
+            && may_fill_undefined(self.ctx, self.facts, self.ctx.type_of(value))
             && region_of(self.ctx, self.facts, pointer) != Region::Volatile
         {
             return self.ctx.kill_inst(inst);

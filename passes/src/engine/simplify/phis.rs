@@ -2,6 +2,7 @@
 
 use super::{Simplify, Sweep};
 use crate::analysis::legality::may_be_poison;
+use crate::analysis::portability::may_replace_undefined;
 use smallvec::SmallVec;
 use spirv_opt_core::{Block, Id, Inst, Op};
 
@@ -57,7 +58,9 @@ impl Sweep<'_> {
 
     /// Poison is worse than an undefined value.
     fn may_replace_undefined(&self, value: Id, block: Block) -> bool {
-        self.is_available_before(value, block) && !may_be_poison(self.ctx, value)
+        self.is_available_before(value, block)
+            && !may_be_poison(self.ctx, value)
+            && may_replace_undefined(self.ctx, self.facts, value)
     }
 
     /// The one value that `phi` takes, apart from itself and from undefined ones.

@@ -5,6 +5,8 @@
 use super::{float_width, is_single, only_moves, works_at_any_width};
 use crate::analysis::code::find_code;
 use crate::edit::sweep::kill_decorations;
+use crate::edit::types::with_component;
+use crate::edit::variable_info::hide_from_debugger;
 use half::f16;
 use rustc_hash::FxHashMap;
 use spirv_opt_core::{
@@ -24,6 +26,8 @@ pub(crate) fn run(ctx: &mut IrContext) -> Result<()> {
             let ty = with_width(ctx, ctx.result_type(inst), HALF);
             ctx.set_result_type(inst, ty);
             retyped.insert(ctx.result(inst));
+            // A debugger would read its bits as those of a 32-bit float.
+            hide_from_debugger(ctx, ctx.result(inst));
         }
     }
     let mut converted = FxHashMap::default();
@@ -91,10 +95,10 @@ fn with_width(ctx: &mut IrContext, ty: Id, width: u32) -> Id {
     let scalar = ctx.float_type(width);
     match ctx.ty(ty) {
         Type::Matrix { column, count } => {
-            let column = ctx.vector_type(scalar, ctx.lanes(column).1);
+            let column = with_component(ctx, column, scalar);
             ctx.intern(Op::TypeMatrix, Id::NONE, &words![column, count])
         }
-        _ => ctx.vector_type(scalar, ctx.lanes(ty).1),
+        _ => with_component(ctx, ty, scalar),
     }
 }
 

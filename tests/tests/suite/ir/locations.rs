@@ -103,14 +103,19 @@ fn an_inlined_location_gets_a_scope_of_its_own() {
 }
 
 #[test]
-fn debug_info_keeps_nothing_alive_and_goes_with_what_it_describes() {
+fn debug_info_keeps_nothing_alive_and_tells_when_a_value_is_gone() {
     let kill = |ctx: &mut IrContext| {
         assert!(ctx.is_unused(id(1)) && !ctx.is_unused(id(23)));
         ctx.kill_def(id(1));
     };
-    check(
-        "%1 = OpUndef %22  %2 = OpExtInst %22 %20 DebugValue %23 %1 %24  OpReturn",
-        kill,
-        "OpReturn",
+    let mut ctx = load(&function(
+        "%1 = OpUndef %22  %2 = OpExtInst %22 %20 DebugValue %23 %1 %24
+         %3 = OpExtInst %22 %20 DebugDeclare %23 %1 %24  OpReturn",
+    ));
+    run_edit(&mut ctx, kill).unwrap();
+    let expected = function("%2 = OpExtInst %22 %20 DebugValue %23 %29 %24  OpReturn");
+    assert_module(
+        &ctx,
+        &expected.replace("%25 =", "%28 = OpTypeInt 32 0  %29 = OpUndef %28  %25 ="),
     );
 }

@@ -1,6 +1,7 @@
 //! Which members of each struct type are needed.
 
 use super::{literal_path, selections};
+use crate::analysis::portability::{MIN_MEMBERS, types_without_offsets};
 use crate::analysis::types::element_of;
 use rustc_hash::FxHashMap;
 use spirv_opt_core::{Decoration, Id, IdSet, Inst, IrContext, Op, StorageClass, Type, View};
@@ -26,6 +27,9 @@ pub(super) fn analyze(ctx: &IrContext, structs: &[Inst]) -> Liveness {
     for inst in ctx.instructions() {
         live.visit(ctx, inst);
     }
+    for members in live.members.values_mut().filter(|members| !members.contains(&true)) {
+        members.iter_mut().take(MIN_MEMBERS).for_each(|live| *live = true);
+    }
     live
 }
 
@@ -45,6 +49,16 @@ impl Liveness {
         match op {
             Op::Variable if is_seen_outside(ctx, result) => {
                 self.keep_whole(ctx, ctx.type_of(result))
+            }
+            Op::Variable
+                if matches!(
+                    ctx.storage_class_of(result),
+                    Some(StorageClass::Uniform | StorageClass::PushConstant)
+                ) =>
+            {
+                types_without_offsets(ctx, result)
+                    .into_iter()
+                    .for_each(|ty| self.keep_whole(ctx, ty))
             }
             Op::Function if is_linked(ctx, result) => self.keep_operands(ctx, inst),
             // Any integer can become such a pointer, so no variable stands for the memory.

@@ -5,11 +5,13 @@
 
 mod liveness;
 
+use crate::analysis::code::find_code;
+use crate::analysis::types::types_containing;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spirv_opt_core::grammar::AddressingModel;
-use spirv_opt_core::operand::MEMBER;
-use spirv_opt_core::{AccessChain, Capability, Id, Inst, IrContext, Op, Section};
+use spirv_opt_core::operand::{DESCRIBED, MEMBER};
+use spirv_opt_core::{AccessChain, Capability, DebugOp, Id, Inst, IrContext, Op, Section};
 
 /// Removes dead members, with their names and decorations, and renumbers the others.
 pub(crate) fn eliminate_dead_members(ctx: &mut IrContext) {
@@ -36,6 +38,7 @@ pub(crate) fn eliminate_dead_members(ctx: &mut IrContext) {
     if renumbering.0.is_empty() {
         return;
     }
+    hide_thinned_from_debugger(ctx, &renumbering);
     // Paths are followed through the old types, so those change last.
     for inst in live.into_mentions() {
         renumbering.update(ctx, inst);
@@ -44,6 +47,20 @@ pub(crate) fn eliminate_dead_members(ctx: &mut IrContext) {
         renumbering.update_annotations(ctx, ctx.result(inst));
         renumbering.drop_parts(ctx, inst, ctx.result(inst));
     }
+}
+
+/// A debugger would look for the members of a local variable where they used to be.
+fn hide_thinned_from_debugger(ctx: &mut IrContext, renumbering: &Renumbering) {
+    if !ctx.may_have_debug_info() {
+        return;
+    }
+    let thinned = types_containing(ctx, |ty| renumbering.0.contains_key(&ty));
+    let shows_thinned = |inst: Inst| {
+        let described = ctx.id_at(inst, DESCRIBED);
+        matches!(ctx.debug_op(inst), Some(DebugOp::Value | DebugOp::Declare))
+            && thinned.contains(ctx.pointee_of(described).some().unwrap_or(ctx.type_of(described)))
+    };
+    find_code(ctx, shows_thinned).into_iter().for_each(|inst| ctx.withdraw_description(inst));
 }
 
 /// The operand word with the composite that `inst` reads a part of, and where its literal path starts.
