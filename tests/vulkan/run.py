@@ -2,7 +2,8 @@
 
 {"compute": PATH, "input": WORDS, "count": N}
     Dispatches one workgroup. Set 0 has storage buffers of 4 KiB, of which binding 0 starts with
-    WORDS and the others with zeros. Prints the first N words of binding 1.
+    WORDS and the others with zeros. Bindings 4 to 6 are zeroed storage images of 16 by 16 texels,
+    in the formats r32ui, rgba8 and rg16f. Prints the first N words of binding 1.
 {"stages": {"vert": PATH, ..., "frag": PATH}}
     Draws two triangles without any resources. Prints the bits of every RGBA float of the image.
 
@@ -22,11 +23,14 @@ VULKAN_1_3 = 1 << 22 | 3 << 12
 STAGES = {"vert": 0x1, "tesc": 0x2, "tese": 0x4, "geom": 0x8, "frag": 0x10, "comp": 0x20}
 BIND_GRAPHICS, BIND_COMPUTE = 0, 1
 DESCRIPTOR_STORAGE_BUFFER, USAGE_STORAGE_BUFFER, USAGE_COLOR_ATTACHMENT = 7, 0x20, 0x10
+DESCRIPTOR_STORAGE_IMAGE, USAGE_STORAGE_IMAGE = 3, 0x8
+FORMAT_R32UI, FORMAT_RGBA8, FORMAT_RG16F = 98, 37, 83
 TRIANGLE_LIST, PATCH_LIST = 3, 10
 FORMAT_RGBA32F, TYPE_2D, TILING_LINEAR, LAYOUT_GENERAL, ASPECT_COLOR = 109, 1, 1, 1, 1
 LOAD_CLEAR, STORE_KEEP, WRITE_RGBA = 1, 0, 0xF
 
 BUFFER_COUNT, BUFFER_WORDS = 4, 1024
+IMAGE_FORMATS = FORMAT_R32UI, FORMAT_RGBA8, FORMAT_RG16F
 SIDE = 16
 IMAGE_WORDS = SIDE * SIDE * 4
 AREA = struct(x=0, y=0, width=SIDE, height=SIDE)
@@ -72,6 +76,21 @@ class Device:
         address = output("MapMemory", self.handle, memory, U64(0), size, 0)
         return (ctypes.c_uint32 * words).from_address(address.value)
 
+    def image(self, texel_format: int, usage: int) -> tuple[U64, Words]:
+        """The view and the memory of a new image."""
+        image = self.create(
+            "Image", Type.IMAGE, dimensions=TYPE_2D, format=texel_format,
+            extent=inline(SIDE, SIDE, 1), levels=1, layers=1, samples=1, tiling=TILING_LINEAR,
+            usage=usage, sharing=0, family_count=0, families=NULL, layout=0,
+        )
+        # The driver pads an image to whole tiles, but not the rows of this one.
+        words = self.back("Image", image, 16 * IMAGE_WORDS)
+        view = self.create(
+            "ImageView", Type.IMAGE_VIEW, image=image, dimensions=TYPE_2D, format=texel_format,
+            swizzle=inline(0, 0, 0, 0), aspect=ASPECT_COLOR, level=0, levels=1, layer=0, layers=1,
+        )
+        return view, words
+
     def stage(self, name: str, path: str) -> ctypes.Structure:
         code = Path(path).read_bytes()
         module = self.create("ShaderModule", Type.SHADER_MODULE, size=U64(len(code)), code=code)
@@ -106,20 +125,37 @@ class Device:
 class Compute:
     def __init__(self, device: Device) -> None:
         self.device = device
-        kind = DESCRIPTOR_STORAGE_BUFFER
+        kinds = [DESCRIPTOR_STORAGE_BUFFER] * BUFFER_COUNT
+        kinds += [DESCRIPTOR_STORAGE_IMAGE] * len(IMAGE_FORMATS)
         bindings = [
             struct(binding=index, kind=kind, count=1, stages=STAGES["comp"], samplers=NULL)
-            for index in range(BUFFER_COUNT)
+            for index, kind in enumerate(kinds)
         ]
         set_layout = device.create(
-            "DescriptorSetLayout", Type.DESCRIPTOR_SET_LAYOUT, count=BUFFER_COUNT, bindings=bindings
+            "DescriptorSetLayout", Type.DESCRIPTOR_SET_LAYOUT, count=len(kinds), bindings=bindings
         )
         self.layout = device.pipeline_layout([set_layout])
-        sizes = [struct(kind=kind, count=BUFFER_COUNT)]
-        pool = device.create("DescriptorPool", Type.DESCRIPTOR_POOL, sets=1, count=1, sizes=sizes)
+        sizes = [struct(kind=kind, count=1) for kind in kinds]
+        pool = device.create(
+            "DescriptorPool", Type.DESCRIPTOR_POOL, sets=1, count=len(sizes), sizes=sizes
+        )
         request = info(Type.DESCRIPTOR_SET_ALLOCATE, pool=pool, count=1, layouts=[set_layout])
         self.set = output("AllocateDescriptorSets", device.handle, [request])
         self.buffers = [self.bind_buffer(index) for index in range(BUFFER_COUNT)]
+        self.images = [self.bind_image(*image) for image in enumerate(IMAGE_FORMATS, BUFFER_COUNT)]
+
+    def bind(self, binding: int, kind: int, images: Any = NULL, buffers: Any = NULL) -> None:
+        write = info(
+            Type.WRITE_DESCRIPTOR_SET, set=self.set, binding=binding, element=0, count=1,
+            descriptor=kind, images=images, buffers=buffers, views=NULL,
+        )
+        run("UpdateDescriptorSets", self.device.handle, 1, [write], 0, NULL)
+
+    def bind_image(self, binding: int, texel_format: int) -> Words:
+        view, words = self.device.image(texel_format, USAGE_STORAGE_IMAGE)
+        image = struct(sampler=NULL, view=view, layout=LAYOUT_GENERAL)
+        self.bind(binding, DESCRIPTOR_STORAGE_IMAGE, images=[image])
+        return words
 
     def bind_buffer(self, binding: int) -> Words:
         size = U64(4 * BUFFER_WORDS)
@@ -128,17 +164,13 @@ class Compute:
             size=size, usage=USAGE_STORAGE_BUFFER, sharing=0, family_count=0, families=NULL,
         )
         words = self.device.back("Buffer", buffer, BUFFER_WORDS)
-        write = info(
-            Type.WRITE_DESCRIPTOR_SET, set=self.set, binding=binding, element=0, count=1,
-            descriptor=DESCRIPTOR_STORAGE_BUFFER, images=NULL,
-            buffers=[struct(buffer=buffer, offset=U64(0), size=size)], views=NULL,
-        )
-        run("UpdateDescriptorSets", self.device.handle, 1, [write], 0, NULL)
+        whole = struct(buffer=buffer, offset=U64(0), size=size)
+        self.bind(binding, DESCRIPTOR_STORAGE_BUFFER, buffers=[whole])
         return words
 
     def dispatch(self, path: str, words: list[int], count: int) -> list[int]:
-        for buffer in self.buffers:
-            buffer[:] = [0] * BUFFER_WORDS
+        for memory in self.buffers + self.images:
+            ctypes.memset(memory, 0, ctypes.sizeof(memory))
         self.buffers[0][: len(words)] = words
         settings = info(
             Type.COMPUTE_PIPELINE, flags=0, stage=self.device.stage("comp", path),
@@ -159,17 +191,7 @@ class Graphics:
     def __init__(self, device: Device) -> None:
         self.device = device
         self.layout = device.pipeline_layout([])
-        image = device.create(
-            "Image", Type.IMAGE, dimensions=TYPE_2D, format=FORMAT_RGBA32F,
-            extent=inline(SIDE, SIDE, 1), levels=1, layers=1, samples=1, tiling=TILING_LINEAR,
-            usage=USAGE_COLOR_ATTACHMENT, sharing=0, family_count=0, families=NULL, layout=0,
-        )
-        # The driver pads an image to whole tiles, but not the rows of this one.
-        self.pixels = device.back("Image", image, 16 * IMAGE_WORDS)
-        self.view = device.create(
-            "ImageView", Type.IMAGE_VIEW, image=image, dimensions=TYPE_2D, format=FORMAT_RGBA32F,
-            swizzle=inline(0, 0, 0, 0), aspect=ASPECT_COLOR, level=0, levels=1, layer=0, layers=1,
-        )
+        self.view, self.pixels = device.image(FORMAT_RGBA32F, USAGE_COLOR_ATTACHMENT)
 
     def pipeline(self, stages: dict[str, str]) -> U64:
         def state(kind: Type, **members: Any) -> list[ctypes.Structure]:

@@ -1,8 +1,9 @@
 //! Pointers. An address is a space, an object in that space, and a byte offset.
 //!
 //! Outside the two local spaces the object number comes from the interface, so an address means
-//! the same in every module.
+//! the same in every module. The value of an image or sampler is the address of its descriptor.
 
+use crate::scalar::mix;
 use spirv_opt_core::StorageClass;
 use std::fmt;
 
@@ -13,6 +14,13 @@ const BINDING_BITS: u32 = 14;
 const ORIGIN: u64 = 1 << (OFFSET_BITS - 1);
 
 pub(crate) const MAX_OBJECTS: usize = 1 << OBJECT_BITS;
+/// The distance between the buffers of an array of descriptors.
+pub(crate) const DESCRIPTOR_STRIDE: u64 = 1 << 28;
+/// The distance between the four components of a texel.
+pub(crate) const COMPONENT_STRIDE: u64 = 8;
+const TEXEL_STRIDE: u64 = 4 * COMPONENT_STRIDE;
+const IMAGE_SIDE: u64 = 1 << 12;
+const IMAGE_LAYERS: u64 = 1 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Space {
@@ -32,11 +40,11 @@ pub(crate) enum Space {
     Argument,
     /// Variables that other modules link to, by name.
     Linked,
-    /// The texels that atomics work on, by image.
+    /// The texels of images, by image.
     Texels,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Address(pub u64);
 
 impl Address {
@@ -48,6 +56,43 @@ impl Address {
 
     pub fn of_descriptor(space: Space, set: u32, binding: u32) -> Self {
         Self::new(space, (u64::from(set) << BINDING_BITS) + u64::from(binding))
+    }
+
+    /// Where this image has a texel. Images have no edge: far texels are scattered over the layers.
+    pub fn texel(self, x: u64, y: u64, layer: u64) -> Self {
+        let far = [self.offset(), x / IMAGE_SIDE, y / IMAGE_SIDE, layer / IMAGE_LAYERS];
+        let scatter = if far == [0; 4] { 0 } else { far.into_iter().fold(0, mix) };
+        let layer = layer.wrapping_add(scatter) % IMAGE_LAYERS;
+        let index = (layer * IMAGE_SIDE + y % IMAGE_SIDE) * IMAGE_SIDE + x % IMAGE_SIDE;
+        Self::new(Space::Texels, self.object() as u64).plus(index * TEXEL_STRIDE)
+    }
+
+    /// The start of its object.
+    #[inline]
+    pub fn base(self) -> Self {
+        Self(self.0 >> OFFSET_BITS << OFFSET_BITS | ORIGIN)
+    }
+
+    /// The start of the buffer that it is in, which may be an element of an array of descriptors.
+    #[inline]
+    pub fn buffer(self) -> Self {
+        Self(self.0 & !(DESCRIPTOR_STRIDE - 1))
+    }
+
+    /// The set and binding, or whatever else names its object.
+    pub fn object_name(self) -> String {
+        let object = self.object();
+        match self.space() {
+            Space::Uniform | Space::Storage | Space::Texels => {
+                format!("set {}, binding {}", object >> BINDING_BITS, object % (1 << BINDING_BITS))
+            }
+            Space::Class => format!("{} memory", StorageClass(object as u32)),
+            Space::Argument => format!("argument {object}"),
+            Space::Linked => "a linked variable".into(),
+            Space::Physical | Space::Private | Space::Shared => {
+                format!("the memory around address {:#x}", self.0)
+            }
+        }
     }
 
     #[inline]
@@ -81,6 +126,11 @@ impl Address {
         Self(self.0.wrapping_add(bytes))
     }
 
+    /// Whether it is reached through a set and binding.
+    pub fn is_descriptor(self) -> bool {
+        matches!(self.space(), Space::Uniform | Space::Storage)
+    }
+
     /// Whether it depends on how the module numbers its variables.
     pub fn is_local(self) -> bool {
         matches!(self.space(), Space::Private | Space::Shared)
@@ -89,17 +139,16 @@ impl Address {
 
 impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (object, offset) = (self.object(), self.offset() as i64);
         match self.space() {
-            Space::Uniform | Space::Storage => {
-                let (set, binding) = (object >> BINDING_BITS, object % (1 << BINDING_BITS));
-                write!(f, "set {set}, binding {binding}, byte {offset}")
-            }
-            Space::Class => write!(f, "{} memory, byte {offset}", StorageClass(object as u32)),
-            Space::Argument => write!(f, "argument {object}, byte {offset}"),
-            Space::Linked => write!(f, "a linked variable, byte {offset}"),
-            Space::Texels => f.write_str("a texel that is accessed atomically"),
             Space::Physical | Space::Private | Space::Shared => write!(f, "address {:#x}", self.0),
+            Space::Texels => {
+                let (index, byte) = (self.offset() / TEXEL_STRIDE, self.offset() % TEXEL_STRIDE);
+                let (row, x) = (index / IMAGE_SIDE, index % IMAGE_SIDE);
+                let (layer, y) = (row / IMAGE_SIDE, row % IMAGE_SIDE);
+                let (image, component) = (self.object_name(), byte / COMPONENT_STRIDE);
+                write!(f, "{image}, texel ({x}, {y}, {layer}), component {component}")
+            }
+            _ => write!(f, "{}, byte {}", self.object_name(), self.offset() as i64),
         }
     }
 }

@@ -1,5 +1,7 @@
 //! The functions that can be run from outside a module.
 
+use crate::names::name_of;
+use spirv_opt_core::grammar::OperandKind;
 use spirv_opt_core::{Decoration, ExecutionModel, Id, IrContext};
 
 /// An entry point or an exported function.
@@ -9,15 +11,21 @@ pub(crate) struct Entry {
     /// An exported function has none.
     pub model: Option<ExecutionModel>,
     pub function: Id,
+    /// The variables that it lists.
+    pub interface: Vec<Id>,
 }
 
 impl Entry {
     pub fn all(ctx: &IrContext) -> Vec<Entry> {
-        let points = ctx.entry_points().into_iter();
-        let points =
-            points.map(|it| Entry { name: it.name, model: Some(it.model), function: it.function });
+        let points = ctx.entry_points().into_iter().map(|point| Entry {
+            name: point.name,
+            model: Some(point.model),
+            function: point.function,
+            interface: point.interface,
+        });
         let exports = ctx.functions().filter(|it| ctx.is_exported(*it)).filter_map(|function| {
-            Some(Entry { name: linkage_name(ctx, function)?, model: None, function })
+            let name = linkage_name(ctx, function)?;
+            Some(Entry { name, model: None, function, interface: Vec::new() })
         });
         points.chain(exports).collect()
     }
@@ -39,4 +47,18 @@ impl Entry {
 pub(crate) fn linkage_name(ctx: &IrContext, id: Id) -> Option<String> {
     let linkage = ctx.decorations_of_kind(id, Decoration::LinkageAttributes).next()?;
     Some(spirv_opt_core::grammar::decode_string(linkage.parameters).0)
+}
+
+/// `Export`, `Import`, `WeakAMD` and so on.
+pub(crate) fn linkage_type(ctx: &IrContext, id: Id) -> Option<&'static str> {
+    let linkage = ctx.decorations_of_kind(id, Decoration::LinkageAttributes).next()?;
+    Some(name_of(OperandKind::LinkageType, *linkage.parameters.last()?))
+}
+
+/// Whether `parameter` has a `FuncParamAttr` with one of these names.
+pub(crate) fn has_attribute(ctx: &IrContext, parameter: Id, names: &[&str]) -> bool {
+    let attributes = ctx.decorations_of_kind(parameter, Decoration::FuncParamAttr);
+    attributes
+        .flat_map(|decoration| decoration.parameters)
+        .any(|value| names.contains(&name_of(OperandKind::FunctionParameterAttribute, *value)))
 }

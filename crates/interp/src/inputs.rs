@@ -2,10 +2,12 @@
 //! type, so it does not matter which loads a module makes, or in what order.
 
 use crate::address::{Address, Space};
-use crate::interface::{Channel, Slot};
+use crate::interface::{Channel, Port, Slot};
 use crate::layout::{Leaf, SUBGROUP_SIZE};
+use crate::overlap::Overlap;
 use crate::scalar::{Scalar, fraction, mix, pick};
 use spirv_opt_core::BuiltIn;
+use std::rc::Rc;
 
 /// How integers are drawn.
 #[derive(Clone, Copy, Debug)]
@@ -30,6 +32,10 @@ pub(crate) enum Floats {
     Switches,
     /// Both signs, many magnitudes, and small whole numbers.
     Wide,
+    /// Both zeros and subnormal numbers, among ordinary ones.
+    Edges {
+        has_non_finite: bool,
+    },
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -53,8 +59,8 @@ impl Style {
             Scalar::Bool => random & 1,
             Scalar::Int(_) => self.integer(self.integers, random, scalar) & scalar.mask(),
             Scalar::Pointer => Address::new(Space::Physical, mix(key, 0)).0,
-            Scalar::Handle => mix(key, 0),
-            _ => scalar.round(self.float(random)),
+            Scalar::Handle => Address::new(Space::Physical, mix(key, 0)).plus(mix(key, 1) >> 32).0,
+            _ => self.float(random, scalar),
         }
     }
 
@@ -69,8 +75,8 @@ impl Style {
             }
             Integers::AnyBits => random,
             Integers::FloatBits => match scalar.width() {
-                16 => Scalar::Half.round(self.float(random)),
-                32 => Scalar::Single.round(self.float(random)),
+                16 => self.float(random, Scalar::Half),
+                32 => self.float(random, Scalar::Single),
                 _ => random,
             },
             Integers::Mixed => {
@@ -82,9 +88,14 @@ impl Style {
         }
     }
 
-    fn float(&self, random: u64) -> f64 {
+    fn float(&self, random: u64, scalar: Scalar) -> u64 {
         let unit = fraction(random);
-        match self.floats {
+        scalar.round(match self.floats {
+            Floats::Edges { has_non_finite } => {
+                let (tiny, huge) = (unit * scalar.least_normal(), f64::INFINITY);
+                let all = [0.0, -0.0, tiny, -tiny, 1.0, unit, -unit, huge, -huge, f64::NAN];
+                pick(random, &all[..if has_non_finite { all.len() } else { all.len() - 3 }])
+            }
             Floats::Between(low, high) => f64::from(low) + unit * f64::from(high - low),
             Floats::Switches => pick(random, &[0.0, 1.0, unit, unit]),
             Floats::Wide => {
@@ -103,7 +114,7 @@ impl Style {
                     ],
                 )
             }
-        }
+        })
     }
 }
 
@@ -128,6 +139,10 @@ pub(crate) struct Inputs {
     /// The size of a kernel's workgroup, if the module leaves it to the host.
     pub kernel_size: u32,
     pub buffer_size: u64,
+    /// Whether invocations run side by side, on unlike inputs, even if they exchange no values.
+    pub is_crowded: bool,
+    /// The resources that share their memory.
+    pub overlap: Option<Rc<Overlap>>,
     /// If given, binding 0 of set 0 starts with these bytes, and all other memory is zero.
     pub given: Option<Vec<u8>>,
 }
@@ -137,6 +152,26 @@ pub(crate) struct Inputs {
 pub(crate) struct Position {
     pub index: u32,
     pub size: [u32; 3],
+    pub grouping: Grouping,
+}
+
+impl Position {
+    /// A number for whoever hands it its arguments and takes its results.
+    pub fn caller(self) -> u64 {
+        if self.grouping == Grouping::Workgroup { 0 } else { self.index.into() }
+    }
+}
+
+/// What the invocations of a run are to each other.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Grouping {
+    /// They are one workgroup or patch, and have the same stage inputs.
+    #[default]
+    Workgroup,
+    /// Each four are a quad of fragments, of a primitive of their own.
+    Quads,
+    /// They are vertices, rays or calls that only happen to share a subgroup.
+    Strangers,
 }
 
 impl Inputs {
@@ -144,8 +179,22 @@ impl Inputs {
         self.parameters.tweaked(&self.tweaks, key).value(key, scalar)
     }
 
+    /// The one name of the byte at `address`.
+    #[inline]
+    pub fn resolve(&self, address: Address) -> Address {
+        self.overlap.as_ref().map_or(address, |overlap| overlap.resolve(address))
+    }
+
     /// What memory holds before the run.
     pub fn memory(&self, address: Address, leaf: &Leaf) -> u64 {
+        if leaf.scalar == Scalar::Handle {
+            return address.0;
+        }
+        if leaf.scalar == Scalar::Pointer
+            && let Some(pointer) = self.overlap.as_ref().and_then(|overlap| overlap.pointer)
+        {
+            return pointer.0;
+        }
         if let Some(given) = &self.given {
             let start = address.0.wrapping_sub(Address::of_descriptor(Space::Storage, 0, 0).0);
             let bytes = usize::try_from(start)
@@ -164,12 +213,35 @@ impl Inputs {
         }
     }
 
-    pub fn stage_input(&self, slot: Slot, scalar: Scalar, position: Position) -> u64 {
-        let known = match slot.channel {
-            Channel::BuiltIn(built_in) => self.built_in(built_in, slot, scalar, position),
-            Channel::Location { .. } => None,
+    pub fn stage_input(&self, port: &Port, position: Position) -> u64 {
+        let (slot, scalar) = (port.slot, port.leaf.scalar);
+        let owner = match position.grouping {
+            Grouping::Workgroup => 0,
+            Grouping::Quads => position.index & !3,
+            Grouping::Strangers => position.index,
         };
-        known.unwrap_or_else(|| self.data.value(slot.key(), scalar)) & scalar.mask()
+        let key = slot.key().wrapping_add(owner.into());
+        let key = match slot.channel {
+            Channel::BuiltIn(built_in) => {
+                match self.built_in(built_in, slot, key, scalar, position) {
+                    Some(value) => return value & scalar.mask(),
+                    None => key,
+                }
+            }
+            Channel::Location { .. } => key ^ port.qualifiers.interpolation << 32,
+        };
+        let corner = u64::from(position.index % 4);
+        let is_interpolated =
+            position.grouping == Grouping::Quads && scalar.is_float() && !port.qualifiers.is_flat;
+        if !is_interpolated || corner == 0 {
+            self.data.value(key, scalar)
+        } else if self.is_crowded {
+            self.data.value(mix(key, corner), scalar)
+        } else {
+            // Neighbours that are alike mostly stay together, which derivatives need.
+            let slope = (fraction(mix(self.data.seed, mix(key, corner))) - 0.5) / 4.0;
+            scalar.round(scalar.real(self.data.value(key, scalar)) * (1.0 + slope))
+        }
     }
 
     /// The built-ins whose values must agree with each other or lie in a range.
@@ -177,13 +249,14 @@ impl Inputs {
         &self,
         built_in: BuiltIn,
         slot: Slot,
+        key: u64,
         scalar: Scalar,
         position: Position,
     ) -> Option<u64> {
-        let Position { index, size } = position;
+        let Position { index, size, .. } = position;
         let axis = slot.component as usize % 3;
         let local = [index % size[0], index / size[0] % size[1], index / size[0] / size[1]][axis];
-        let random = || mix(self.data.seed, slot.key());
+        let random = || mix(self.data.seed, key);
         let groups =
             self.workgroup[axis] + pick(mix(self.parameters.seed, axis as u64), &[1, 1, 2, 5]);
         let lane = index % SUBGROUP_SIZE;
@@ -211,9 +284,9 @@ impl Inputs {
             BuiltIn::SubgroupLeMask => lanes(!(u64::MAX << (lane + 1))),
             BuiltIn::SubgroupLtMask => lanes(!(u64::MAX << lane)),
             BuiltIn::FragCoord if slot.component < 2 => {
-                return Some(
-                    scalar.round((random() % pick(self.data.seed, &[2, 8, 64])) as f64 + 0.5),
-                );
+                let first = random() % pick(self.data.seed, &[2, 8, 64]);
+                let pixel = first ^ u64::from(index >> slot.component & 1);
+                return Some(scalar.round(pixel as f64 + 0.5));
             }
             _ if matches!(scalar, Scalar::Int(_)) => {
                 (random() % pick(self.data.seed, &[3, 6, 24])) as u32

@@ -48,12 +48,62 @@ impl fmt::Display for Slot {
     }
 }
 
+/// The decorations that tell the pipeline how to make an input.
+const INTERPOLATION: [Decoration; 4] =
+    [Decoration::Flat, Decoration::NoPerspective, Decoration::Centroid, Decoration::Sample];
+/// Those that tell it what to do with an output.
+const TREATMENT: [Decoration; 7] = [
+    Decoration::Invariant,
+    Decoration::Patch,
+    Decoration::PerPrimitiveEXT,
+    Decoration::Stream,
+    Decoration::XfbBuffer,
+    Decoration::XfbStride,
+    Decoration::Offset,
+];
+
+/// What the decorations of a variable and its members say about one scalar.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Qualifiers {
+    pub is_flat: bool,
+    pub is_per_sample: bool,
+    pub is_passed_through: bool,
+    /// One bit for each of [`INTERPOLATION`].
+    pub interpolation: u64,
+    /// A hash of those of [`TREATMENT`], or 0 for none.
+    pub treatment: u64,
+}
+
+impl Qualifiers {
+    /// These, and those of `member` of `id`, or of `id` itself.
+    fn and(mut self, ctx: &IrContext, id: Id, member: Option<u32>) -> Self {
+        let mut treatment = Vec::new();
+        for decoration in ctx.decorations(id).filter(|decoration| decoration.member == member) {
+            let kind = decoration.kind;
+            self.is_flat |= kind == Decoration::Flat;
+            self.is_per_sample |= kind == Decoration::Sample;
+            self.is_passed_through |= kind == Decoration::PassthroughNV;
+            if let Some(bit) = INTERPOLATION.iter().position(|known| *known == kind) {
+                self.interpolation |= 1 << bit;
+            }
+            if TREATMENT.contains(&kind) {
+                let value = decoration.parameters.first().copied().unwrap_or(0);
+                treatment.push(mix(kind.0.into(), value.into()));
+            }
+        }
+        treatment.sort_unstable();
+        treatment.dedup();
+        Self { treatment: treatment.into_iter().fold(self.treatment, u64::wrapping_add), ..self }
+    }
+}
+
 /// A slot, and the scalar in a variable that holds it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Port {
     pub slot: Slot,
     pub variable: Address,
     pub leaf: Leaf,
+    pub qualifiers: Qualifiers,
 }
 
 /// Whether the outermost array of `variable` counts vertices rather than locations.
@@ -82,7 +132,8 @@ pub(crate) fn ports(
     address: Address,
 ) -> Vec<Port> {
     let ty = ctx.pointee_of(variable);
-    let mut walk = Walk { ctx, layouts, address, ports: Vec::new() };
+    let qualifiers = Qualifiers::default().and(ctx, variable, None);
+    let mut walk = Walk { ctx, layouts, address, qualifiers, ports: Vec::new() };
     let start = |vertex| {
         let value = |kind| ctx.decoration_value(variable, kind);
         let index = value(Decoration::Index).unwrap_or(0);
@@ -117,17 +168,19 @@ struct Walk<'a> {
     ctx: &'a IrContext,
     layouts: &'a Layouts,
     address: Address,
+    /// Those of the variable.
+    qualifiers: Qualifiers,
     ports: Vec<Port>,
 }
 
 impl Walk<'_> {
     fn visit(&mut self, ty: Id, layout: LayoutId, offset: u64, mut next: Slot) {
         let (ctx, layouts) = (self.ctx, self.layouts);
-        let mut pending = vec![(ty, layout, offset, 0)];
-        while let Some((ty, layout, offset, index)) = pending.pop() {
+        let mut pending = vec![(ty, layout, offset, self.qualifiers, 0)];
+        while let Some((ty, layout, offset, qualifiers, index)) = pending.pop() {
             let is_struct = matches!(ctx.ty(ty), Type::Struct { .. });
             if !is_struct && !matches!(ctx.ty(ty), Type::Array { .. } | Type::Matrix { .. }) {
-                self.vector(layout, offset, &mut next);
+                self.vector(layout, offset, qualifiers, &mut next);
             } else if let Some(part) =
                 layouts.part(layout, index).filter(|_| layouts[layout].cells > 0)
             {
@@ -136,14 +189,16 @@ impl Walk<'_> {
                         ctx.member_decoration(ty, index, kind)?.first().copied()
                     });
                 }
-                pending.push((ty, layout, offset, index + 1));
-                pending.push((ctx.part_type(ty, index), part.layout, offset + part.offset, 0));
+                pending.push((ty, layout, offset, qualifiers, index + 1));
+                let (part_type, offset) = (ctx.part_type(ty, index), offset + part.offset);
+                let qualifiers = qualifiers.and(ctx, ty, Some(index));
+                pending.push((part_type, part.layout, offset, qualifiers, 0));
             }
         }
     }
 
     /// Adds a scalar or vector at `next`, and moves that past it.
-    fn vector(&mut self, layout: LayoutId, offset: u64, next: &mut Slot) {
+    fn vector(&mut self, layout: LayoutId, offset: u64, qualifiers: Qualifiers, next: &mut Slot) {
         let (scalar, count) = (self.layouts[layout].scalar, self.layouts[layout].cells);
         let mut slot = *next;
         for lane in 0..count {
@@ -151,7 +206,7 @@ impl Walk<'_> {
                 (*location, slot.component) = (location.wrapping_add(1), 0);
             }
             let leaf = Leaf::new(offset + u64::from(lane) * scalar.size(), scalar);
-            self.ports.push(Port { slot, variable: self.address, leaf });
+            self.ports.push(Port { slot, variable: self.address, leaf, qualifiers });
             let is_located = matches!(slot.channel, Channel::Location { .. });
             slot.component = slot.component.wrapping_add(if is_located {
                 scalar.width().div_ceil(32)

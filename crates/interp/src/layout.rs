@@ -2,13 +2,12 @@
 //!
 //! Memory follows the module's offsets and strides where it gives them, and C's rules elsewhere.
 
+use crate::address::{Address, DESCRIPTOR_STRIDE, Space};
 use crate::scalar::Scalar;
 use rustc_hash::FxHashMap;
 use spirv_opt_core::{Capability, Decoration, Id, IdMap, IrContext, Op, StorageClass, Type};
 use std::rc::Rc;
 
-/// The distance between the buffers of an array of descriptors.
-const DESCRIPTOR_STRIDE: u64 = 1 << 28;
 /// The invocations in a subgroup, which also share each cooperative matrix.
 pub(crate) const SUBGROUP_SIZE: u32 = 32;
 
@@ -21,6 +20,8 @@ pub(crate) struct Member {
     pub layout: LayoutId,
     pub offset: u64,
     pub first_cell: u32,
+    /// Whether it is `Volatile` or `Coherent`.
+    pub is_watched: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -44,6 +45,16 @@ pub(crate) struct Layout {
     pub cells: u32,
     pub size: u64,
     align: u64,
+    /// Whether a member of it, at any depth, is watched.
+    pub has_watched_member: bool,
+    /// The layout that a `MatrixStride` made this one from.
+    pub unstrided: Option<LayoutId>,
+}
+
+impl Layout {
+    fn new(shape: Shape, scalar: Scalar, cells: u32, size: u64, align: u64) -> Self {
+        Self { shape, scalar, cells, size, align, has_watched_member: false, unstrided: None }
+    }
 }
 
 /// One scalar of a value in memory.
@@ -80,7 +91,7 @@ impl Layouts {
     pub fn new(ctx: &IrContext) -> Self {
         let shape = Shape::Struct(Vec::new());
         Self {
-            layouts: vec![Layout { shape, scalar: Scalar::Handle, cells: 0, size: 0, align: 1 }],
+            layouts: vec![Layout::new(shape, Scalar::Handle, 0, 0, 1)],
             of_type: IdMap::new(),
             leaves: FxHashMap::default(),
             pads_three_to_four: ctx.has_capability(Capability::Kernel),
@@ -98,7 +109,7 @@ impl Layouts {
 
     pub fn scalar(&mut self, scalar: Scalar) -> LayoutId {
         let size = scalar.size();
-        self.add(Layout { shape: Shape::Scalar, scalar, cells: 1, size, align: size })
+        self.add(Layout::new(Shape::Scalar, scalar, 1, size, size))
     }
 
     pub fn sequence(
@@ -107,7 +118,7 @@ impl Layouts {
         count: Option<u32>,
         stride: Option<u64>,
     ) -> LayoutId {
-        let Layout { scalar, cells, size, align, .. } = self[element];
+        let Layout { scalar, cells, size, align, has_watched_member, .. } = self[element];
         let stride = stride.unwrap_or(size);
         let length = count.unwrap_or(0);
         self.add(Layout {
@@ -119,6 +130,8 @@ impl Layouts {
                 .saturating_mul(length.saturating_sub(1).into())
                 .saturating_add(size.max(stride)),
             align,
+            has_watched_member,
+            unstrided: None,
         })
     }
 
@@ -195,6 +208,7 @@ impl Layouts {
             offset: Option<u64>,
             matrix_stride: Option<u64>,
             row_major: bool,
+            is_watched: bool,
         }
         let mut declared = vec![Declared::default(); types.len()];
         for decoration in ctx.decorations(ty) {
@@ -207,6 +221,7 @@ impl Layouts {
                 Decoration::Offset => member.offset = value,
                 Decoration::MatrixStride => member.matrix_stride = value,
                 Decoration::RowMajor => member.row_major = true,
+                Decoration::Volatile | Decoration::Coherent => member.is_watched = true,
                 _ => {}
             }
         }
@@ -222,19 +237,23 @@ impl Layouts {
             let member = &self[layout];
             let member_align = if is_packed { 1 } else { member.align };
             let offset = declared.offset.unwrap_or(round_up(size, member_align));
-            members.push(Member { layout, offset, first_cell: cells });
+            members.push(Member {
+                layout,
+                offset,
+                first_cell: cells,
+                is_watched: declared.is_watched,
+            });
             size = size.max(offset.saturating_add(member.size));
             align = align.max(member_align);
             cells = cells.saturating_add(member.cells);
         }
         let scalar = members.first().map_or(Scalar::Handle, |first| self[first.layout].scalar);
-        self.add(Layout {
-            shape: Shape::Struct(members),
-            scalar,
-            cells,
-            size: round_up(size, align),
-            align,
-        })
+        let has_watched_member = members
+            .iter()
+            .any(|member| member.is_watched || self[member.layout].has_watched_member);
+        let layout =
+            Layout::new(Shape::Struct(members), scalar, cells, round_up(size, align), align);
+        self.add(Layout { has_watched_member, ..layout })
     }
 
     /// `layout`, a matrix or arrays of one, as a struct member's decorations arrange it.
@@ -246,17 +265,21 @@ impl Layouts {
     ) -> LayoutId {
         let (mut levels, mut component) = (Vec::new(), layout);
         while let Shape::Sequence { element, count, stride } = self[component].shape {
-            levels.push((count, stride));
+            levels.push((component, count, stride));
             component = element;
         }
-        let [.., (_, between_columns), (_, within_column)] = &mut levels[..] else { return layout };
+        let [.., (.., between_columns), (.., within_column)] = &mut levels[..] else {
+            return layout;
+        };
         if row_major {
             *between_columns = std::mem::replace(within_column, matrix_stride);
         } else {
             *between_columns = matrix_stride;
         }
-        levels.iter().rev().fold(component, |element, (count, stride)| {
-            self.sequence(element, *count, Some(*stride))
+        levels.iter().rev().fold(component, |element, (unstrided, count, stride)| {
+            let strided = self.sequence(element, *count, Some(*stride));
+            self.layouts[strided.0 as usize].unstrided = Some(*unstrided);
+            strided
         })
     }
 
@@ -269,6 +292,7 @@ impl Layouts {
                 layout: element,
                 offset: stride.saturating_mul(index.into()),
                 first_cell: self[element].cells.saturating_mul(index),
+                is_watched: false,
             }),
         }
     }
@@ -301,4 +325,32 @@ fn holds_descriptors(ctx: &IrContext, ty: Id) -> bool {
     ctx.member_decoration(block, 0, Decoration::Offset).is_some()
         && !points_to_it(StorageClass::Input)
         && !points_to_it(StorageClass::Output)
+}
+
+/// What `ty` is made of once all arrays around it are taken away, and how many those are.
+pub(crate) fn innermost_element(ctx: &IrContext, mut ty: Id) -> (Id, usize) {
+    let mut depth = 0;
+    while let Type::Array { element, .. } | Type::RuntimeArray { element } = ctx.ty(ty) {
+        (ty, depth) = (element, depth + 1);
+    }
+    (ty, depth)
+}
+
+/// Where `variable` is, if it has a binding. Variables at one binding are one resource.
+pub(crate) fn descriptor_address(ctx: &IrContext, variable: Id) -> Option<Address> {
+    let binding = ctx.decoration_value(variable, Decoration::Binding)?;
+    let set = ctx.decoration_value(variable, Decoration::DescriptorSet).unwrap_or(0);
+    let (block, _) = innermost_element(ctx, variable_type(ctx, variable));
+    let is_storage = ctx.storage_class_of(variable) == Some(StorageClass::StorageBuffer)
+        || ctx.has_decoration(block, Decoration::BufferBlock);
+    let space = if is_storage { Space::Storage } else { Space::Uniform };
+    Some(Address::of_descriptor(space, set, binding))
+}
+
+/// The type of what `variable` holds, be it typed or not.
+pub(crate) fn variable_type(ctx: &IrContext, variable: Id) -> Id {
+    match (ctx.def_op(variable), ctx.def_operands(variable)) {
+        (Op::UntypedVariableKHR, [_class, ty, ..]) => Id::new(*ty),
+        _ => ctx.pointee_of(variable),
+    }
 }

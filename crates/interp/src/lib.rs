@@ -6,16 +6,20 @@
 //!
 //! A module is lowered to a flat program over scalar registers, each of which knows whether it is
 //! defined. Inputs and results are keyed by the interface, never by id, so two modules that differ
-//! in everything else still see the same world. The arithmetic is shared with no constant folder.
+//! in everything else still see the same world. It shares no arithmetic and no judgement of
+//! what is safe with the optimizer.
 
 mod address;
 mod check;
 mod entry;
+mod float_controls;
 mod formula;
 mod inputs;
 mod interface;
 mod layout;
 mod lower;
+mod names;
+mod overlap;
 mod program;
 mod run;
 mod scalar;

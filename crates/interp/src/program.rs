@@ -3,12 +3,16 @@
 //! Nothing recurses, so every value has its own registers and every variable its own address.
 //! Lowering checks all register ranges, and running relies on that.
 
+use crate::address::Address;
+use crate::float_controls::FloatControls;
 use crate::formula::Formula;
+use crate::inputs::Grouping;
 use crate::interface::Port;
 use crate::layout::Leaf;
 use crate::run::Arena;
-use crate::scalar::{Cell, Scalar};
+use crate::scalar::{Cell, Rounding, Scalar, Tags};
 use spirv_opt_core::{Id, Op};
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -38,6 +42,17 @@ pub(crate) struct FloatRules {
     pub approximate: bool,
     /// NaN and overflow give what IEEE 754 says. Otherwise they give an undefined value.
     pub keeps_special_values: bool,
+    pub keeps_zero_sign: bool,
+    /// Absent if it rounds to nearest and keeps subnormal numbers.
+    pub unusual: Option<Unusual>,
+}
+
+/// What float controls and `FPRoundingMode` ask of an operation.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Unusual {
+    pub rounding: Rounding,
+    pub flushes_operands: bool,
+    pub flushes_result: bool,
 }
 
 /// A step that only reads and writes registers.
@@ -81,6 +96,12 @@ pub(crate) enum Compute {
         if_false: Lanes,
         count: u32,
     },
+    /// Copies values, with an undefined value in place of poison.
+    Freeze {
+        to: Lanes,
+        from: Lanes,
+        count: u32,
+    },
     /// Reads the bits of `from` as `count` scalars of another width.
     Repack {
         to: Lanes,
@@ -105,6 +126,7 @@ pub(crate) enum Compute {
         base: Register,
         bytes: u64,
         indices: Box<[Index]>,
+        tags: Tags,
     },
 }
 
@@ -115,6 +137,19 @@ pub(crate) struct Index {
     pub bound: Option<u32>,
 }
 
+/// What an instruction says about its access. One through a watched pointer is an event anyway.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Access {
+    Plain,
+    /// An event. The number stands for its memory-model operands.
+    Ordered(u8),
+    Atomic,
+    /// A load of a stage input, which an optimizer may make volatile.
+    Input {
+        is_volatile: bool,
+    },
+}
+
 #[derive(Clone, Debug)]
 pub(crate) enum Step {
     Compute(Compute),
@@ -122,11 +157,13 @@ pub(crate) enum Step {
         to: Register,
         pointer: Register,
         leaves: Rc<[Leaf]>,
+        access: Access,
     },
     Store {
         from: Register,
         pointer: Register,
         leaves: Rc<[Leaf]>,
+        access: Access,
     },
     /// A load of one scalar whose place among the invocation's variables is known.
     LoadPrivate {
@@ -141,7 +178,20 @@ pub(crate) enum Step {
         target: Register,
         source: Register,
         size: Register,
+        accesses: [Access; 2],
     },
+    /// An operation uses this image or sampler.
+    UseDescriptor(Register),
+    /// An event that only orders accesses, such as a barrier.
+    Order {
+        op: Op,
+        operands: Box<[Register]>,
+    },
+    Interlock {
+        begins: bool,
+    },
+    /// Waits for the other invocations of the subgroup that get here.
+    Meet(Box<Meeting>),
     /// Makes these bytes of the invocation's variables undefined.
     Forget(Range<usize>),
     ArrayLength {
@@ -169,7 +219,10 @@ pub(crate) enum Step {
         default: BlockIndex,
         cases: Box<[(u64, BlockIndex)]>,
     },
-    Call(BlockIndex),
+    Call {
+        target: BlockIndex,
+        site: Site,
+    },
     Return,
     Barrier,
     EmitVertex,
@@ -177,6 +230,105 @@ pub(crate) enum Step {
     /// Ends the invocation.
     Exit,
     Unreachable,
+}
+
+/// Where a step is in the structure of its function.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Site {
+    /// The place of its block in an order that has each construct before its merge block.
+    pub rank: u32,
+    /// The innermost loop around it, as an index into [`Program::loops`].
+    pub within: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Loop {
+    /// The rank of its header, and the loop around that.
+    pub site: Site,
+    /// Counts the iterations since it was entered.
+    pub iteration: Register,
+}
+
+/// What the active invocations of a subgroup do together.
+#[derive(Clone, Debug)]
+pub(crate) struct Meeting {
+    pub site: Site,
+    pub purpose: Purpose,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Purpose {
+    /// One bit for each active lane whose condition holds.
+    Ballot {
+        to: Register,
+        condition: Register,
+    },
+    /// Each lane reads the value of lane `source`, which is undefined if that is not active.
+    Read {
+        to: Register,
+        from: Register,
+        count: u32,
+        source: Register,
+    },
+    /// Each lane combines the values of the active lanes in its mask `members`.
+    Fold {
+        to: Lanes,
+        from: Lanes,
+        count: u32,
+        members: Register,
+        combine: Combine,
+    },
+    Barrier,
+    /// It moves no data, so a run that is not crowded skips it.
+    Check(Check),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Combine {
+    pub formula: Formula,
+    pub rules: FloatRules,
+    pub identity: u64,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Check {
+    /// Clears `flag` in each lane whose quad is not all active.
+    WholeQuad {
+        flag: Register,
+    },
+    WholeSubgroup,
+    /// These registers are the same in every active lane.
+    Uniform {
+        first: Register,
+        count: u32,
+    },
+    /// This pointer or image, which is not `NonUniform`, picks one element of an array of
+    /// descriptors. With `is_hinted`, something that it was made from has that decoration.
+    OneDescriptor {
+        operand: Lanes,
+        is_hinted: bool,
+    },
+}
+
+/// What a program asks of the way that its invocations are run.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Needs {
+    pub barriers: bool,
+    /// Its invocations read each other's values.
+    pub exchanges: bool,
+    pub checks: bool,
+    pub interlock: bool,
+}
+
+impl Needs {
+    pub fn union(self, other: Self) -> Self {
+        Self {
+            barriers: self.barriers | other.barriers,
+            exchanges: self.exchanges | other.exchanges,
+            checks: self.checks | other.checks,
+            interlock: self.interlock | other.interlock,
+        }
+    }
 }
 
 /// A value whose scalars may differ in type.
@@ -201,9 +353,25 @@ pub(crate) struct Uninterpreted {
     /// Whether it has side effects, and so goes into the trace.
     pub is_event: bool,
     pub operands: Vec<Aggregate>,
-    /// The pointers among the operands, each with the layout of what it points to.
-    pub pointees: Vec<Aggregate>,
+    pub pointees: Vec<Pointee>,
     pub result: Aggregate,
+}
+
+/// Memory that an operation can reach.
+#[derive(Clone, Debug)]
+pub(crate) struct Pointee {
+    pub pointer: Register,
+    pub leaves: Rc<[Leaf]>,
+    pub is_written: bool,
+}
+
+/// An exported variable that outlives the run.
+#[derive(Clone, Debug)]
+pub(crate) struct Export {
+    /// A hash of its name.
+    pub name: u64,
+    pub address: Address,
+    pub leaves: Rc<[Leaf]>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -242,5 +410,17 @@ pub(crate) struct Program {
     pub returned: Option<Aggregate>,
     /// Absent for a kernel that leaves it to the host.
     pub workgroup_size: Option<[u32; 3]>,
-    pub has_barrier: bool,
+    pub grouping: Grouping,
+    pub needs: Needs,
+    /// Whether merge instructions say where invocations reconverge. In a kernel they do not.
+    pub is_structured: bool,
+    pub loops: Vec<Loop>,
+    pub floats: FloatControls,
+    pub exports: Vec<Export>,
+    /// The `HelperInvocation` built-in, if a demotion changes it.
+    pub helper_flag: Option<Port>,
+    /// What the pipeline or the linker sees of it without running it, each as a clause.
+    pub declared: BTreeSet<String>,
+    /// Whether an image or sampler leaves the block that loads it.
+    pub has_stray_handle: bool,
 }

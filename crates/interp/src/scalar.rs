@@ -74,6 +74,29 @@ impl Scalar {
         }
     }
 
+    /// The bits of the float that `rounding` picks.
+    pub fn round_toward(self, real: f64, rounding: Rounding) -> u64 {
+        let nearest = self.round(real);
+        let rounded = self.real(nearest);
+        let grew = rounded.abs() > real.abs();
+        let went_the_wrong_way = match rounding {
+            Rounding::Nearest => false,
+            Rounding::Zero => grew,
+            Rounding::Up => rounded < real,
+            Rounding::Down => rounded > real,
+        };
+        match (went_the_wrong_way, grew) {
+            (false, _) => nearest,
+            (true, true) => nearest - 1,
+            (true, false) => nearest + 1,
+        }
+    }
+
+    /// `real`, or a zero of its sign if it is subnormal in this type.
+    pub fn flush(self, real: f64) -> f64 {
+        if real.abs() < self.least_normal() { libm::copysign(0.0, real) } else { real }
+    }
+
     /// The gap between 1 and the next float.
     pub fn epsilon(self) -> f64 {
         self.real(self.round(1.0) + 1) - 1.0
@@ -85,25 +108,63 @@ impl Scalar {
     }
 }
 
+/// Which neighbour stands for a number that is not a float.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Rounding {
+    #[default]
+    Nearest,
+    Zero,
+    Up,
+    Down,
+}
+
+bitflags::bitflags! {
+    /// What a value carries besides its bits. A result has the tags of its operands.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub(crate) struct Tags: u8 {
+        /// It is some value of its type, so `x & 0` is still zero.
+        const UNDEFINED = 1 << 0;
+        /// It is no value at all, and spoils whatever is computed from it.
+        const POISON = 1 << 1;
+        /// It is a pointer or an image whose accesses are volatile or coherent.
+        const WATCHED = 1 << 2;
+    }
+}
+
+impl Tags {
+    /// With either of these, the bits mean nothing.
+    pub const FLAWS: Tags = Tags::UNDEFINED.union(Tags::POISON);
+}
+
 /// A scalar value, with zeros above its width.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Cell {
     pub bits: u64,
-    /// If not, the module leaves the value open and `bits` means nothing.
-    pub defined: bool,
+    pub tags: Tags,
 }
 
 impl Cell {
-    pub const UNDEFINED: Cell = Cell { bits: 0, defined: false };
+    pub const UNDEFINED: Cell = Cell { bits: 0, tags: Tags::UNDEFINED };
+    pub const POISON: Cell = Cell { bits: 0, tags: Tags::POISON };
 
     #[inline]
     pub fn new(bits: u64) -> Self {
-        Self { bits, defined: true }
+        Self { bits, tags: Tags::empty() }
+    }
+
+    #[inline]
+    pub fn is_defined(self) -> bool {
+        !self.tags.intersects(Tags::FLAWS)
     }
 
     #[inline]
     pub fn get(self) -> Option<u64> {
-        self.defined.then_some(self.bits)
+        self.is_defined().then_some(self.bits)
+    }
+
+    #[inline]
+    pub fn tagged(self, tags: Tags) -> Self {
+        Self { tags: self.tags | tags, ..self }
     }
 }
 

@@ -1,6 +1,6 @@
 //! The interpreter computes what lavapipe does.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use spirv_opt_core::{ExecutionModel, IrContext};
 use spirv_opt_interp::run_workgroup;
 use spirv_opt_tests::files;
@@ -56,6 +56,16 @@ fn bit_operations_and_workgroups_match_lavapipe() -> Result<()> {
     ensure_agreement(&fixture_cases("integers.comp", |rng| rng.u32(..))?, 256, |ours, theirs| {
         ours == theirs
     })
+}
+
+#[test]
+#[ignore = "needs glslang and lavapipe"]
+fn subgroups_and_images_match_lavapipe() -> Result<()> {
+    for name in ["subgroups.comp", "images.comp"] {
+        let cases = fixture_cases(name, |rng| rng.u32(..))?;
+        ensure_agreement(&cases, 256, |ours, theirs| ours == theirs).context(name)?;
+    }
+    Ok(())
 }
 
 #[test]

@@ -1,8 +1,9 @@
 //! Compares what two runs did.
 
+use crate::float_controls::{Control, FloatControls};
 use crate::inputs::Inputs;
 use crate::run::{Observed, Place};
-use crate::scalar::{Cell, Scalar};
+use crate::scalar::{Cell, Scalar, Tags};
 use std::fmt;
 
 /// Floats agree if they differ by at most this many times their type's epsilon, relatively.
@@ -28,12 +29,17 @@ pub(super) fn mismatches(
     inputs: &Inputs,
     before: &Observed,
     after: &Observed,
+    floats: &FloatControls,
     strict_float: bool,
 ) -> Vec<Mismatch> {
     let mismatch = |(place, scalar)| {
         let (before, after) =
             (before.get(inputs, place, scalar).get()?, after.get(inputs, place, scalar));
-        let agrees = after.get().is_some_and(|after| agree(scalar, before, after, strict_float));
+        let agrees = after.get().is_some_and(|after| {
+            before == after
+                || (scalar.is_float()
+                    && agree(scalar, [before, after], floats.get(scalar), strict_float))
+        });
         (!agrees).then_some(Mismatch { place, scalar, before, after, blanks: 0 })
     };
     let mut found: Vec<Mismatch> =
@@ -42,14 +48,20 @@ pub(super) fn mismatches(
     found
 }
 
-fn agree(scalar: Scalar, before: u64, after: u64, strict_float: bool) -> bool {
-    if before == after || !scalar.is_float() {
-        return before == after;
+/// Whether two floats with different bits are as good as equal.
+fn agree(scalar: Scalar, bits: [u64; 2], control: Control, is_strict: bool) -> bool {
+    let [before, after] = bits.map(|bits| scalar.real(bits));
+    if before == after || before.is_nan() {
+        return if before.is_nan() {
+            after.is_nan()
+        } else {
+            !control.keeps_zero_sign && !is_strict
+        };
     }
-    let (before, after) = (scalar.real(before), scalar.real(after));
-    let tolerance = TOLERANCE * scalar.epsilon() * before.abs() + scalar.least_normal();
-    (before.is_nan() && after.is_nan())
-        || (!strict_float && before.is_finite() && (before - after).abs() <= tolerance)
+    let may_flush = !control.keeps_subnormals && !control.flushes_subnormals;
+    let slack = if may_flush { scalar.least_normal() } else { 0.0 };
+    let tolerance = TOLERANCE * scalar.epsilon() * before.abs() + slack;
+    !is_strict && !control.is_directed && before.is_finite() && (before - after).abs() <= tolerance
 }
 
 /// How far apart two values are, if both are numbers.
@@ -57,6 +69,8 @@ fn distance(scalar: Scalar, first: u64, second: Cell) -> Option<f64> {
     let second = second.get()?;
     let distance = match scalar {
         _ if first == second => 0.0,
+        // A hash is as wrong when it is near as when it is far.
+        Scalar::Handle => 1.0,
         _ if scalar.is_float() => (scalar.real(first) - scalar.real(second)).abs(),
         _ => scalar.signed(first.wrapping_sub(second)).unsigned_abs() as f64,
     };
@@ -84,6 +98,9 @@ impl Mismatch {
 
 impl fmt::Display for Mismatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(complaint) = self.place.complaint() {
+            return f.write_str(&complaint);
+        }
         let show = |bits: u64| match self.scalar {
             Scalar::Bool => (bits != 0).to_string(),
             Scalar::Int(_) => format!("{} ({bits:#x})", self.scalar.signed(bits)),
@@ -91,7 +108,8 @@ impl fmt::Display for Mismatch {
             Scalar::Double => format!("{:?}", self.scalar.real(bits)),
             _ => format!("{:?}", self.scalar.real(bits) as f32),
         };
-        let after = self.after.get().map_or("undefined".into(), show);
+        let flaw = if self.after.tags.contains(Tags::POISON) { "poison" } else { "undefined" };
+        let after = self.after.get().map_or(flaw.into(), show);
         write!(f, "{}: {} before, {after} after", self.place, show(self.before))
     }
 }

@@ -1,6 +1,5 @@
 //! The result of a comparison.
 
-use crate::entry::Entry;
 use spirv_opt_core::Id;
 use std::fmt;
 
@@ -28,8 +27,8 @@ pub struct Difference {
 }
 
 impl Difference {
-    pub(super) fn new(entry: &Entry, seed: u64, description: String) -> Self {
-        Self { entry_point: entry.name.clone(), seed, description }
+    pub(super) fn new(entry_point: &str, seed: u64, description: String) -> Self {
+        Self { entry_point: entry_point.into(), seed, description }
     }
 }
 

@@ -1,11 +1,16 @@
 //! Chooses the inputs of each trial: some afresh, some by changing inputs that reached new blocks.
 
+use super::Settings;
+use crate::entry::Entry;
+use crate::float_controls::FloatControls;
 use crate::inputs::Integers::{AnyBits, Between, Boundaries, FloatBits, Mixed, Powers};
 use crate::inputs::{Floats, Inputs, Integers, Style, Tweak};
 use crate::lower::Specialization;
+use crate::overlap::Overlap;
 use crate::scalar::{mix, pick};
 use spirv_opt_core::{BuiltIn, Decoration, ExecutionMode, Id, IdSet, IrContext, Op, Section, Type};
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 /// Sizes, strides and counts. Real kernels do work only when these are small and mostly not zero.
 const PARAMETERS: &[Integers] = &[
@@ -99,17 +104,25 @@ pub(super) struct Search {
     /// How many candidates were made afresh.
     turn: u64,
     spec_constants: BTreeMap<u32, SpecConstant>,
+    /// The memory that resources may share.
+    overlap: Option<Rc<Overlap>>,
+    /// The floats that only some modules promise to handle.
+    edges: Option<Floats>,
     pub specializations: Vec<Specialization>,
     /// The candidates that made progress, oldest first, each with the work that it took.
     fruitful: Vec<(Candidate, u64)>,
 }
 
 impl Search {
-    pub fn new(ctx: &IrContext, seed: u64, vary_spec_constants: bool) -> Self {
+    pub fn new(ctx: &IrContext, entry: &Entry, settings: &Settings) -> Self {
         let spec_constants =
-            if vary_spec_constants { spec_constants(ctx) } else { BTreeMap::new() };
+            if settings.vary_spec_constants { spec_constants(ctx) } else { BTreeMap::new() };
+        let floats = FloatControls::of(ctx, entry.function, settings.strict_float);
+        let edges = Floats::Edges { has_non_finite: floats.covers_non_finite() };
         Self {
-            state: seed,
+            overlap: Overlap::of(ctx, entry).map(Rc::new),
+            edges: floats.covers_edges().then_some(edges),
+            state: settings.seed,
             trial: 0,
             turn: 0,
             spec_constants,
@@ -179,7 +192,8 @@ impl Search {
             integers: pick(turn, integers),
             floats: pick(turn, FLOATS),
         };
-        let (parameters, data) = (style(PARAMETERS), style(DATA));
+        let (parameters, mut data) = (style(PARAMETERS), style(DATA));
+        data.floats = self.edges.filter(|_| turn % 5 == 3).unwrap_or(data.floats);
         let tweaks = if turn >= PARAMETERS.len() as u64 { vec![self.tweak()] } else { Vec::new() };
         let inputs = Inputs {
             parameters,
@@ -189,6 +203,8 @@ impl Search {
             workgroup: if self.trial > FRESH_AT_FIRST { self.workgroup() } else { [0; 3] },
             kernel_size: self.pick(&[1, 4, 32, 64]),
             buffer_size: 1 << 16,
+            is_crowded: turn % 4 == 1,
+            overlap: self.overlap.clone().filter(|_| turn % 4 == 2),
             given: None,
         };
         Candidate {
@@ -200,6 +216,8 @@ impl Search {
     fn vary(&mut self, mut candidate: Candidate) -> Candidate {
         let inputs = &mut candidate.inputs;
         inputs.data.seed = self.random();
+        inputs.is_crowded = self.one_in(if inputs.is_crowded { 2 } else { 6 });
+        inputs.overlap = self.overlap.clone().filter(|_| self.one_in(5));
         match self.below(13) {
             12 => inputs.data_tweaks.push(Tweak { style: self.style(DATA), one_in: 3 }),
             0 => inputs.data = self.style(DATA),

@@ -9,7 +9,8 @@ pub struct Settings {
     /// The most trials for each entry point. Fewer are run once they stop reaching new blocks.
     pub trials: u32,
     /// No new trial starts after this many steps, or twice as many while nothing has been
-    /// observed. One run may take a fifth of them. A step is about one scalar instruction.
+    /// observed. The entry points of a module share them, and one run may take a fifth. A step is
+    /// about one scalar instruction.
     pub steps: u64,
     /// Floats must agree bit for bit, except that all NaNs are alike.
     pub strict_float: bool,

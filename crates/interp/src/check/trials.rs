@@ -6,25 +6,41 @@ use super::search::{Candidate, Search};
 use super::{Difference, Report, Settings, Verdict};
 use crate::entry::Entry;
 use crate::inputs::Inputs;
-use crate::lower::{Lowered, lower};
+use crate::lower::{Lowered, Setting, lower};
 use crate::program::Program;
-use crate::run::{Limits, Machine, Observed, Place, Stop};
+use crate::run::{Machine, Observed, Place, Plan, Stop};
 use crate::scalar::mix;
 use spirv_opt_core::{Id, IrContext};
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
-
-/// Without barriers invocations do not wait for each other, so a few stand for the workgroup.
-const SAMPLED_INVOCATIONS: u32 = 8;
 
 /// An endless loop is given up after this much at first, and later as the search goes on.
 const LEAST_INVOCATION_WORK: u64 = 100_000;
 /// The second module is taken not to finish if it executes this many times more instructions.
 const SLOWDOWN: u64 = 16;
 
+/// The work that one entry point may take.
+#[derive(Clone, Copy)]
+pub(super) struct Budget {
+    total: u64,
+    one_run: u64,
+}
+
+impl Budget {
+    /// For entry point `index` of `count`, when those before it have `spent` some of the `steps`.
+    pub fn share(steps: u64, spent: u64, count: usize, index: usize) -> Self {
+        let (fair, left) = (steps / count as u64, steps.saturating_sub(spent));
+        let most = steps / count.min(4) as u64;
+        // What cheap entry points leave goes to later ones, and none is starved by costly ones.
+        let total = (left / (count - index) as u64).clamp(fair, most);
+        Self { total, one_run: (most / 5).min(left.max(fair)) }
+    }
+}
+
 /// The evidence from all entry points.
 #[derive(Default)]
 pub(super) struct Tally {
+    pub work: u64,
     trials: u32,
     blocks: BTreeSet<Id>,
     executed: [BTreeSet<Id>; 2],
@@ -57,8 +73,9 @@ enum Failure {
 pub(super) struct Trials<'a> {
     /// The module and entry point, before and after.
     sides: [(&'a IrContext, &'a Entry); 2],
+    linked: &'a BTreeSet<String>,
     settings: &'a Settings,
-    budget: u64,
+    budget: Budget,
     search: Search,
     machine: Machine,
     /// The programs for each specialization so far.
@@ -73,14 +90,16 @@ pub(super) struct Trials<'a> {
 impl<'a> Trials<'a> {
     pub fn new(
         sides: [(&'a IrContext, &'a Entry); 2],
+        linked: &'a BTreeSet<String>,
         settings: &'a Settings,
-        budget: u64,
+        budget: Budget,
     ) -> Self {
         Self {
             sides,
+            linked,
             settings,
             budget,
-            search: Search::new(sides[0].0, settings.seed, settings.vary_spec_constants),
+            search: Search::new(sides[0].0, sides[0].1, settings),
             machine: Machine::default(),
             programs: BTreeMap::new(),
             executed: Default::default(),
@@ -106,7 +125,7 @@ impl<'a> Trials<'a> {
                 Err(Failure::Void(reason)) => *reasons.entry(reason).or_default() += 1,
                 Err(Failure::Differs(description)) => {
                     difference = Some(Difference::new(
-                        entry,
+                        &entry.name,
                         self.settings.seed.wrapping_add(trial.into()),
                         description,
                     ));
@@ -119,6 +138,7 @@ impl<'a> Trials<'a> {
             }
         }
         self.count_blocks(tally);
+        tally.work += self.machine.work;
         let commonest = reasons
             .iter()
             .max_by_key(|(_, count)| **count)
@@ -134,29 +154,33 @@ impl<'a> Trials<'a> {
     fn is_done(&self, idle: u32) -> bool {
         const LEAST_PATIENCE: u32 = 12;
         let (work, seen) = (self.machine.work, self.coverage.sound_blocks.count());
+        let budget = self.budget.total;
         let unseen = self.block_count - seen;
         let patience = LEAST_PATIENCE + 8 * unseen as u32;
         // Reaching a block once does not show that all it computes matters, so large programs go on.
         let steps = self.step_count as u32;
         let is_thorough = idle > patience + 8 * steps
-            || (idle > patience + steps && work > self.budget / 30)
-            || work > self.budget / 6;
+            || (idle > patience + steps && work > budget / 30)
+            || work > budget / 6;
         match seen {
-            0 => idle > 20 * patience || work / 2 > self.budget,
-            _ => (idle > patience && is_thorough) || work > self.budget,
+            0 => idle > 20 * patience || work / 2 > budget,
+            _ => (idle > patience && is_thorough) || work > budget,
         }
     }
 
     fn programs(&mut self, specialization: usize) -> Lowered<Rc<[Program; 2]>> {
         let lower_both = || {
-            let values = &self.search.specializations[specialization];
-            let [before, after] = self
-                .sides
-                .map(|(ctx, entry)| lower(ctx, entry, values, self.settings.strict_float));
+            let setting = Setting {
+                constants: &self.search.specializations[specialization],
+                exact_floats: self.settings.strict_float,
+                linked: self.linked,
+            };
+            let [before, after] = self.sides.map(|(ctx, entry)| lower(ctx, entry, setting));
             let programs = [before?, after?];
-            const WORK_OF_LOWERING_A_STEP: u64 = 16;
-            self.machine.work += programs.iter().map(|it| it.steps.len() as u64).sum::<u64>()
-                * WORK_OF_LOWERING_A_STEP;
+            const WORK_OF_LOWERING_A_STEP: usize = 16;
+            let size = |program: &Program| program.steps.len() + program.constants.len();
+            self.machine.work +=
+                (programs.iter().map(size).sum::<usize>() * WORK_OF_LOWERING_A_STEP) as u64;
             (self.block_count, self.step_count) =
                 (programs[0].blocks.len(), programs[1].steps.len());
             Ok(Rc::new(programs))
@@ -169,34 +193,39 @@ impl<'a> Trials<'a> {
             .programs(candidate.specialization)
             .map_err(|reason| Failure::Void(format!("cannot be run: {reason}")))?;
         let ([first, second], inputs) = (&*programs, &candidate.inputs);
-        let limits = Limits {
-            work: self.budget / 5,
+        if let Some(description) = declared_difference(first, second) {
+            return Err(Failure::Differs(description));
+        }
+        let plan = Plan {
+            work: self.budget.one_run,
             invocation_work: LEAST_INVOCATION_WORK
                 .max(self.machine.work / 64)
                 .max(4 * self.machine.longest_invocation),
-            invocations: if first.has_barrier || self.sides[0].1.shares_outputs() {
-                u32::MAX
-            } else {
-                SAMPLED_INVOCATIONS
-            },
+            needs: first.needs.union(second.needs),
+            runs_all: self.sides[0].1.shares_outputs(),
+            keeps_log: false,
         };
         let before = self
             .machine
-            .run(first, inputs, limits, None)
+            .run(first, inputs, plan, None)
             .map_err(|stop| Failure::Void(stop.to_string()))?;
 
-        let allowance = (before.instructions + 1000) * SLOWDOWN;
-        let generous = Limits { work: allowance * 4, invocation_work: u64::MAX, ..limits };
+        // One store of a whole array may become a loop.
+        let allowance = (before.instructions.max(before.work) + 1000) * SLOWDOWN;
+        let generous = Plan { work: allowance * 4, invocation_work: u64::MAX, ..plan };
         let after = match self.machine.run(second, inputs, generous, None) {
             Ok(after) => after,
             Err(stop) => {
                 let is_fault = match stop {
-                    Stop::Undefined(_) => true,
-                    Stop::OutOfSteps { instructions } => instructions > allowance,
+                    Stop::Divergent(_) => true,
+                    Stop::Undefined(_) => self.turns(first, inputs, plan).is_empty(),
+                    Stop::OutOfSteps { instructions } => {
+                        instructions > allowance && self.turns(first, inputs, plan).is_empty()
+                    }
                     Stop::OutOfMemory => false,
                 };
                 let is_believed =
-                    is_fault && self.noisy_runs(first, inputs, limits).all(|noisy| noisy.is_ok());
+                    is_fault && self.noisy_runs(first, inputs, plan).all(|noisy| noisy.is_ok());
                 let description = format!("{stop} afterwards");
                 return Err(if is_believed {
                     Failure::Differs(format!("it {description}, but not before"))
@@ -205,8 +234,14 @@ impl<'a> Trials<'a> {
                 });
             }
         };
-        let found = mismatches(inputs, &before, &after, self.settings.strict_float);
-        if let Some(mismatch) = self.beyond_rounding(found, first, inputs, limits) {
+        let found = mismatches(inputs, &before, &after, &first.floats, self.settings.strict_float);
+        if !found.is_empty() {
+            let turns = self.turns(first, inputs, plan);
+            if !turns.is_empty() && turns != self.turns(second, inputs, generous) {
+                return Err(Failure::Void("has lanes that race for memory".into()));
+            }
+        }
+        if let Some(mismatch) = self.beyond_rounding(found, first, inputs, plan) {
             return Err(Failure::Differs(mismatch.to_string()));
         }
 
@@ -218,15 +253,25 @@ impl<'a> Trials<'a> {
         self.weigh(inputs, &before)
     }
 
+    /// The order in which lanes get to memory that they race for. Lanes take turns at each subgroup
+    /// operation, so removing an unused one may rightly change who wins.
+    fn turns(&mut self, program: &Program, inputs: &Inputs, plan: Plan) -> Vec<(u32, bool)> {
+        if !plan.is_lockstep(inputs) {
+            return Vec::new();
+        }
+        let logged = self.machine.run(program, inputs, Plan { keeps_log: true, ..plan }, None);
+        logged.ok().and_then(|observed| observed.log).map_or_else(Vec::new, |log| log.turns())
+    }
+
     fn noisy_runs(
         &mut self,
         program: &Program,
         inputs: &Inputs,
-        limits: Limits,
+        plan: Plan,
     ) -> impl Iterator<Item = Result<Observed, Stop>> {
         let runs = if self.settings.strict_float { 0 } else { NOISY_RUNS };
         (0..runs).map(move |run| {
-            self.machine.run(program, inputs, limits, Some(mix(inputs.data.seed, run.into())))
+            self.machine.run(program, inputs, plan, Some(mix(inputs.data.seed, run.into())))
         })
     }
 
@@ -236,9 +281,9 @@ impl<'a> Trials<'a> {
         mut mismatches: Vec<Mismatch>,
         program: &Program,
         inputs: &Inputs,
-        limits: Limits,
+        plan: Plan,
     ) -> Option<Mismatch> {
-        let mut runs = self.noisy_runs(program, inputs, limits);
+        let mut runs = self.noisy_runs(program, inputs, plan);
         while !mismatches.is_empty()
             && let Some(noisy) = runs.next()
         {
@@ -250,19 +295,16 @@ impl<'a> Trials<'a> {
 
     /// Notes how much a run that both sides agree on has shown.
     fn weigh(&mut self, inputs: &Inputs, observed: &Observed) -> Result<(), Failure> {
-        let results =
-            observed.places().filter(|(place, _)| !matches!(place, Place::WorkgroupSize { .. }));
-        let (mut defined, mut undefined) = (0, 0);
-        for (place, scalar) in results {
-            *if observed.get(inputs, place, scalar).defined {
-                &mut defined
-            } else {
-                &mut undefined
-            } += 1;
+        let (mut defined, mut undefined, mut has_events) = (0, 0, false);
+        for (place, scalar) in observed.places() {
+            has_events |= matches!(place, Place::EventCount { .. } | Place::Reread { .. });
+            if place.is_result() {
+                let is_defined = observed.get(inputs, place, scalar).is_defined();
+                *if is_defined { &mut defined } else { &mut undefined } += 1;
+            }
         }
-
         self.coverage.add(observed, defined > undefined);
-        if defined == 0 {
+        if defined == 0 && !has_events {
             return Err(Failure::Void("writes nothing that is defined and can be observed".into()));
         }
         Ok(())
@@ -280,4 +322,15 @@ impl<'a> Trials<'a> {
             tally.executed[side].extend(executed.map(|(_, block)| block.label));
         }
     }
+}
+
+/// How the two programs differ to a pipeline or a linker, if they do.
+fn declared_difference(before: &Program, after: &Program) -> Option<String> {
+    let lost = before.declared.difference(&after.declared).next();
+    let gained = after.declared.difference(&before.declared).next().map(String::as_str);
+    let strays = after.has_stray_handle && !before.has_stray_handle;
+    let gained =
+        gained.or(strays.then_some("uses an image or sampler outside the block that loads it"));
+    let lost = lost.map(|clause| format!("it {clause} before, but not afterwards"));
+    lost.or(gained.map(|clause| format!("it {clause} afterwards, but not before")))
 }

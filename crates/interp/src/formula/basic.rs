@@ -1,6 +1,8 @@
 //! The core instructions.
 
-use super::Formula::{self, Comparison, Division, Exact, Partial, Rounded, Signed, Unsigned};
+use super::Formula::{
+    self, Comparison, Division, Exact, Partial, Poisoning, Rounded, Signed, Unsigned,
+};
 use super::Operands;
 use crate::scalar::Scalar;
 use spirv_opt_core::Op;
@@ -26,19 +28,19 @@ pub(crate) fn core_formula(op: Op) -> Option<Formula> {
         Op::BitwiseOr | Op::LogicalOr => Formula::Or,
         Op::BitwiseXor => Unsigned(|a, b| a ^ b),
         Op::Not | Op::LogicalNot => Unsigned(|a, _| !a),
-        Op::ShiftLeftLogical => Partial(|x| Some(x.unsigned(0) << shift(x)?)),
-        Op::ShiftRightLogical => Partial(|x| Some(x.unsigned(0) >> shift(x)?)),
-        Op::ShiftRightArithmetic => Partial(|x| Some((x.signed(0) >> shift(x)?) as u64)),
+        Op::ShiftLeftLogical => Poisoning(|x| Some(x.unsigned(0) << shift(x)?)),
+        Op::ShiftRightLogical => Poisoning(|x| Some(x.unsigned(0) >> shift(x)?)),
+        Op::ShiftRightArithmetic => Poisoning(|x| Some((x.signed(0) >> shift(x)?) as u64)),
         Op::BitCount => Unsigned(|a, _| a.count_ones().into()),
         Op::BitReverse => Partial(|x| Some(x.unsigned(0).reverse_bits() >> (64 - x.width()))),
-        Op::BitFieldInsert => Partial(|x| {
+        Op::BitFieldInsert => Poisoning(|x| {
             let (offset, mask) = field(x, 2)?;
             Some(x.unsigned(0) & !(mask << offset) | (x.unsigned(1) & mask) << offset)
         }),
         Op::BitFieldUExtract => {
-            Partial(|x| field(x, 1).map(|(offset, mask)| x.unsigned(0) >> offset & mask))
+            Poisoning(|x| field(x, 1).map(|(offset, mask)| x.unsigned(0) >> offset & mask))
         }
-        Op::BitFieldSExtract => Partial(|x| {
+        Op::BitFieldSExtract => Poisoning(|x| {
             let (offset, mask) = field(x, 1)?;
             let (value, sign) = (x.unsigned(0) >> offset & mask, mask & !(mask >> 1));
             Some((value ^ sign).wrapping_sub(sign))
@@ -94,14 +96,13 @@ pub(crate) fn core_formula(op: Op) -> Option<Formula> {
         Op::SatConvertSToU => Partial(|x| Some((x.signed(0).max(0) as u64).min(x.result.mask()))),
         Op::SatConvertUToS => Partial(|x| Some(x.unsigned(0).min(x.result.mask() >> 1))),
         Op::FConvert => Formula::FLOAT_CONVERT,
-        Op::QuantizeToF16 => Exact(|a, _, _| match Scalar::Half.real(Scalar::Half.round(a)) {
-            tiny if tiny.abs() < Scalar::Half.least_normal() => libm::copysign(0.0, a),
-            half => half,
-        }),
+        Op::QuantizeToF16 => {
+            Exact(|a, _, _| Scalar::Half.flush(Scalar::Half.real(Scalar::Half.round(a))))
+        }
         Op::ConvertUToF => Partial(|x| Some(to_float(x.unsigned(0).into(), x.result))),
         Op::ConvertSToF => Partial(|x| Some(to_float(x.signed(0).into(), x.result))),
-        Op::ConvertFToU => Partial(|x| to_integer(x, 0)),
-        Op::ConvertFToS => Partial(|x| to_integer(x, -1 << (x.result.width() - 1))),
+        Op::ConvertFToU => Poisoning(|x| to_integer(x, 0)),
+        Op::ConvertFToS => Poisoning(|x| to_integer(x, -1 << (x.result.width() - 1))),
         _ => return None,
     })
 }
@@ -115,14 +116,37 @@ pub(crate) fn no_wrap_formula(op: Op, is_signed: bool) -> Option<Formula> {
     fn unsigned(x: &Operands, f: fn(u64, u64) -> Option<u64>) -> Option<u64> {
         f(x.unsigned(0), x.unsigned(1)).filter(|exact| *exact <= x.result.mask())
     }
-    Some(Partial(match (op, is_signed) {
+    Some(Poisoning(match (op, is_signed) {
         (Op::IAdd, true) => |x| signed(x, i64::checked_add),
         (Op::ISub, true) => |x| signed(x, i64::checked_sub),
         (Op::IMul, true) => |x| signed(x, i64::checked_mul),
         (Op::SNegate, true) => |x| signed(x, |a, _| a.checked_neg()),
+        (Op::ShiftLeftLogical, true) => |x| {
+            signed(x, |a, b| (i128::from(a) << b.clamp(0, 64)).try_into().ok())
+                .filter(|_| shift(x).is_some())
+        },
+        (Op::ShiftLeftLogical, false) => |x| {
+            let exact = u128::from(x.unsigned(0)) << shift(x)?;
+            exact.try_into().ok().filter(|exact| *exact <= x.result.mask())
+        },
         (Op::IAdd, false) => |x| unsigned(x, u64::checked_add),
         (Op::ISub, false) => |x| unsigned(x, u64::checked_sub),
         (Op::IMul, false) => |x| unsigned(x, u64::checked_mul),
+        _ => return None,
+    }))
+}
+
+/// The conversion `op` when it is decorated `SaturatedConversion`. A NaN gives zero.
+pub(crate) fn saturated_formula(op: Op) -> Option<Formula> {
+    fn signed(x: &Operands, value: i64) -> Option<u64> {
+        let greatest = (x.result.mask() >> 1) as i64;
+        Some(value.clamp(!greatest, greatest) as u64)
+    }
+    Some(Partial(match op {
+        Op::UConvert => |x| Some(x.unsigned(0).min(x.result.mask())),
+        Op::SConvert => |x| signed(x, x.signed(0)),
+        Op::ConvertFToU => |x| Some((x.real(0) as u64).min(x.result.mask())),
+        Op::ConvertFToS => |x| signed(x, x.real(0) as i64),
         _ => return None,
     }))
 }

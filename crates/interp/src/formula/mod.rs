@@ -2,15 +2,18 @@
 
 mod basic;
 mod glsl;
+mod group;
 mod opencl;
 
-pub(crate) use basic::{atomic_formula, core_formula, no_wrap_formula};
+pub(crate) use basic::{atomic_formula, core_formula, no_wrap_formula, saturated_formula};
 pub(crate) use glsl::{amd_trinary_formula, glsl_formula};
+pub(crate) use group::group_formula;
 pub(crate) use opencl::opencl_formula;
 
 use crate::scalar::Scalar;
 
-/// An undefined operand gives an undefined result, unless a variant says otherwise.
+/// An undefined operand gives an undefined result, unless a variant says otherwise. Poison always
+/// gives poison.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Formula {
     Unsigned(fn(u64, u64) -> u64),
@@ -21,6 +24,8 @@ pub(crate) enum Formula {
     Or,
     /// `None` is an undefined value.
     Partial(fn(&Operands) -> Option<u64>),
+    /// `None` is poison.
+    Poisoning(fn(&Operands) -> Option<u64>),
     /// `None`, or an undefined divisor, is undefined behavior.
     Division(fn(&Operands) -> Option<u64>),
     /// A float operation that rounds.

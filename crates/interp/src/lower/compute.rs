@@ -2,19 +2,29 @@
 
 use super::{Lowered, Lowering, Value};
 use crate::formula::{Formula, core_formula, no_wrap_formula};
+use crate::program::Compute;
 use crate::scalar::Scalar;
-
-use spirv_opt_core::{Decoration, Id, Op};
+use spirv_opt_core::grammar::Class;
+use spirv_opt_core::{Decoration, ExecutionMode, Id, Op, Type};
 
 impl Lowering<'_> {
     /// Lowers `op` if it is such an instruction, and returns whether it is.
     pub(super) fn pure(&mut self, op: Op, result: Id, operands: &[u32]) -> Lowered<bool> {
+        if op.class() == Class::Conversion && self.special_conversion(op, result, operands)? {
+            return Ok(true);
+        }
         let promises = |kind: Decoration| self.ctx.has_decoration(result, kind);
         let is_signed = promises(Decoration::NoSignedWrap);
         let no_wrap = no_wrap_formula(op, is_signed)
             .filter(|_| is_signed || promises(Decoration::NoUnsignedWrap));
-        if let Some(formula) = no_wrap.or_else(|| core_formula(op)) {
-            return self.apply(formula, result, operands);
+        match no_wrap.or_else(|| core_formula(op)) {
+            Some(Formula::Division(divide))
+                if self.mode(ExecutionMode::ArithmeticPoisonKHR).is_some() =>
+            {
+                return self.apply(Formula::Poisoning(divide), result, operands);
+            }
+            Some(formula) => return self.apply(formula, result, operands),
+            None => {}
         }
         match op {
             Op::CopyObject
@@ -28,6 +38,15 @@ impl Lowering<'_> {
                     self.pointees[result] = self.pointees[Id::new(operands[0])];
                 }
                 self.alias(result, value)?;
+            }
+            Op::FreezeKHR => {
+                let (to, [from]) = (self.define(result)?, self.values(operands)?);
+                let count = to.cells;
+                self.compute(Compute::Freeze {
+                    to: to.lanes(count)?,
+                    from: from.lanes(count)?,
+                    count,
+                });
             }
             Op::Bitcast => {
                 let [from] = self.values(operands)?;
@@ -109,8 +128,9 @@ impl Lowering<'_> {
     fn integer_dot(&mut self, op: Op, result: Id, operands: &[u32]) -> Lowered {
         let to = self.define(result)?;
         let [a, b] = self.values(operands)?;
+        let is_packed =
+            matches!(self.ctx.ty(self.ctx.type_of(Id::new(operands[0]))), Type::Int { .. });
         let mut widen = |vector: Value, is_signed: bool| {
-            let is_packed = vector.cells == 1;
             let vector = if is_packed { self.repacked(Scalar::Int(8), vector)? } else { vector };
             let extend = if is_signed { Formula::SIGN_EXTEND } else { Formula::ZERO_EXTEND };
             self.mapped_to(to.scalar, extend, [vector])

@@ -1,10 +1,14 @@
 //! Functions, blocks, phis and branches.
 
+use super::structure::Sites;
+use super::subgroup::Convergence;
 use super::{ILL_FORMED, Lowered, Lowering, Value};
-use crate::program::{Block, BlockIndex, Compute, Program, Step};
+use crate::address::Space;
+use crate::entry::{has_attribute, linkage_type};
+use crate::program::{Access, Block, BlockIndex, Compute, Program, Purpose, Step};
 use crate::scalar::{Cell, Scalar};
 use rustc_hash::FxHashMap;
-use spirv_opt_core::{Decoration, Id, Inst, Op, View};
+use spirv_opt_core::{Id, Inst, Op, View};
 
 /// For each block, the phis of its successors and the value that it hands to each.
 type Handovers = FxHashMap<Id, Vec<(Id, Id)>>;
@@ -35,8 +39,9 @@ impl Lowering<'_> {
                 }
             }
         }
+        let sites = self.sites(&cfg)?;
         for &label in &labels {
-            self.block(function, label, handovers.get(&label).map_or(&[], Vec::as_slice))?;
+            self.block(function, label, &sites, handovers.get(&label).map_or(&[], Vec::as_slice))?;
         }
         self.blocks[function] = labels.first().and_then(|first| self.blocks[*first]);
         Ok(())
@@ -51,11 +56,16 @@ impl Lowering<'_> {
         Ok(self.program)
     }
 
-    fn block(&mut self, function: Id, label: Id, handovers: &[(Id, Id)]) -> Lowered {
+    fn block(&mut self, function: Id, label: Id, sites: &Sites, handovers: &[(Id, Id)]) -> Lowered {
         let ctx = self.ctx;
         let first_step = self.program.steps.len();
         let terminator = ctx.terminator(label).ok_or("a block has no terminator")?;
         let mut instructions = 1;
+        self.convergence = Convergence::default();
+        self.enter_site(sites, label)?;
+        if ctx.entry_block(function) == Some(label) {
+            ctx.parameters(function).try_for_each(|parameter| self.receive(parameter))?;
+        }
         for inst in ctx.insts(label).filter(|inst| *inst != terminator) {
             let op = ctx.op(inst);
             let is_silent = op.is_merge()
@@ -65,13 +75,17 @@ impl Lowering<'_> {
                     .is_some_and(|it| it.set.is_debug_info() || it.set.is_non_semantic());
             if !is_silent {
                 instructions += u32::from(!op.is_variable());
+                self.licence = self.licence_of(inst);
+                self.follow_descriptors(inst)?;
                 self.instruction(inst)?;
+                self.check_lanes(inst)?;
             }
         }
         // A phi reads these only on entry, so it does no harm to serve every successor.
         for &(phi, value) in handovers {
             self.copy(self.incoming[phi].ok_or(ILL_FORMED)?, self.value(value)?)?;
         }
+        self.follow_descriptors(terminator)?;
         self.terminator(function, terminator)?;
 
         let work = self.program.steps[first_step..].iter().map(work).fold(0, u32::saturating_add);
@@ -81,10 +95,29 @@ impl Lowering<'_> {
         Ok(())
     }
 
+    /// Applies what the decorations of `parameter` say to the argument that it got.
+    fn receive(&mut self, parameter: Id) -> Lowered {
+        let (argument, tags) = (self.value(parameter)?, self.watch_of(parameter));
+        if !matches!(argument.scalar, Scalar::Pointer | Scalar::Handle) || argument.cells != 1 {
+            return Ok(());
+        }
+        if has_attribute(self.ctx, parameter, &["ByVal"]) {
+            let layout = self.pointee(parameter);
+            let (address, contents) = (self.place(Space::Private, layout)?, self.allocate(layout)?);
+            self.load(contents, argument, layout, Access::Plain)?;
+            self.fill(argument, Cell::new(address.0));
+            self.store(argument, layout, contents, Access::Plain)?;
+        }
+        if !tags.is_empty() {
+            let (to, base) = (argument.first, argument.first);
+            self.compute(Compute::Offset { to, base, bytes: 0, indices: Box::default(), tags });
+        }
+        Ok(())
+    }
+
     fn instruction(&mut self, inst: Inst) -> Lowered {
         let ctx = self.ctx;
         let (op, result, operands) = (ctx.op(inst), ctx.result(inst), ctx.operands(inst));
-        self.is_precise = ctx.has_decoration(result, Decoration::NoContraction);
         match op {
             _ if op.is_terminator() => return Err("a block goes on after its terminator"),
             Op::Phi => {
@@ -93,18 +126,25 @@ impl Lowering<'_> {
             }
             Op::Undef | Op::PoisonKHR => {
                 let to = self.define(result)?;
-                self.fill(to, Cell::UNDEFINED);
+                self.fill(to, if op == Op::Undef { Cell::UNDEFINED } else { Cell::POISON });
             }
             Op::FunctionCall => self.call(inst)?,
             Op::CooperativeMatrixPerElementOpEXT => self.call_per_element(result, operands)?,
             Op::ControlBarrier => {
-                self.program.has_barrier = true;
-                self.emit(Step::Barrier);
+                self.order(op, operands)?;
+                self.program.needs.barriers = true;
+                match self.scope_name(ctx.id_at(inst, 0)) {
+                    "Subgroup" if self.program.is_structured => self.meet(Purpose::Barrier),
+                    _ => self.emit(Step::Barrier),
+                }
             }
             // Invocations take turns, so memory is always coherent.
-            Op::MemoryBarrier | Op::LifetimeStart | Op::LifetimeStop | Op::AssumeTrueKHR => {}
-            // Fragments never overlap here, and legalization moves and merges critical sections.
-            Op::BeginInvocationInterlockEXT | Op::EndInvocationInterlockEXT => {}
+            Op::MemoryBarrier => self.order(op, operands)?,
+            Op::LifetimeStart | Op::LifetimeStop | Op::AssumeTrueKHR => {}
+            Op::BeginInvocationInterlockEXT | Op::EndInvocationInterlockEXT => {
+                self.program.needs.interlock = true;
+                self.emit(Step::Interlock { begins: op == Op::BeginInvocationInterlockEXT });
+            }
             Op::DemoteToHelperInvocation => self.emit(Step::Demote),
             Op::IsHelperInvocationEXT => {
                 let to = self.define(result)?.single()?;
@@ -117,7 +157,9 @@ impl Lowering<'_> {
             _ => {
                 if !(self.access(inst)?
                     || self.pure(op, result, operands)?
-                    || self.extended(inst)?)
+                    || self.extended(inst)?
+                    || self.image(inst)?
+                    || self.subgroup(inst)?)
                 {
                     self.uninterpreted(inst)?;
                 }
@@ -126,10 +168,19 @@ impl Lowering<'_> {
         Ok(())
     }
 
+    /// Adds the event of `op` with these scopes and memory semantics.
+    pub(super) fn order(&mut self, op: Op, operands: &[u32]) -> Lowered {
+        let operands =
+            self.value_list(operands)?.iter().map(|it| it.single()).collect::<Lowered<_>>()?;
+        self.emit(Step::Order { op, operands });
+        Ok(())
+    }
+
     fn call(&mut self, inst: Inst) -> Lowered {
         let ctx = self.ctx;
         let View::Call { callee, arguments } = ctx.view(inst) else { return Err(ILL_FORMED) };
-        if ctx.entry_block(callee).is_none() {
+        // The linker may put another body in the place of a weak one.
+        if ctx.entry_block(callee).is_none() || linkage_type(ctx, callee) == Some("WeakAMD") {
             return self.uninterpreted(inst);
         }
         let arguments = self.value_list(arguments)?;
@@ -142,7 +193,8 @@ impl Lowering<'_> {
         for (parameter, argument) in self.ctx.parameters(callee).zip(arguments) {
             self.copy(self.value(parameter)?, *argument)?;
         }
-        self.emit(Step::Call(target));
+        self.emit(Step::Call { target, site: self.site });
+        self.convergence = Convergence::default();
         self.copy(to, self.value(callee)?)
     }
 
@@ -228,9 +280,14 @@ fn work(step: &Step) -> u32 {
         Step::Load { leaves, .. } | Step::Store { leaves, .. } => leaves.len(),
         Step::Forget(bytes) => bytes.len() / 64,
         Step::Uninterpreted(call) => {
-            let all = call.operands.iter().chain(&call.pointees).chain([&call.result]);
-            all.map(|it| 4 * it.leaves.len()).sum()
+            let values = call.operands.iter().chain([&call.result]).map(|it| it.leaves.len());
+            4 * values.chain(call.pointees.iter().map(|it| it.leaves.len())).sum::<usize>()
         }
+        Step::Meet(meeting) => match meeting.purpose {
+            Purpose::Check(_) => 0,
+            Purpose::Read { count, .. } | Purpose::Fold { count, .. } => 8 + 2 * count as usize,
+            _ => 8,
+        },
         _ => 0,
     };
     u32::try_from(1 + scalars / 2).unwrap_or(u32::MAX)

@@ -3,6 +3,7 @@
 use super::{ILL_FORMED, Lowered, Lowering, Value};
 use crate::formula::Formula::{self, Comparison, Exact, Partial, Rounded};
 use crate::formula::{Operands, amd_trinary_formula, glsl_formula, opencl_formula};
+use crate::program::Access;
 use crate::scalar::Scalar;
 use spirv_opt_core::grammar::OpenClOp;
 use spirv_opt_core::{ExtInst, ExtSet, GlslOp, Id, Inst};
@@ -18,16 +19,13 @@ impl Lowering<'_> {
             return self.opencl(OpenClOp(number), result, arguments);
         }
         // These sets leave the result undefined outside a function's domain, under any float rules.
-        let rules = self.rules;
-        self.rules.keeps_special_values = false;
-        let lowered = match set {
+        self.licence.assumes_finite = true;
+        match set {
             ExtSet::Glsl => self.glsl(GlslOp(number), result, arguments),
             ExtSet::AmdTrinaryMinMax => amd_trinary_formula(number)
                 .map_or(Ok(false), |it| self.apply(it, result, arguments)),
             _ => Ok(false),
-        };
-        self.rules = rules;
-        lowered
+        }
     }
 
     fn opencl(&mut self, op: OpenClOp, result: Id, arguments: &[u32]) -> Lowered<bool> {
@@ -167,7 +165,7 @@ impl Lowering<'_> {
             let pointee = self.pointee(Id::new(pointer));
             let other = self.allocate(pointee)?;
             self.map(second, other, &[x])?;
-            self.store(self.value(Id::new(pointer))?, pointee, other)
+            self.store(self.value(Id::new(pointer))?, pointee, other, Access::Plain)
         } else {
             let member = self.layouts.part(self.layout_of(result), 1).ok_or(ILL_FORMED)?;
             self.map(

@@ -1,16 +1,16 @@
 //! Types, constants, variables and execution modes.
 
+use super::uninterpreted::MAX_POINTEE_CELLS;
 use super::{ILL_FORMED, Lowered, Lowering, TOO_LARGE};
 use crate::address::{Address, MAX_OBJECTS, Space};
-use crate::entry::linkage_name;
+use crate::entry::{linkage_name, linkage_type};
 use crate::interface::ports;
-use crate::layout::LayoutId;
-use crate::program::{Step, Variables};
+use crate::layout::{LayoutId, descriptor_address, innermost_element, variable_type};
+use crate::program::{Export, Step, Variables};
 use crate::run::Alu;
-use crate::scalar::{Cell, hash_text};
+use crate::scalar::{Cell, Tags, hash_text};
 use spirv_opt_core::{
-    BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, Id, Inst, Op, Section,
-    StorageClass, Type,
+    BuiltIn, Decoration, ExecutionMode, ExecutionModel, Id, Inst, Op, Section, StorageClass,
 };
 use std::collections::BTreeMap;
 
@@ -23,17 +23,15 @@ const MAX_WORKGROUP_INVOCATIONS: u64 = 1024;
 
 impl Lowering<'_> {
     /// Lowers all that is known before the program runs, which includes every variable's address.
-    pub(super) fn globals(&mut self, specialization: &Specialization, functions: &[Id]) -> Lowered {
+    pub(super) fn globals(&mut self, functions: &[Id]) -> Lowered {
         let ctx = self.ctx;
-        self.rules.keeps_special_values |= ctx.has_capability(Capability::Kernel)
-            || self.mode(ExecutionMode::SignedZeroInfNanPreserve).is_some();
         for inst in ctx.section(Section::Globals) {
             match ctx.op(inst) {
                 Op::TypeForwardPointer => self.declare_type(ctx.id_at(inst, 0))?,
                 op if op.is_type() => self.declare_type(ctx.result(inst))?,
                 op if op.is_variable() => self.global_variable(inst)?,
                 op if op.is_ext_inst() || ctx.result_type(inst) == Id::NONE => {}
-                _ => self.constant(inst, specialization)?,
+                _ => self.constant(inst)?,
             }
             self.evaluate()?;
         }
@@ -47,6 +45,7 @@ impl Lowering<'_> {
             self.define_address(ctx.result(inst), address)?;
         }
         self.program.workgroup_size = self.workgroup_size()?;
+        self.declare_modes();
         self.evaluate()
     }
 
@@ -70,7 +69,7 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    fn constant(&mut self, inst: Inst, specialization: &Specialization) -> Lowered {
+    fn constant(&mut self, inst: Inst) -> Lowered {
         let ctx = self.ctx;
         let (op, id, operands) = (ctx.op(inst), ctx.result(inst), ctx.operands(inst));
         let literal = || operands.iter().take(2).rfold(0, |high, low| high << 32 | u64::from(*low));
@@ -86,7 +85,8 @@ impl Lowering<'_> {
                 let is_modelled = self.pure(Op(*op as u16), id, operands)?;
                 return if is_modelled { Ok(()) } else { self.define(id).map(drop) };
             }
-            Op::Undef | Op::PoisonKHR => return self.define(id).map(drop),
+            Op::Undef => return self.define(id).map(drop),
+            Op::PoisonKHR => return self.define(id).map(|value| self.fill(value, Cell::POISON)),
             Op::ConstantTrue | Op::SpecConstantTrue => 1,
             Op::ConstantFalse | Op::SpecConstantFalse | Op::ConstantNull => 0,
             Op::Constant | Op::SpecConstant | Op::ConstantSampler => literal(),
@@ -94,7 +94,8 @@ impl Lowering<'_> {
         };
         let spec_id =
             op.is_spec_constant().then(|| ctx.decoration_value(id, Decoration::SpecId)).flatten();
-        let bits = spec_id.and_then(|it| specialization.get(&it)).copied().unwrap_or(default);
+        let bits =
+            spec_id.and_then(|it| self.setting.constants.get(&it)).copied().unwrap_or(default);
         let value = self.define(id)?;
         self.fill(value, Cell::new(bits & value.scalar.mask()));
         Ok(())
@@ -116,12 +117,13 @@ impl Lowering<'_> {
         let (ctx, id) = (self.ctx, self.ctx.result(inst));
         let (layout, initializer) = self.variable_contents(inst);
         let class = ctx.storage_class_of(id).ok_or(ILL_FORMED)?;
+        let linkage = linkage_type(ctx, id);
         let address = match class {
             StorageClass::Output if self.entry.shares_outputs() => {
                 self.place(Space::Shared, layout)?
             }
             StorageClass::Input | StorageClass::Output => self.place(Space::Private, layout)?,
-            _ if initializer.is_none() && ctx.has_decoration(id, Decoration::LinkageAttributes) => {
+            _ if linkage.is_some_and(|kind| initializer.is_none() || kind == "WeakAMD") => {
                 Address::new(Space::Linked, hash_text(&linkage_name(ctx, id).unwrap_or_default()))
             }
             StorageClass::Private
@@ -148,59 +150,70 @@ impl Lowering<'_> {
             initializer
                 .map_or(Ok(()), |initializer| self.initialize(address, layout, initializer))?;
         }
-        if matches!(class, StorageClass::Input | StorageClass::Output) && self.is_in_interface(id) {
-            let program = &mut self.program;
-            let list = if class == StorageClass::Input {
-                &mut program.inputs
-            } else {
-                &mut program.outputs
-            };
-            list.extend(ports(ctx, &self.layouts, self.entry.model, id, address));
+        if linkage.is_some() {
+            self.link_variable(id, class, address, layout);
         }
+        let is_listed = self.listed.contains(id);
+        let ports = || ports(ctx, &self.layouts, self.entry.model, id, address);
+        match class {
+            // Kernels and libraries need not list the built-ins that they read.
+            StorageClass::Input => {
+                let ports = ports();
+                ports.iter().filter(|_| is_listed).for_each(|port| self.declare_input(port));
+                self.program.inputs.extend(ports);
+            }
+            StorageClass::Output if is_listed || self.entry.model.is_none() => {
+                self.program.outputs.extend(ports())
+            }
+            StorageClass::RayPayloadKHR
+            | StorageClass::IncomingRayPayloadKHR
+            | StorageClass::CallableDataKHR
+            | StorageClass::IncomingCallableDataKHR => self.payloads.push(id),
+            _ if address.is_descriptor() => {
+                self.has_descriptor_array |= innermost_element(ctx, variable_type(ctx, id)).1 > 0
+            }
+            _ => {}
+        }
+        self.origins[id].is_fixed = true;
         Ok(())
     }
 
-    /// Whether the stage input or output `variable` belongs to this entry point.
-    fn is_in_interface(&self, variable: Id) -> bool {
-        let lists_it = |inst: Inst| {
-            self.ctx.op(inst) == Op::EntryPoint && self.ctx.id_at(inst, 1) == self.entry.function
-        };
-        // Kernels and libraries need not list the built-ins that they read.
-        self.ctx.storage_class_of(variable) == Some(StorageClass::Input)
-            || self.entry.model.is_none()
-            || self.ctx.uses(variable).any(|it| lists_it(it.inst))
+    /// Lets calls to imports, and the linker, see `variable`.
+    fn link_variable(
+        &mut self,
+        variable: Id,
+        class: StorageClass,
+        address: Address,
+        layout: LayoutId,
+    ) {
+        let name = linkage_name(self.ctx, variable).filter(|it| self.setting.linked.contains(it));
+        let Some(name) = name else { return };
+        let outlives_the_run = self.entry.model.is_none() || class == StorageClass::CrossWorkgroup;
+        if outlives_the_run
+            && address.is_local()
+            && class != StorageClass::Input
+            && self.layouts[layout].cells <= MAX_POINTEE_CELLS
+        {
+            let leaves = self.layouts.leaves(layout);
+            self.program.exports.push(Export { name: hash_text(&name), address, leaves });
+        }
+        self.linked.insert(name, variable);
     }
 
     fn resource_address(&self, variable: Id, class: StorageClass) -> Address {
-        let ctx = self.ctx;
-        let Some(binding) = ctx.decoration_value(variable, Decoration::Binding) else {
+        descriptor_address(self.ctx, variable).unwrap_or_else(|| {
             let key = [Decoration::Location, Decoration::BuiltIn]
                 .iter()
-                .find_map(|kind| ctx.decoration_value(variable, *kind));
-            return Address::new(Space::Class, class.0.into())
-                .plus(u64::from(key.unwrap_or(0)) << 24);
-        };
-        let pointee = ctx.pointee_of(variable);
-        let block = if matches!(ctx.ty(pointee), Type::Struct { .. }) {
-            pointee
-        } else {
-            ctx.part_type(pointee, 0)
-        };
-        let is_storage = class == StorageClass::StorageBuffer
-            || ctx.has_decoration(block, Decoration::BufferBlock);
-        let set = ctx.decoration_value(variable, Decoration::DescriptorSet).unwrap_or(0);
-        Address::of_descriptor(
-            if is_storage { Space::Storage } else { Space::Uniform },
-            set,
-            binding,
-        )
+                .find_map(|kind| self.ctx.decoration_value(variable, *kind));
+            Address::new(Space::Class, class.0.into()).plus(u64::from(key.unwrap_or(0)) << 24)
+        })
     }
 
     fn variables(&mut self, space: Space) -> &mut Variables {
         if space == Space::Shared { &mut self.program.shared } else { &mut self.program.private }
     }
 
-    fn place(&mut self, space: Space, layout: LayoutId) -> Lowered<Address> {
+    pub(super) fn place(&mut self, space: Space, layout: LayoutId) -> Lowered<Address> {
         let layout = &self.layouts[layout];
         self.reserve(space, layout.size.max(layout.cells.into()))
     }
@@ -226,8 +239,20 @@ impl Lowering<'_> {
 
     fn define_address(&mut self, variable: Id, address: Address) -> Lowered {
         let value = self.define(variable)?;
-        self.fill(value, Cell::new(address.0));
+        self.fill(value, Cell::new(address.0).tagged(self.watch_of(variable)));
         Ok(())
+    }
+
+    /// The tag that the decorations of a variable or parameter give it.
+    pub(super) fn watch_of(&self, id: Id) -> Tags {
+        let ctx = self.ctx;
+        let is_own = matches!(
+            ctx.storage_class_of(id),
+            Some(StorageClass::Function | StorageClass::Private)
+        );
+        let is_watched = ctx.has_decoration(id, Decoration::Volatile)
+            || (ctx.has_decoration(id, Decoration::Coherent) && !is_own);
+        if is_watched { Tags::WATCHED } else { Tags::empty() }
     }
 
     fn initialize(&mut self, address: Address, layout: LayoutId, initializer: Id) -> Lowered {
@@ -246,7 +271,7 @@ impl Lowering<'_> {
     }
 
     /// The operands of an execution mode of the entry point.
-    fn mode(&self, wanted: ExecutionMode) -> Option<&[u32]> {
+    pub(super) fn mode(&self, wanted: ExecutionMode) -> Option<&[u32]> {
         self.ctx.section(Section::ExecutionModes).find_map(|inst| match self.ctx.operands(inst) {
             [function, mode, rest @ ..]
                 if *function == self.entry.function.get() && *mode == wanted.0 =>

@@ -18,7 +18,8 @@ struct Matrix {
 impl Matrix {
     fn new(value: Value, rows: u32) -> Lowered<Self> {
         let columns = value.cells.checked_div(rows).ok_or(ILL_FORMED)?;
-        let fits = rows * columns == value.cells && rows.max(columns) <= MAX_SIDE;
+        let is_vector = rows.min(columns) == 1;
+        let fits = rows * columns == value.cells && (is_vector || rows.max(columns) <= MAX_SIDE);
         fits.then_some(Self { value, rows, columns }).ok_or(ILL_FORMED)
     }
 
@@ -70,7 +71,8 @@ impl Lowering<'_> {
         if left.columns != right.rows {
             return Err(ILL_FORMED);
         }
-        let (product, rules) = (Matrix::new(to, left.rows)?, self.float_rules());
+        let (product, rules) =
+            (Matrix::new(to, left.rows)?, self.float_rules(to.scalar, to.scalar));
         for column in 0..right.columns {
             for row in 0..left.rows {
                 let (to, operands) =

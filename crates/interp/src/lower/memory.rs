@@ -4,13 +4,31 @@ use super::{ILL_FORMED, Lowered, Lowering, Value};
 use crate::address::{Address, Space};
 use crate::formula::{Formula, atomic_formula};
 use crate::layout::{LayoutId, Leaf, Shape};
-use crate::program::{Compute, Index, Step};
-use crate::scalar::Scalar;
-use spirv_opt_core::grammar::AddressingModel;
-use spirv_opt_core::{Decoration, Id, Inst, Op};
+use crate::names::has_any;
+use crate::program::{Access, Compute, Index, Step};
+use crate::scalar::{Scalar, Tags};
+use smallvec::SmallVec;
+use spirv_opt_core::grammar::{AddressingModel, OperandKind};
+use spirv_opt_core::{Decoration, Id, Inst, Op, StorageClass};
 
 /// How many elements a runtime array is taken to have at most.
 const MAX_RUNTIME_LENGTH: u32 = 1 << 31;
+
+pub(super) struct ChainForm {
+    is_untyped: bool,
+    has_element: bool,
+}
+
+pub(super) fn chain_form(op: Op) -> Option<ChainForm> {
+    let (is_untyped, has_element) = match op {
+        Op::AccessChain | Op::InBoundsAccessChain => (false, false),
+        Op::PtrAccessChain | Op::InBoundsPtrAccessChain => (false, true),
+        Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR => (true, false),
+        Op::UntypedPtrAccessChainKHR | Op::UntypedInBoundsPtrAccessChainKHR => (true, true),
+        _ => return None,
+    };
+    Some(ChainForm { is_untyped, has_element })
+}
 
 impl Lowering<'_> {
     /// Lowers `inst` if it is a variable or accesses memory, and returns whether it does.
@@ -21,31 +39,39 @@ impl Lowering<'_> {
         match op {
             Op::Variable | Op::UntypedVariableKHR => self.local_variable(inst)?,
             Op::Load | Op::AtomicLoad => {
-                let to = self.define(result)?;
-                self.load(to, self.value(first)?, self.accessed(first, result))?;
+                let (to, layout) = (self.define(result)?, self.accessed(first, result));
+                let access = self.access_of(inst, first, layout, false)?;
+                self.load(to, self.value(first)?, layout, access)?;
             }
-            Op::Store => {
-                self.store(self.value(first)?, self.accessed(first, second), self.value(second)?)?
-            }
-            Op::AtomicStore => {
-                let [pointer, _scope, _semantics, value] = ctx.ids(inst);
-                self.store(self.value(pointer)?, self.layout_of(value), self.value(value)?)?;
+            Op::Store | Op::AtomicStore => {
+                let value = if op == Op::Store { second } else { ctx.id_at(inst, 3) };
+                let layout = self.accessed(first, value);
+                let access = self.access_of(inst, first, layout, true)?;
+                self.store(self.value(first)?, layout, self.value(value)?, access)?;
             }
             Op::CopyMemory => {
-                let typed = |pointer: Id, other: Id| {
-                    self.pointee(if ctx.pointee_of(pointer) == Id::NONE { other } else { pointer })
+                let typed = |pointer: Id, other: Id| match ctx.pointee_of(pointer) {
+                    Id::NONE => self.as_reached(pointer, self.layouts.of(ctx.pointee_of(other))),
+                    _ => self.pointee(pointer),
                 };
                 let (target, source) = (typed(first, second), typed(second, first));
                 let copied = self.allocate(source)?;
-                self.load(copied, self.value(second)?, source)?;
-                self.store(self.value(first)?, target, copied)?;
+                let reading = self.access_of(inst, second, source, false)?;
+                self.load(copied, self.value(second)?, source, reading)?;
+                let writing = self.access_of(inst, first, target, true)?;
+                self.store(self.value(first)?, target, copied, writing)?;
             }
             Op::CopyMemorySized => {
                 let [target, source, size] = self.values(operands)?;
+                let accesses = [
+                    self.access_of(inst, first, self.pointee(first), true)?,
+                    self.access_of(inst, second, self.pointee(second), false)?,
+                ];
                 self.emit(Step::CopyBytes {
                     target: target.single()?,
                     source: source.single()?,
                     size: size.single()?,
+                    accesses,
                 });
             }
             Op::ArrayLength => self.array_length(result, first, self.pointee(first))?,
@@ -77,7 +103,10 @@ impl Lowering<'_> {
     fn local_variable(&mut self, inst: Inst) -> Lowered {
         let variable = self.ctx.result(inst);
         if let (layout, Some(initializer)) = self.variable_contents(inst) {
-            return self.store(self.value(variable)?, layout, self.value(initializer)?);
+            // Even a volatile variable gets its first value without an access.
+            let address = self.known(variable).ok_or(ILL_FORMED)?;
+            let pointer = self.immediate(Scalar::Pointer, address)?;
+            return self.store(pointer, layout, self.value(initializer)?, Access::Plain);
         }
         let address = Address(self.known(variable).ok_or("a variable is outside the first block")?);
         let extent = self.program.private.extents.get(address.object()).ok_or(ILL_FORMED)?;
@@ -92,35 +121,114 @@ impl Lowering<'_> {
     /// How `value` lies in the memory behind `pointer`.
     fn accessed(&self, pointer: Id, value: Id) -> LayoutId {
         if self.ctx.pointee_of(pointer) == Id::NONE {
-            self.layout_of(value)
+            self.as_reached(pointer, self.layout_of(value))
         } else {
             self.pointee(pointer)
         }
     }
 
-    fn load(&mut self, to: Value, pointer: Value, layout: LayoutId) -> Lowered {
+    /// `layout`, or its form with the matrix stride of the member that `pointer` was derived from.
+    fn as_reached(&self, pointer: Id, layout: LayoutId) -> LayoutId {
+        let reached = self.pointees[pointer];
+        reached.filter(|reached| self.layouts[*reached].unstrided == Some(layout)).unwrap_or(layout)
+    }
+
+    /// What a mask of memory or image operands makes of an access.
+    pub(super) fn access_by(kind: OperandKind, mask: u32, is_store: bool) -> Access {
+        let has = |names: [&str; 2]| has_any(kind, mask, &names);
+        let is_coherent = if is_store {
+            has(["MakePointerAvailable", "MakeTexelAvailable"])
+        } else {
+            has(["MakePointerVisible", "MakeTexelVisible"])
+        };
+        let model =
+            u8::from(is_coherent) << 1 | u8::from(has(["NonPrivatePointer", "NonPrivateTexel"]));
+        let is_event = model != 0 || has(["Volatile", "VolatileTexel"]);
+        if is_event { Access::Ordered(model) } else { Access::Plain }
+    }
+
+    /// What kind of access `inst` makes to the `layout` at `pointer`.
+    fn access_of(
+        &mut self,
+        inst: Inst,
+        pointer: Id,
+        layout: LayoutId,
+        is_store: bool,
+    ) -> Lowered<Access> {
+        let ctx = self.ctx;
+        if matches!(ctx.op(inst), Op::AtomicLoad | Op::AtomicStore) {
+            self.order(ctx.op(inst), ctx.operands(inst).get(1..3).ok_or(ILL_FORMED)?)?;
+            return Ok(Access::Atomic);
+        }
+        let mut masks: SmallVec<[u32; 2]> = SmallVec::new();
+        if ctx.id_mask(inst).contains(&false) {
+            _ = ctx.decode_operands(inst, |operand| {
+                if operand.kind == OperandKind::MemoryAccess {
+                    masks.push(ctx.operands(inst)[operand.words.start]);
+                }
+            });
+        }
+        // Of the two masks of a copy, the second is for its source.
+        let mask = if is_store { masks.first() } else { masks.last() };
+        let access =
+            Self::access_by(OperandKind::MemoryAccess, mask.copied().unwrap_or(0), is_store);
+        let holds_watched = self.layouts[layout].has_watched_member && self.heeds_members(pointer);
+        Ok(match access {
+            _ if ctx.storage_class_of(pointer) == Some(StorageClass::Input) => {
+                Access::Input { is_volatile: access != Access::Plain || holds_watched }
+            }
+            Access::Plain if holds_watched => Access::Ordered(0),
+            _ => access,
+        })
+    }
+
+    /// Whether `Volatile` and `Coherent` members count at `pointer`. Front ends also use the types
+    /// of buffers for local copies of them.
+    fn heeds_members(&self, pointer: Id) -> bool {
+        let class = self.ctx.storage_class_of(pointer);
+        !matches!(class, Some(StorageClass::Function | StorageClass::Private))
+    }
+
+    pub(super) fn load(
+        &mut self,
+        to: Value,
+        pointer: Value,
+        layout: LayoutId,
+        access: Access,
+    ) -> Lowered {
         let to = to.slice(0, self.layouts[layout].cells)?.first;
         let leaves = self.layouts.leaves(layout);
-        self.emit(match self.private_scalar(pointer, &leaves) {
-            Some(leaf) => Step::LoadPrivate { to, leaf },
-            None => Step::Load { to, pointer: pointer.single()?, leaves },
-        });
+        self.emit(
+            match self.private_scalar(pointer, &leaves).filter(|_| access == Access::Plain) {
+                Some(leaf) => Step::LoadPrivate { to, leaf },
+                None => Step::Load { to, pointer: pointer.single()?, leaves, access },
+            },
+        );
         Ok(())
     }
 
-    pub(super) fn store(&mut self, pointer: Value, layout: LayoutId, from: Value) -> Lowered {
+    pub(super) fn store(
+        &mut self,
+        pointer: Value,
+        layout: LayoutId,
+        from: Value,
+        access: Access,
+    ) -> Lowered {
         let from = from.slice(0, self.layouts[layout].cells)?.first;
         let leaves = self.layouts.leaves(layout);
-        self.emit(match self.private_scalar(pointer, &leaves) {
-            Some(leaf) => Step::StorePrivate { from, leaf },
-            None => Step::Store { from, pointer: pointer.single()?, leaves },
-        });
+        self.emit(
+            match self.private_scalar(pointer, &leaves).filter(|_| access == Access::Plain) {
+                Some(leaf) => Step::StorePrivate { from, leaf },
+                None => Step::Store { from, pointer: pointer.single()?, leaves, access },
+            },
+        );
         Ok(())
     }
 
     /// Where `leaves` is, if it is one scalar and `pointer` is a variable of the invocation.
     fn private_scalar(&self, pointer: Value, leaves: &[Leaf]) -> Option<Leaf> {
-        let address = Address(self.program.constants.get(pointer.first as usize)?.get()?);
+        let cell = self.program.constants.get(pointer.first as usize)?;
+        let address = Address(cell.tags.is_empty().then_some(cell.bits)?);
         let extent = self.program.private.extents.get(address.object())?;
         let is_variable = address == Address::new(Space::Private, address.object() as u64);
         match leaves {
@@ -140,7 +248,8 @@ impl Lowering<'_> {
         }
         let (old, [pointer], layout) =
             (self.define(result)?, self.values(operands)?, self.layout_of(result));
-        self.load(old, pointer, layout)?;
+        self.order(op, operands.get(1..3 + usize::from(compares)).ok_or(ILL_FORMED)?)?;
+        self.load(old, pointer, layout, Access::Atomic)?;
         let new = if compares {
             let [_pointer, _scope, _if_equal, _if_unequal, value, comparator] =
                 self.values(operands)?;
@@ -155,7 +264,7 @@ impl Lowering<'_> {
                 self.values(operands).map_or(old, |[_pointer, _scope, _semantics, value]| value);
             formula.map_or(Ok(operand), |formula| self.mapped(formula, [old, operand]))?
         };
-        self.store(pointer, layout, new)?;
+        self.store(pointer, layout, new, Access::Atomic)?;
         Ok(true)
     }
 
@@ -165,19 +274,27 @@ impl Lowering<'_> {
         let Shape::Sequence { stride, .. } = self.layouts[last.layout].shape else {
             return Err(ILL_FORMED);
         };
-        let array = self.offset(self.value(pointer)?, last.offset, Vec::new())?.first;
+        let array =
+            self.offset(self.value(pointer)?, last.offset, Vec::new(), Tags::empty())?.first;
         let to = self.define(result)?;
         self.emit(Step::ArrayLength { to: to.lane(0)?.lanes(1)?, array, stride });
         Ok(())
     }
 
-    fn offset(&mut self, base: Value, bytes: u64, indices: Vec<Index>) -> Lowered<Value> {
+    fn offset(
+        &mut self,
+        base: Value,
+        bytes: u64,
+        indices: Vec<Index>,
+        tags: Tags,
+    ) -> Lowered<Value> {
         let to = self.temporary(Scalar::Pointer, 1)?;
         self.compute(Compute::Offset {
             to: to.first,
             base: base.single()?,
             bytes,
             indices: indices.into(),
+            tags,
         });
         Ok(to)
     }
@@ -190,33 +307,32 @@ impl Lowering<'_> {
 
     /// Lowers `op` if it is an access chain, and returns whether it is.
     pub(super) fn chain(&mut self, op: Op, result: Id, operands: &[u32]) -> Lowered<bool> {
-        let (is_untyped, has_element) = match op {
-            Op::AccessChain | Op::InBoundsAccessChain => (false, false),
-            Op::PtrAccessChain | Op::InBoundsPtrAccessChain => (false, true),
-            Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR => (true, false),
-            Op::UntypedPtrAccessChainKHR | Op::UntypedInBoundsPtrAccessChainKHR => (true, true),
-            _ => return Ok(false),
-        };
+        let Some(ChainForm { is_untyped, has_element }) = chain_form(op) else { return Ok(false) };
         let mut operands = operands.iter().map(|word| Id::new(*word));
         let base_type = if is_untyped { operands.next() } else { None };
         let base = operands.next().ok_or(ILL_FORMED)?;
-        let mut layout = base_type.map_or(self.pointee(base), |ty| self.layouts.of(ty));
-        let (mut bytes, mut indices) = (0u64, Vec::new());
+        let mut layout =
+            base_type.map_or(self.pointee(base), |ty| self.as_reached(base, self.layouts.of(ty)));
+        let (mut bytes, mut indices, mut tags) = (0u64, Vec::new(), Tags::empty());
         if has_element {
             let value = self.value(operands.next().ok_or(ILL_FORMED)?)?.lanes(1)?;
             indices.push(Index { value, stride: self.element_stride(base, layout), bound: None });
         }
-        // Compilers for physical addressing step outside an inner array on purpose.
+        // A physical pointer addresses bytes, so it may step out of an inner array.
         let checks_bounds = !matches!(
             self.ctx.addressing_model(),
             AddressingModel::Physical32 | AddressingModel::Physical64
-        );
+        ) && self.ctx.storage_class_of(base)
+            != Some(StorageClass::PhysicalStorageBuffer);
         for index in operands {
             let known =
                 self.known(index).and_then(|it| self.layouts.part(layout, it.try_into().ok()?));
             layout = match (known, &self.layouts[layout].shape) {
                 (Some(part), _) => {
                     bytes = bytes.wrapping_add(part.offset);
+                    if part.is_watched && self.heeds_members(base) {
+                        tags = Tags::WATCHED;
+                    }
                     part.layout
                 }
                 (None, &Shape::Sequence { element, count, stride }) => {
@@ -228,19 +344,25 @@ impl Lowering<'_> {
             };
         }
         self.pointees[result] = Some(layout);
-        let pointer = self.offset(self.value(base)?, bytes, indices)?;
+        let pointer = self.offset(self.value(base)?, bytes, indices, tags)?;
         self.alias(result, pointer)?;
         Ok(true)
     }
 
     /// Loads or stores the scalars of `vector`, which lie next to each other.
-    fn transfer(&mut self, vector: Value, is_store: bool, pointer: Value) -> Lowered {
+    fn transfer(
+        &mut self,
+        vector: Value,
+        is_store: bool,
+        pointer: Value,
+        access: Access,
+    ) -> Lowered {
         let component = self.layouts.scalar(vector.scalar);
         let layout = self.layouts.sequence(component, Some(vector.cells), None);
         if is_store {
-            self.store(pointer, layout, vector)
+            self.store(pointer, layout, vector, access)
         } else {
-            self.load(vector, pointer, layout)
+            self.load(vector, pointer, layout, access)
         }
     }
 
@@ -254,8 +376,16 @@ impl Lowering<'_> {
     ) -> Lowered {
         let stride = u64::from(vector.cells) * vector.scalar.size();
         let index = Index { value: self.value(index)?.lanes(1)?, stride, bound: None };
-        let pointer = self.offset(self.value(pointer)?, 0, vec![index])?;
-        self.transfer(vector, is_store, pointer)
+        let pointer = self.offset(self.value(pointer)?, 0, vec![index], Tags::empty())?;
+        self.transfer(vector, is_store, pointer, Access::Plain)
+    }
+
+    /// The unit of a cooperative access's stride. An untyped pointer steps by the components.
+    fn element_size(&self, pointer: Id, share: Value) -> u64 {
+        match self.layouts[self.pointee(pointer)].size {
+            0 => share.scalar.size(),
+            size => size,
+        }
     }
 
     /// Each lane of a subgroup owns a stretch of the matrix, in the order of memory.
@@ -286,13 +416,14 @@ impl Lowering<'_> {
         let indices = vec![
             Index {
                 value: line_start.lanes(1)?,
-                stride: self.layouts[self.pointee(pointer)].size,
+                stride: self.element_size(pointer, share),
                 bound: None,
             },
             Index { value: within_line.lanes(1)?, stride: share.scalar.size(), bound: None },
         ];
-        let pointer = self.offset(self.value(pointer)?, 0, indices)?;
-        self.transfer(share, is_store, pointer)?;
+        let access = self.access_of(inst, pointer, self.pointee(pointer), is_store)?;
+        let pointer = self.offset(self.value(pointer)?, 0, indices, Tags::empty())?;
+        self.transfer(share, is_store, pointer, access)?;
         Ok(true)
     }
 }

@@ -3,22 +3,34 @@
 mod composite;
 mod compute;
 mod control;
+mod declared;
+mod descriptors;
 mod extended;
+mod floats;
 mod globals;
+mod image;
 mod matrix;
 mod memory;
+mod structure;
+mod subgroup;
 mod uninterpreted;
 
 pub(crate) use globals::Specialization;
 
 use crate::address::Address;
 use crate::entry::Entry;
+use crate::float_controls::FloatControls;
 use crate::formula::Formula;
+use crate::inputs::Grouping;
 use crate::layout::{LayoutId, Layouts};
-use crate::program::{Aggregate, BlockIndex, Compute, FloatRules, Lanes, Program, Register, Step};
+use crate::program::{Aggregate, BlockIndex, Compute, Lanes, Program, Register, Site, Step};
 use crate::scalar::{Cell, Scalar};
+use descriptors::Origin;
+use floats::Licence;
 use smallvec::SmallVec;
-use spirv_opt_core::{Id, IdMap, IrContext};
+use spirv_opt_core::{Capability, ExecutionModel, Id, IdMap, IdSet, IrContext};
+use std::collections::{BTreeMap, BTreeSet};
+use subgroup::Convergence;
 
 /// The most scalars that the values of a program may have together.
 const MAX_REGISTERS: u32 = 1 << 22;
@@ -28,28 +40,51 @@ const ILL_FORMED: &str = "an instruction does not fit the types of its operands"
 /// The error says why the module cannot be run.
 pub(crate) type Lowered<T = ()> = Result<T, &'static str>;
 
-pub(crate) fn lower(
-    ctx: &IrContext,
-    entry: &Entry,
-    specialization: &Specialization,
-    exact_floats: bool,
-) -> Lowered<Program> {
+/// What is fixed alike for the two modules of a comparison.
+#[derive(Clone, Copy)]
+pub(crate) struct Setting<'a> {
+    pub constants: &'a Specialization,
+    pub exact_floats: bool,
+    /// The names of the linked variables that a call to an import can reach.
+    pub linked: &'a BTreeSet<String>,
+}
+
+pub(crate) fn lower(ctx: &IrContext, entry: &Entry, setting: Setting<'_>) -> Lowered<Program> {
     let calls = ctx.call_graph();
     let functions = calls.bottom_up([entry.function]);
+    let grouping = match entry.model {
+        _ if entry.has_workgroup() => Grouping::Workgroup,
+        Some(ExecutionModel::Fragment) => Grouping::Quads,
+        _ => Grouping::Strangers,
+    };
+    let mut listed = IdSet::new();
+    entry.interface.iter().for_each(|variable| _ = listed.insert(*variable));
     let mut lowering = Lowering {
         ctx,
         entry,
+        setting,
+        listed,
         layouts: Layouts::new(ctx),
-        program: Program::default(),
+        program: Program {
+            grouping,
+            is_structured: ctx.has_capability(Capability::Shader),
+            floats: FloatControls::of(ctx, entry.function, setting.exact_floats),
+            ..Program::default()
+        },
         values: IdMap::with_limit(ctx.id_limit()),
         pointees: IdMap::new(),
+        origins: IdMap::new(),
         incoming: IdMap::new(),
         blocks: IdMap::new(),
         explicit_workgroup: None,
-        rules: FloatRules { approximate: !exact_floats, keeps_special_values: exact_floats },
-        is_precise: false,
+        has_descriptor_array: false,
+        linked: BTreeMap::new(),
+        payloads: Vec::new(),
+        site: Site::default(),
+        convergence: Convergence::default(),
+        licence: Licence::default(),
     };
-    lowering.globals(specialization, &functions)?;
+    lowering.globals(&functions)?;
     functions.iter().try_for_each(|function| lowering.function(*function))?;
     lowering.finish()
 }
@@ -57,21 +92,32 @@ pub(crate) fn lower(
 struct Lowering<'a> {
     ctx: &'a IrContext,
     entry: &'a Entry,
+    setting: Setting<'a>,
+    /// The variables in the entry point's interface.
+    listed: IdSet,
     layouts: Layouts,
     program: Program,
     /// The registers of each id. Those of a function hold what it returns.
     values: IdMap<Option<Value>>,
     /// The layout behind a pointer, where the way to it says more than its type.
     pointees: IdMap<Option<LayoutId>>,
+    origins: IdMap<Origin>,
     /// Where the predecessors of each phi leave its value.
     incoming: IdMap<Option<Value>>,
     /// The index of each block, and of the first block of each function that is lowered.
     blocks: IdMap<Option<BlockIndex>>,
     /// The bytes that all workgroup variables with an explicit layout share.
     explicit_workgroup: Option<Address>,
-    rules: FloatRules,
-    /// Whether the current instruction is `NoContraction`.
-    is_precise: bool,
+    has_descriptor_array: bool,
+    /// The variables of [`Setting::linked`], by name.
+    linked: BTreeMap<String, Id>,
+    /// The ray payloads and callable data that have a `Location`.
+    payloads: Vec<Id>,
+    /// Where the current block is.
+    site: Site,
+    convergence: Convergence,
+    /// What the current instruction allows its floats.
+    licence: Licence,
 }
 
 /// A run of registers.
@@ -198,17 +244,13 @@ impl Lowering<'_> {
         Ok(lane)
     }
 
-    fn float_rules(&self) -> FloatRules {
-        FloatRules { approximate: self.rules.approximate && !self.is_precise, ..self.rules }
-    }
-
     fn map(&mut self, formula: Formula, to: Value, operands: &[Value]) -> Lowered {
         let count = to.cells;
         let mut lanes = [operands.first().ok_or(ILL_FORMED)?.lanes(count)?; 4];
         for (lanes, operand) in lanes.iter_mut().zip(operands) {
             *lanes = operand.lanes(count)?;
         }
-        let (rules, to) = (self.float_rules(), to.lanes(count)?);
+        let (rules, to) = (self.float_rules(lanes[0].scalar, to.scalar), to.lanes(count)?);
         self.compute(match formula {
             Formula::Unsigned(formula) if count == 1 => Compute::Integer {
                 formula,

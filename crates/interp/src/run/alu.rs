@@ -2,8 +2,8 @@
 
 use super::Stop;
 use crate::formula::{Formula, Operands};
-use crate::program::{Compute, FloatRules, Index, Lanes};
-use crate::scalar::{Cell, Scalar, fraction, mix};
+use crate::program::{Compute, FloatRules, Index, Lanes, Unusual};
+use crate::scalar::{Cell, Scalar, Tags, fraction, mix};
 
 /// How far noise moves a float at most, in units of its type's epsilon.
 const NOISE: f64 = 2.0;
@@ -29,7 +29,7 @@ impl Alu {
             Compute::Integer { formula, to, operands, mask } => {
                 let [a, b] = operands.map(|it| registers[it as usize]);
                 registers[to as usize] =
-                    Cell { bits: formula(a.bits, b.bits) & mask, defined: a.defined & b.defined };
+                    Cell { bits: formula(a.bits, b.bits) & mask, tags: a.tags | b.tags };
             }
             Compute::Dot { rules, to, operands, count } => {
                 registers[to as usize] = self.dot(rules, operands, count, registers);
@@ -50,14 +50,21 @@ impl Alu {
                     registers[to.at(lane)] = match condition.get() {
                         Some(0) => if_false,
                         Some(_) => if_true,
+                        None if condition.tags.contains(Tags::POISON) => Cell::POISON,
                         None if if_true == if_false => if_true,
                         None => Cell::UNDEFINED,
                     };
                 }
             }
+            Compute::Freeze { to, from, count } => {
+                for lane in 0..count {
+                    let cell = registers[from.at(lane)];
+                    registers[to.at(lane)] = if cell.is_defined() { cell } else { Cell::UNDEFINED };
+                }
+            }
             Compute::Repack { to, from, count } => {
                 for lane in 0..count {
-                    registers[to.at(lane)] = repack(registers, from, to.scalar, lane).into();
+                    registers[to.at(lane)] = repack(registers, from, to.scalar, lane);
                 }
             }
             Compute::Extract { to, vector, index, count } => {
@@ -68,12 +75,27 @@ impl Alu {
                 registers[vector as usize + component(registers[index as usize], count)?] =
                     registers[value as usize];
             }
-            Compute::Offset { to, base, bytes, ref indices } => {
+            Compute::Offset { to, base, bytes, ref indices, tags } => {
+                let base = registers[base as usize];
                 registers[to as usize] =
-                    offset(registers, registers[base as usize], bytes, indices).into();
+                    Cell::from(offset(registers, base, bytes, indices)).tagged(base.tags | tags);
             }
         }
         Ok(())
+    }
+
+    /// `formula` of two cells of type `scalar`.
+    pub fn combine(
+        &mut self,
+        formula: Formula,
+        rules: FloatRules,
+        scalar: Scalar,
+        mut cells: [Cell; 2],
+    ) -> Result<Cell, Stop> {
+        let [first, second] = [0, 1].map(|first| Lanes { first, stride: 0, scalar });
+        let operands = [first, second, first, first];
+        self.compute(&Compute::Map { formula, rules, to: first, operands, count: 1 }, &mut cells)?;
+        Ok(cells[0])
     }
 
     #[inline(always)]
@@ -87,49 +109,59 @@ impl Alu {
     ) -> Result<Cell, Stop> {
         let (a, b) = (read(operands[0]), read(operands[1]));
         let (first, second) = (operands[0].scalar, operands[1].scalar);
-        let defined = a.defined & b.defined;
-        let all = || {
+        let tags = a.tags | b.tags;
+        let partial = |f: fn(&Operands) -> Option<u64>, outside: Cell| {
             let cells = [a, b, read(operands[2]), read(operands[3])];
-            let lane = Operands {
-                bits: cells.map(|it| it.bits),
-                types: operands.map(|it| it.scalar),
-                result,
-            };
-            cells.iter().all(|it| it.defined).then_some(lane)
+            let tags = tags | cells[2].tags | cells[3].tags;
+            if tags.intersects(Tags::FLAWS) {
+                return Cell { bits: 0, tags };
+            }
+            let (bits, types) = (cells.map(|it| it.bits), operands.map(|it| it.scalar));
+            f(&Operands { bits, types, result }).map_or(outside, Cell::new).tagged(tags)
+        };
+        let unless_one_is = |deciding: u64| {
+            let is_decided = !tags.is_empty() && [a, b].contains(&Cell::new(deciding));
+            if is_decided { tags - Tags::UNDEFINED } else { tags }
         };
         Ok(match formula {
-            Formula::Unsigned(f) => Cell { bits: f(a.bits, b.bits), defined },
+            Formula::Unsigned(f) => Cell { bits: f(a.bits, b.bits), tags },
             Formula::Signed(f) => {
-                Cell { bits: f(first.signed(a.bits), second.signed(b.bits)) as u64, defined }
+                Cell { bits: f(first.signed(a.bits), second.signed(b.bits)) as u64, tags }
             }
-            Formula::ZeroAbsorbs(f) => {
-                Cell { bits: f(a.bits, b.bits), defined: defined || [a, b].contains(&Cell::new(0)) }
+            Formula::ZeroAbsorbs(f) => Cell { bits: f(a.bits, b.bits), tags: unless_one_is(0) },
+            Formula::Or => Cell { bits: a.bits | b.bits, tags: unless_one_is(result.mask()) },
+            Formula::Partial(f) => partial(f, Cell::UNDEFINED),
+            Formula::Poisoning(f) => partial(f, Cell::POISON),
+            Formula::Division(f) => {
+                let quotient = partial(f, Cell::POISON);
+                if b.get().is_none_or(|divisor| divisor == 0)
+                    || (a.is_defined() && !quotient.is_defined())
+                {
+                    return Err(Stop::Undefined(
+                        "a division by zero, by an undefined value or with overflow",
+                    ));
+                }
+                quotient
             }
-            Formula::Or => Cell {
-                bits: a.bits | b.bits,
-                defined: defined || [a, b].contains(&Cell::new(result.mask())),
-            },
-            Formula::Partial(f) => all().and_then(|lane| f(&lane)).into(),
-            Formula::Division(_) if !a.defined && b.get().is_some_and(|divisor| divisor != 0) => {
-                Cell::UNDEFINED
-            }
-            Formula::Division(f) => Cell::new(all().and_then(|lane| f(&lane)).ok_or(
-                Stop::Undefined("a division by zero, by an undefined value or with overflow"),
-            )?),
             Formula::Comparison(f) => {
-                let (a, b) = (first.real(a.bits), second.real(b.bits));
-                let is_open = !rules.keeps_special_values && (a.is_nan() || b.is_nan());
-                Cell { bits: f(a, b).into(), defined: defined && !is_open }
+                let mut reals = [first.real(a.bits), second.real(b.bits)];
+                if rules.unusual.is_some_and(|unusual| unusual.flushes_operands) {
+                    reals = reals.map(|real| first.flush(real));
+                }
+                let is_open = !rules.keeps_special_values && reals.iter().any(|it| it.is_nan());
+                let tags = if is_open { tags | Tags::UNDEFINED } else { tags };
+                Cell { bits: f(reals[0], reals[1]).into(), tags }
             }
             Formula::Rounded(f) | Formula::Exact(f) => {
                 let c = read(operands[2]);
-                if !(defined && c.defined) {
-                    return Ok(Cell::UNDEFINED);
+                let flaws = (tags | c.tags) & Tags::FLAWS;
+                if !flaws.is_empty() {
+                    return Ok(Cell { bits: 0, tags: flaws });
                 }
                 let reals =
                     [first.real(a.bits), second.real(b.bits), operands[2].scalar.real(c.bits)];
                 let approximate = rules.approximate && matches!(formula, Formula::Rounded(_));
-                self.float(f, reals, result, FloatRules { approximate, ..rules }).into()
+                self.float(f, reals, [first, result], FloatRules { approximate, ..rules }).into()
             }
         })
     }
@@ -138,15 +170,21 @@ impl Alu {
     fn float(
         &mut self,
         f: fn(f64, f64, f64) -> f64,
-        operands: [f64; 3],
-        result: Scalar,
+        mut operands: [f64; 3],
+        [operand, result]: [Scalar; 2],
         rules: FloatRules,
     ) -> Option<u64> {
+        if rules.unusual.is_some_and(|unusual| unusual.flushes_operands) {
+            operands = operands.map(|real| operand.flush(real));
+        }
         let real = match &mut self.noise {
-            Some(state) if rules.approximate => disturbed(state, f, operands, result),
+            Some(state) if rules.approximate => disturbed(state, f, operands, result, rules),
             _ => f(operands[0], operands[1], operands[2]),
         };
-        let bits = result.round(real);
+        let bits = match rules.unusual {
+            None => result.round(real),
+            Some(unusual) => round_unusually(real, result, unusual),
+        };
         // An infinity that the module brought in itself is meant, and goes on as one.
         let is_meant = || !real.is_nan() && operands.iter().any(|it| it.is_infinite());
         (result.real(bits).is_finite() || rules.keeps_special_values || is_meant()).then_some(bits)
@@ -159,42 +197,59 @@ impl Alu {
         count: u32,
         registers: &[Cell],
     ) -> Cell {
-        let scalar = operands[0].scalar;
+        let (scalar, types) = (operands[0].scalar, [operands[0].scalar; 2]);
         let sum = (0..count).try_fold(-0.0, |sum, lane| {
             let [a, b] =
                 operands.map(|it| registers[it.at(lane)].get().map(|bits| scalar.real(bits)));
-            let product = scalar.real(self.float(|a, b, _| a * b, [a?, b?, 0.0], scalar, rules)?);
-            Some(scalar.real(self.float(|a, b, _| a + b, [sum, product, 0.0], scalar, rules)?))
+            let product = scalar.real(self.float(|a, b, _| a * b, [a?, b?, 0.0], types, rules)?);
+            Some(scalar.real(self.float(|a, b, _| a + b, [sum, product, 0.0], types, rules)?))
         });
-        sum.map(|sum| scalar.round(sum)).into()
+        match sum {
+            Some(sum) => Cell::new(scalar.round(sum)),
+            None => (0..count)
+                .flat_map(|lane| operands.map(|it| registers[it.at(lane)].tags))
+                .fold(Cell::UNDEFINED, Cell::tagged),
+        }
     }
 }
 
-/// `f` of slightly moved operands, slightly moved. A zero gets either sign.
+#[cold]
+fn round_unusually(real: f64, scalar: Scalar, unusual: Unusual) -> u64 {
+    let bits = scalar.round_toward(real, unusual.rounding);
+    if unusual.flushes_result { scalar.round(scalar.flush(scalar.real(bits))) } else { bits }
+}
+
+/// `f` of slightly moved operands, slightly moved. A zero gets either sign, unless that is kept.
 #[cold]
 fn disturbed(
     state: &mut u64,
     f: fn(f64, f64, f64) -> f64,
     operands: [f64; 3],
     scalar: Scalar,
+    rules: FloatRules,
 ) -> f64 {
     let reach = NOISE * scalar.epsilon();
     let mut disturb = |real: f64| {
         *state = mix(*state, 0);
         let amount = fraction(*state) * 2.0 - 1.0;
-        if real == 0.0 { libm::copysign(0.0, amount) } else { real * (1.0 + amount * reach) }
+        if real == 0.0 && !rules.keeps_zero_sign {
+            libm::copysign(0.0, amount)
+        } else {
+            real * (1.0 + amount * reach)
+        }
     };
     let [a, b, c] = operands.map(&mut disturb);
     disturb(f(a, b, c))
 }
 
-fn repack(registers: &[Cell], from: Lanes, to: Scalar, lane: u32) -> Option<u64> {
+fn repack(registers: &[Cell], from: Lanes, to: Scalar, lane: u32) -> Cell {
     let (width, start) = (from.scalar.width(), lane * to.width());
-    let mut sources = (start / width..(start + to.width()).div_ceil(width)).rev();
-    let joined = sources.try_fold(0u128, |high, source| {
-        Some(high << width | u128::from(registers[from.at(source)].get()?))
-    })?;
-    Some((joined >> (start % width)) as u64 & to.mask())
+    let sources = (start / width..(start + to.width()).div_ceil(width)).rev();
+    let (joined, tags) = sources.fold((0u128, Tags::empty()), |(high, tags), source| {
+        let cell = registers[from.at(source)];
+        (high << width | u128::from(cell.bits), tags | cell.tags)
+    });
+    Cell { bits: (joined >> (start % width)) as u64 & to.mask(), tags }
 }
 
 fn component(index: Cell, count: u32) -> Result<usize, Stop> {

@@ -3,7 +3,7 @@
 use crate::address::Address;
 use crate::inputs::Inputs;
 use crate::layout::Leaf;
-use crate::scalar::{Cell, Scalar};
+use crate::scalar::{Cell, Scalar, Tags};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 
@@ -14,8 +14,8 @@ const CHUNK: usize = 8;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Arena {
     bytes: Vec<u8>,
-    /// All ones for each byte that is undefined.
-    undefined: Vec<u8>,
+    /// The [`Tags`] of each byte.
+    tags: Vec<u8>,
 }
 
 #[inline]
@@ -29,23 +29,37 @@ fn blend(bytes: &mut [u8], at: usize, bits: u64, mask: u64) {
     bytes[at..at + CHUNK].copy_from_slice(&blended.to_le_bytes());
 }
 
+/// `tags` in every byte.
+#[inline]
+fn spread(tags: Tags) -> u64 {
+    u64::from_le_bytes([tags.bits(); CHUNK])
+}
+
+/// The tags of all bytes together.
+#[inline]
+fn gather(tags: u64) -> Tags {
+    let halves = tags | tags >> 32;
+    let quarters = halves | halves >> 16;
+    Tags::from_bits_retain((quarters | quarters >> 8) as u8)
+}
+
 impl Arena {
     /// Makes room for `size` bytes. New ones are undefined.
     pub fn grow(&mut self, size: usize) {
         let size = self.bytes.len().max(size + CHUNK);
         self.bytes.resize(size, 0);
-        self.undefined.resize(size, u8::MAX);
+        self.tags.resize(size, Tags::UNDEFINED.bits());
     }
 
     /// Makes room for `size` bytes, and copies `initial` over the first.
     pub fn reset(&mut self, initial: &Arena, size: usize) {
         self.grow(size);
         self.bytes[..initial.bytes.len()].copy_from_slice(&initial.bytes);
-        self.undefined[..initial.bytes.len()].copy_from_slice(&initial.undefined);
+        self.tags[..initial.bytes.len()].copy_from_slice(&initial.tags);
     }
 
     pub fn forget(&mut self, range: Range<usize>) {
-        self.undefined[range].fill(u8::MAX);
+        self.tags[range].fill(Tags::UNDEFINED.bits());
     }
 
     #[inline]
@@ -53,7 +67,7 @@ impl Arena {
         let at = start + leaf.offset as usize;
         Cell {
             bits: chunk(&self.bytes, at) & leaf.byte_mask,
-            defined: chunk(&self.undefined, at) & leaf.byte_mask == 0,
+            tags: gather(chunk(&self.tags, at) & leaf.byte_mask),
         }
     }
 
@@ -61,7 +75,7 @@ impl Arena {
     pub fn write(&mut self, start: usize, leaf: &Leaf, cell: Cell) {
         let at = start + leaf.offset as usize;
         blend(&mut self.bytes, at, cell.bits, leaf.byte_mask);
-        blend(&mut self.undefined, at, if cell.defined { 0 } else { u64::MAX }, leaf.byte_mask);
+        blend(&mut self.tags, at, spread(cell.tags), leaf.byte_mask);
     }
 }
 
@@ -70,7 +84,7 @@ impl Arena {
 struct Written {
     bits: u64,
     written: u64,
-    undefined: u64,
+    flaws: u64,
     /// The type of the latest store that starts at each byte.
     stores: [Option<Scalar>; CHUNK],
 }
@@ -108,7 +122,7 @@ impl External {
             if let Some(chunk) = self.0.get(&index) {
                 let written = shift.to_scalar(chunk.written) & leaf.byte_mask;
                 cell.bits = cell.bits & !written | shift.to_scalar(chunk.bits) & written;
-                cell.defined &= shift.to_scalar(chunk.undefined) & written == 0;
+                cell.tags |= gather(shift.to_scalar(chunk.flaws) & written);
             }
         }
         cell
@@ -121,7 +135,7 @@ impl External {
             let (chunk, mask) = (self.0.entry(index).or_default(), shift.to_chunk(leaf.byte_mask));
             chunk.bits = chunk.bits & !mask | shift.to_chunk(cell.bits) & mask;
             chunk.written |= mask;
-            chunk.undefined = chunk.undefined & !mask | if cell.defined { 0 } else { mask };
+            chunk.flaws = chunk.flaws & !mask | spread(cell.tags & Tags::FLAWS) & mask;
             for (store, byte) in chunk.stores.iter_mut().zip(mask.to_le_bytes()) {
                 if byte != 0 {
                     *store = starts_here.take();

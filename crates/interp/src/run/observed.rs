@@ -1,11 +1,13 @@
 //! What can be seen of a run from outside.
 
+use super::log::Log;
 use super::memory::External;
-use crate::address::Address;
+use crate::address::{Address, Space};
 use crate::inputs::Inputs;
 use crate::interface::Slot;
 use crate::layout::Leaf;
 use crate::scalar::{Cell, Scalar};
+use rustc_hash::FxHashSet;
 use std::fmt;
 
 /// Where a result is, in terms that do not depend on the module's ids.
@@ -14,7 +16,9 @@ pub(crate) enum Place {
     WorkgroupSize {
         axis: u32,
     },
-    Discarded,
+    Discarded {
+        invocation: u32,
+    },
     EventCount {
         invocation: u32,
     },
@@ -26,39 +30,129 @@ pub(crate) enum Place {
     },
     /// An output at the end, or when a geometry shader emitted a vertex as that event.
     Output {
+        invocation: u32,
         event: Option<u32>,
         slot: Slot,
     },
     Returned {
+        invocation: u32,
+        component: u32,
+    },
+    Exported {
+        name: u64,
         component: u32,
     },
     Memory(Address),
+    /// A hash of the barriers, atomics, and volatile and coherent accesses.
+    EventOrder {
+        invocation: u32,
+    },
+    /// A volatile load of an input, by the number of events before it. More may be added.
+    Reread {
+        invocation: u32,
+        events: u32,
+        nth: u32,
+    },
+    /// The invocation began one critical section and ended it.
+    CriticalSection {
+        invocation: u32,
+    },
+    /// Memory that is written, and is accessed only inside a critical section.
+    Guarded(Address),
+    /// A hash of what the decorations of a written output ask of the pipeline.
+    Treatment(Slot),
+    /// It reads as 0 if the run does not make this demand, and else as undefined.
+    Demand(Demand),
+}
+
+/// What a run needs in order to have a meaning. The second module may need less, but not more.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Demand {
+    /// This descriptor, argument or buffer address is valid.
+    Resource(Address),
+    /// The driver finds `NonUniform` on an index, though it belongs on the resource.
+    DistantNonUniform,
+}
+
+impl Place {
+    /// Whether it holds something that the module computed.
+    pub fn is_result(self) -> bool {
+        matches!(
+            self,
+            Self::Discarded { .. }
+                | Self::Event { .. }
+                | Self::Output { .. }
+                | Self::Returned { .. }
+                | Self::Exported { .. }
+                | Self::Memory(_)
+        )
+    }
+
+    /// What it means that the second module differs here, if the values would not tell.
+    pub fn complaint(self) -> Option<String> {
+        Some(match self {
+            Self::EventOrder { invocation } => format!(
+                "the barriers, atomics, and volatile or coherent accesses of invocation \
+                 {invocation} differ in kind, place or order"
+            ),
+            Self::Reread { invocation, .. } => {
+                format!("invocation {invocation} loses or moves a volatile load of an input")
+            }
+            Self::CriticalSection { invocation } => {
+                format!("invocation {invocation} no longer has exactly one critical section")
+            }
+            Self::Guarded(address) => format!("{address} is accessed outside the critical section"),
+            Self::Treatment(slot) => format!("output {slot} is decorated differently"),
+            Self::Demand(Demand::Resource(address)) => {
+                let is_element = address.space() != Space::Physical && address != address.base();
+                let part = if is_element { "an element of " } else { "" };
+                format!("{part}{} is used afterwards, but not before", address.object_name())
+            }
+            Self::Demand(Demand::DistantNonUniform) => {
+                "a resource that differs between invocations loses its NonUniform".into()
+            }
+            _ => return None,
+        })
+    }
 }
 
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::WorkgroupSize { axis } => write!(f, "dimension {axis} of the workgroup size"),
-            Self::Discarded => f.write_str("whether the fragment is discarded"),
+        let invocation = match *self {
+            Self::WorkgroupSize { axis } => {
+                return write!(f, "dimension {axis} of the workgroup size");
+            }
+            Self::Memory(address) => return address.fmt(f),
+            Self::Exported { component, .. } => {
+                return write!(f, "component {component} of an exported variable");
+            }
+            Self::Discarded { invocation } => {
+                f.write_str("whether the fragment is discarded")?;
+                invocation
+            }
             Self::EventCount { invocation } => {
-                write!(f, "the number of side effects of invocation {invocation}")
+                f.write_str("the number of side effects")?;
+                invocation
             }
             Self::Event { invocation, index, operand } => {
                 match operand {
-                    Some(operand) => write!(f, "operand scalar {operand}")?,
-                    None => f.write_str("the kind")?,
+                    Some(operand) => write!(f, "operand scalar {operand} of side effect {index}")?,
+                    None => write!(f, "the kind of side effect {index}")?,
                 }
-                write!(f, " of side effect {index} of invocation {invocation}")
+                invocation
             }
-            Self::Output { event: None, slot } => write!(f, "output {slot}"),
-            Self::Output { event: Some(event), slot } => {
-                write!(f, "output {slot} at side effect {event}")
+            Self::Output { invocation, event, slot } => {
+                write!(f, "output {slot}")?;
+                event.map_or(Ok(()), |event| write!(f, " at side effect {event}"))?;
+                invocation
             }
-            Self::Returned { component } => {
-                write!(f, "component {component} of the returned value")
+            Self::Returned { invocation, component } => {
+                write!(f, "component {component} of the returned value")?;
+                invocation
             }
-            Self::Memory(address) => address.fmt(f),
-        }
+            other => return f.write_str(&other.complaint().unwrap_or_default()),
+        };
+        if invocation == 0 { Ok(()) } else { write!(f, " of invocation {invocation}") }
     }
 }
 
@@ -67,6 +161,11 @@ pub(crate) struct Observed {
     /// All but memory. Sorted by place once the run is over.
     pub values: Vec<(Place, Scalar, Cell)>,
     pub memory: External,
+    pub demands: FxHashSet<Demand>,
+    /// Kept only on request.
+    pub log: Option<Log>,
+    /// What the run cost.
+    pub work: u64,
     /// How many SPIR-V instructions were executed.
     pub instructions: u64,
     /// Whether each block of the program was entered.
@@ -76,12 +175,18 @@ pub(crate) struct Observed {
 }
 
 impl Observed {
+    pub fn record(&mut self, place: Place, scalar: Scalar, bits: u64) {
+        self.values.push((place, scalar, Cell::new(bits)));
+    }
+
     pub fn get(&self, inputs: &Inputs, place: Place, scalar: Scalar) -> Cell {
         let cell = match place {
             Place::Memory(address) => self.memory.read(inputs, address, &Leaf::new(0, scalar)),
+            Place::Demand(demand) if self.demands.contains(&demand) => Cell::UNDEFINED,
+            Place::Demand(_) => Cell::new(0),
             _ => match self.values.binary_search_by_key(&place, |(place, ..)| *place) {
                 Ok(index) => self.values[index].2,
-                Err(_) if matches!(place, Place::EventCount { .. } | Place::Discarded) => {
+                Err(_) if matches!(place, Place::EventCount { .. } | Place::Discarded { .. }) => {
                     Cell::new(0)
                 }
                 Err(_) => Cell::UNDEFINED,
@@ -94,6 +199,7 @@ impl Observed {
     /// Every place that the run gave a value, in no particular order.
     pub fn places(&self) -> impl Iterator<Item = (Place, Scalar)> {
         let stores = self.memory.stores().map(|(address, scalar)| (Place::Memory(address), scalar));
-        self.values.iter().map(|(place, scalar, _)| (*place, *scalar)).chain(stores)
+        let demands = self.demands.iter().map(|demand| (Place::Demand(*demand), Scalar::Bool));
+        self.values.iter().map(|(place, scalar, _)| (*place, *scalar)).chain(stores).chain(demands)
     }
 }

@@ -6,14 +6,12 @@
 
 use super::Stop;
 use super::invocation::{Invocation, World};
-use super::observed::Place;
-use crate::address::{Address, Space};
+use crate::address::Address;
 use crate::inputs::{Floats, Inputs};
 use crate::program::Uninterpreted;
 use crate::scalar::{Cell, Scalar, fraction, mix};
 use smallvec::SmallVec;
 use spirv_opt_core::Op;
-use spirv_opt_core::grammar::Class;
 
 type Scalars = SmallVec<[(Scalar, Cell); 16]>;
 
@@ -24,32 +22,29 @@ impl Invocation {
         call: &Uninterpreted,
     ) -> Result<(), Stop> {
         let operands = self.gather(world, call);
-        let image = operands
-            .iter()
-            .find(|(scalar, _)| *scalar == Scalar::Handle)
-            .map_or(0, |(_, cell)| cell.bits);
         let digest = if call.is_event {
-            if call.op == Op::ImageWrite {
-                *world.image_writes.entry(image).or_default() += 1;
-            }
-            Some(self.record(world, call, &operands))
+            let place = mix(self.position.index.into(), self.trace.count.into());
+            self.trace.list(&mut world.observed, call.signature, operands.iter().copied());
+            Some(Digest { hash: mix(call.signature, place), phase: 0.0 })
         } else {
-            let reads_texels = matches!(call.op, Op::ImageRead | Op::ImageSparseRead);
-            let writes =
-                world.image_writes.get(&image).filter(|_| reads_texels).copied().unwrap_or(0);
+            let is_aliased = |(scalar, cell): &(Scalar, Cell)| {
+                let overlap = world.inputs.overlap.as_ref().filter(|_| *scalar == Scalar::Handle);
+                overlap.is_some_and(|overlap| overlap.includes(Address(cell.bits).texel(0, 0, 0)))
+            };
+            let sees_writes = call.op == Op::ImageSparseRead || operands.iter().any(is_aliased);
+            let writes = if sees_writes { self.trace.texel_writes } else { 0 };
             Digest::of(mix(call.signature, writes), &operands)
         };
         let mut count = 0;
         let mut next = |inputs: &Inputs, scalar| {
             count += 1;
-            Cell::from(digest.map(|digest| digest.result(inputs, call.op, image, count, scalar)))
+            Cell::from(digest.map(|digest| digest.result(inputs, call.op, count, scalar)))
         };
-        for pointee in call.pointees.iter().filter(|_| call.is_event) {
-            let pointer = self.registers[pointee.first as usize];
-            if Address(pointer.bits).space() == Space::Private {
-                for leaf in pointee.leaves.iter() {
-                    self.store_scalar(world, pointer, leaf, next(world.inputs, leaf.scalar))?;
-                }
+        for pointee in call.pointees.iter().filter(|pointee| pointee.is_written) {
+            let pointer = self.registers[pointee.pointer as usize];
+            for leaf in pointee.leaves.iter() {
+                // A call may be handed a pointer that it must not follow, such as one past the end.
+                _ = self.store_scalar(world, pointer, leaf, next(world.inputs, leaf.scalar));
             }
         }
         for (register, scalar) in call.result.scalars() {
@@ -60,40 +55,17 @@ impl Invocation {
 
     /// The operands, without the addresses of local variables but with what pointers point to.
     fn gather(&self, world: &World<'_>, call: &Uninterpreted) -> Scalars {
-        // An image is the same whichever variable holds it.
-        let is_named = |address: Address| !address.is_local() && call.op != Op::ImageTexelPointer;
         let values = call.operands.iter().flat_map(|operand| operand.scalars());
         let mut scalars: Scalars = values
             .map(|(register, scalar)| (scalar, self.registers[register]))
-            .filter(|(scalar, cell)| *scalar != Scalar::Pointer || is_named(Address(cell.bits)))
+            .filter(|(scalar, cell)| *scalar != Scalar::Pointer || !Address(cell.bits).is_local())
             .collect();
         for pointee in &call.pointees {
-            let pointer = self.registers[pointee.first as usize];
+            let pointer = self.registers[pointee.pointer as usize];
             let load = |leaf| self.load_scalar(world, pointer, leaf).unwrap_or(Cell::UNDEFINED);
             scalars.extend(pointee.leaves.iter().map(|leaf| (leaf.scalar, load(leaf))));
         }
         scalars
-    }
-
-    fn record(
-        &mut self,
-        world: &mut World<'_>,
-        call: &Uninterpreted,
-        operands: &Scalars,
-    ) -> Digest {
-        let (invocation, index) = (self.position.index, self.events);
-        if !self.is_helper {
-            let place = |operand| Place::Event { invocation, index, operand };
-            let values = &mut world.observed.values;
-            values.push((place(None), Scalar::Handle, Cell::new(call.signature)));
-            values.extend(
-                (0..)
-                    .zip(operands)
-                    .map(|(operand, (scalar, cell))| (place(Some(operand)), *scalar, *cell)),
-            );
-            self.events += 1;
-        }
-        Digest { hash: mix(call.signature, mix(invocation.into(), index.into())), phase: 0.0 }
     }
 }
 
@@ -121,7 +93,7 @@ impl Digest {
         Some(digest)
     }
 
-    fn result(self, inputs: &Inputs, op: Op, image: u64, position: u64, scalar: Scalar) -> u64 {
+    fn result(self, inputs: &Inputs, op: Op, position: u64, scalar: Scalar) -> u64 {
         let key = mix(self.hash, position);
         let random = mix(inputs.data.seed, key);
         let stepped = mix(key, libm::floor(self.phase * 16.0 + fraction(random)) as i64 as u64);
@@ -139,17 +111,10 @@ impl Digest {
                 scalar.round(match inputs.data.floats {
                     Floats::Between(low, high) => f64::from(low) + wave * f64::from(high - low),
                     Floats::Switches => (wave * 2.0 - 0.5).clamp(0.0, 1.0),
-                    Floats::Wide => wave * 4.0 - 1.0,
+                    Floats::Wide | Floats::Edges { .. } => wave * 4.0 - 1.0,
                 })
             }
-            Scalar::Pointer if op == Op::ImageTexelPointer => {
-                Address::new(Space::Texels, image).plus(key >> 32 << 3).0
-            }
             Scalar::Int(_) if is_query => (1 + random % 64) & scalar.mask(),
-            // These are often counts and lane numbers, which index small arrays.
-            Scalar::Int(_) if op.class() == Class::NonUniform => {
-                (mix(inputs.data.seed, stepped) % 4) & scalar.mask()
-            }
             _ => inputs.data.value(stepped, scalar),
         }
     }

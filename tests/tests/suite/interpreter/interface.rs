@@ -1,13 +1,15 @@
 //! Inputs and results are known by their place in the interface.
 
-use super::{assert_differs, assert_inconclusive, assert_same, module, shader};
+use super::{assert_differs, assert_inconclusive, assert_same, branching, module, shader};
 use spirv_opt_core::IrContext;
 use spirv_opt_interp::{Settings, Verdict, compare, run_workgroup};
 
 /// A stage with the input `%in` and the output `%out`, and a uniform block with `members`.
 fn stage(model: &str, members: &[u32], body: &str) -> IrContext {
     let modes = match model {
-        "Fragment" => "OpExecutionMode %main OriginUpperLeft",
+        "Fragment" => {
+            "OpExecutionMode %main OriginUpperLeft  OpExecutionMode %main PixelInterlockOrderedEXT"
+        }
         _ => "OpExecutionMode %main InputPoints  OpExecutionMode %main OutputPoints",
     };
     let offsets = members
@@ -15,7 +17,8 @@ fn stage(model: &str, members: &[u32], body: &str) -> IrContext {
         .enumerate()
         .map(|(index, offset)| format!("OpMemberDecorate %Block {index} Offset {offset} "));
     module(&format!(
-        "OpCapability Geometry  OpCapability Image1D  OpMemoryModel Logical GLSL450
+        "OpCapability Geometry  OpCapability Image1D  OpCapability FragmentShaderPixelInterlockEXT
+         OpExtension \"SPV_EXT_fragment_shader_interlock\"  OpMemoryModel Logical GLSL450
          OpEntryPoint {model} %main \"main\" %in %out %uniform %texture %canvas
          {modes}
          OpDecorate %in Location 3  OpDecorate %out Location 1  OpDecorate %Block Block  {}
@@ -93,16 +96,60 @@ fn sampling_is_a_function_of_its_operands() {
 }
 
 #[test]
-fn image_writes_are_events_that_reads_depend_on() {
-    let (write, read) =
-        ("OpImageWrite %c %i0 %v", "%r = OpImageRead %vec4 %c %i0  OpStore %out %r");
-    assert_differs(&fragment(write), &fragment(""), "number of side effects");
-    assert_differs(&fragment(write), &fragment("OpImageWrite %c %i1 %v"), "of side effect 0");
-    assert_differs(
-        &fragment(&format!("{write} {read}")),
-        &fragment(&format!("{read} {write}")),
-        "output",
-    );
+fn a_storage_image_is_memory() {
+    let write = "OpImageWrite %c %i0 %v";
+    let read = |texel| format!("%r = OpImageRead %vec4 %c {texel}  OpStore %out %r");
+    assert_differs(&fragment(write), &fragment(""), "binding 2, texel (0, 0, 0)");
+    assert_same(&fragment(&format!("{write} {write}")), &fragment(write));
+    let orders = |texel| {
+        [format!("{write} {}", read(texel)), format!("{} {write}", read(texel))]
+            .map(|it| fragment(&it))
+    };
+    let [before, after] = orders("%i0");
+    assert_differs(&before, &after, "output");
+    assert_same(&before, &fragment(&format!("{write}  OpStore %out %v")));
+    let [before, after] = orders("%i1");
+    assert_same(&before, &after);
+}
+
+#[test]
+fn derivatives_need_the_whole_quad() {
+    for value in ["OpDPdx %vec4 %v", "OpFwidth %vec4 %v", "OpImageSampleImplicitLod %vec4 %own %y"]
+    {
+        let value = format!("%own = OpLoad %sampled %texture  %r = {value}");
+        let guarded = |outside: &str, inside: &str| {
+            let rest = branching("%low", &format!("{inside}  OpStore %out %r"), "");
+            fragment(&format!(
+                "%low = OpFOrdLessThan %bool %x %half  %unused = OpImageSampleImplicitLod %vec4 %t %x  {outside}  {rest}"
+            ))
+        };
+        assert_differs(&guarded(&value, ""), &guarded("", &value), "undefined after");
+        assert_same(&guarded("", &value), &guarded(&value, ""));
+    }
+}
+
+#[test]
+fn an_image_is_used_in_the_block_that_loads_it() {
+    let writing = |image| {
+        fragment(&format!(
+            "OpBranch %next  %next = OpLabel  %own = OpLoad %storage %canvas  OpImageWrite {image} %i0 %v"
+        ))
+    };
+    assert_differs(&writing("%own"), &writing("%c"), "outside the block that loads it");
+    assert_same(&writing("%c"), &writing("%own"));
+}
+
+#[test]
+fn a_critical_section_may_grow_but_not_lose_an_access() {
+    let (begin, end) = ("OpBeginInvocationInterlockEXT", "OpEndInvocationInterlockEXT");
+    let (first, second) = ("OpImageWrite %c %i0 %v", "OpImageWrite %c %i1 %v");
+    let both = fragment(&format!("{begin} {first} {second} {end}"));
+    let one = fragment(&format!("{begin} {first} {end} {second}"));
+    assert_same(&one, &both);
+    assert_differs(&both, &one, "outside the critical section");
+    let two = fragment(&format!("{begin} {first} {end} {begin} {second} {end}"));
+    assert_same(&two, &both);
+    assert_differs(&both, &two, "exactly one critical section");
 }
 
 #[test]
@@ -142,7 +189,8 @@ fn a_barrier_orders_the_invocations() {
     };
     let ordered = swapping("OpControlBarrier %i2 %i2 %i0");
     assert_eq!(run_workgroup(&ordered, &[10], 1).unwrap(), [Some(21)]);
-    assert_differs(&ordered, &swapping(""), "undefined after");
+    assert_eq!(run_workgroup(&swapping(""), &[10], 1).unwrap(), [None]);
+    assert_differs(&ordered, &swapping(""), "number of side effects");
 }
 
 #[test]

@@ -1,8 +1,13 @@
 //! The interpreter and the equivalence check.
 
+mod declared;
+mod events;
 mod floats;
 mod interface;
+mod kernels;
+mod lanes;
 mod pipelines;
+mod resources;
 mod traps;
 mod undefined;
 
@@ -19,12 +24,39 @@ fn module(text: &str) -> IrContext {
 /// `%y` from binding 0, pointers `%out` and `%real_out` into binding 1, and the arrays `%local` and
 /// `%shared` of two integers. `%K` is a specialization constant.
 fn shader(body: &str) -> IrContext {
-    module(&format!(
-        "OpCapability Shader
+    Shader::default().running(body)
+}
+
+/// Additions to the module of [`shader`].
+#[derive(Clone, Copy, Default)]
+struct Shader<'a> {
+    capabilities: &'a str,
+    /// Execution modes and decorations.
+    annotations: &'a str,
+    /// Declarations. The variables among them are listed in `interface`.
+    globals: &'a str,
+    interface: &'a str,
+    functions: &'a str,
+    /// The size of the workgroup, if it is not 2.
+    invocations: Option<u32>,
+}
+
+impl Shader<'_> {
+    fn running(self, body: &str) -> IrContext {
+        let Self { capabilities, annotations, globals, interface, functions, invocations } = self;
+        let invocations = invocations.unwrap_or(2);
+        let model = if capabilities.contains("PhysicalStorageBuffer") {
+            "PhysicalStorageBuffer64"
+        } else {
+            "Logical"
+        };
+        module(&format!(
+            "OpCapability Shader  {capabilities}
          %glsl = OpExtInstImport \"GLSL.std.450\"
-         OpMemoryModel Logical GLSL450
-         OpEntryPoint GLCompute %main \"main\" %src %dst %shared %index
-         OpExecutionMode %main LocalSize 2 1 1
+         OpMemoryModel {model} GLSL450
+         OpEntryPoint GLCompute %main \"main\" %src %dst %shared %index {interface}
+         OpExecutionMode %main LocalSize {invocations} 1 1
+         {annotations}
          OpDecorate %K SpecId 7  OpDecorate %index BuiltIn LocalInvocationIndex
          OpDecorate %Block Block
          OpMemberDecorate %Block 0 Offset 0  OpMemberDecorate %Block 1 Offset 4
@@ -46,6 +78,7 @@ fn shader(body: &str) -> IrContext {
          %to_input = OpTypePointer Input %int
          %src = OpVariable %to_block StorageBuffer  %dst = OpVariable %to_block StorageBuffer
          %shared = OpVariable %to_shared_pair Workgroup  %index = OpVariable %to_input Input
+         {globals}
          %main = OpFunction %void None %signature
          %entry = OpLabel
          %local = OpVariable %to_local_pair Function
@@ -56,8 +89,20 @@ fn shader(body: &str) -> IrContext {
          %out = OpAccessChain %to_int %dst %i0  %real_out = OpAccessChain %to_float %dst %i2
          {body}
          OpReturn
-         OpFunctionEnd"
-    ))
+         OpFunctionEnd
+         {functions}"
+        ))
+    }
+}
+
+/// `then` if `condition` holds, and `otherwise` if not.
+fn branching(condition: &str, then: &str, otherwise: &str) -> String {
+    format!(
+        "OpSelectionMerge %end None  OpBranchConditional {condition} %then %else
+         %then = OpLabel  {then}  OpBranch %end
+         %else = OpLabel  {otherwise}  OpBranch %end
+         %end = OpLabel"
+    )
 }
 
 fn verdict(before: &IrContext, after: &IrContext) -> Verdict {

@@ -1,6 +1,6 @@
 //! Undefined values may be refined, and undefined behavior excuses everything, but only that way.
 
-use super::{assert_differs, assert_inconclusive, assert_same, shader};
+use super::{assert_differs, assert_inconclusive, assert_same, branching, shader};
 use spirv_opt_core::{Decoration, Op};
 use spirv_opt_interp::run_workgroup;
 
@@ -107,4 +107,32 @@ fn wrapping_around_is_undefined_only_if_the_module_promises_not_to() {
         promises.map(|it| sum(it, &[u32::MAX >> 1, 1])),
         [Some(1 << 31), None, Some(1 << 31)]
     );
+}
+
+#[test]
+fn poison_passes_a_logical_and_but_not_a_select() {
+    let guarding = |combined: &str| {
+        shader(&format!(
+            "%small = OpULessThan %bool %a %i32  %bits = OpShiftRightLogical %int %b %a
+             %any = OpINotEqual %bool %bits %i0  %holds = {combined}  {MARK}  {}",
+            branching("%holds", "OpStore %out %i1", "")
+        ))
+    };
+    let (selected, anded) =
+        (guarding("OpSelect %bool %small %any %false"), guarding("OpLogicalAnd %bool %small %any"));
+    assert_differs(&selected, &anded, "poison");
+    assert_same(&anded, &selected);
+}
+
+#[test]
+fn memory_keeps_poison_apart_from_an_undefined_value() {
+    let masked = |value: &str| {
+        let module = shader(&format!(
+            "%v = {value}  %p = OpAccessChain %to_local %local %i0  OpStore %p %v
+             %back = OpLoad %int %p  %r = OpBitwiseAnd %int %back %i0  OpStore %out %r"
+        ));
+        run_workgroup(&module, &[], 1).unwrap()[0]
+    };
+    assert_eq!(masked("OpCopyObject %int %undef"), Some(0));
+    assert_eq!(masked("OpShiftLeftLogical %int %a %i32"), None);
 }
