@@ -14,6 +14,39 @@ pub enum Argument {
     Required(&'static str),
 }
 
+impl Argument {
+    /// The argument of `flag`: what is `joined` to it or, if it needs one, the `next` word. Every
+    /// reader of flags asks this.
+    #[doc(hidden)]
+    pub fn read<T>(
+        self,
+        flag: &str,
+        joined: Option<T>,
+        next: impl FnOnce() -> Option<T>,
+    ) -> Result<Option<T>> {
+        let cause = match (self, joined) {
+            (Self::None, Some(_)) => "it takes no argument".to_owned(),
+            (Self::Required(placeholder), None) => match next() {
+                None => format!("it needs {placeholder}"),
+                next => return Ok(next),
+            },
+            (_, joined) => return Ok(joined),
+        };
+        Err(Error::new(ErrorKind::Usage, format!("{flag}: {cause}")))
+    }
+
+    /// `flag` with the placeholder of its argument, such as `--max-id-bound=N` or `-o FILE`.
+    #[doc(hidden)]
+    pub fn synopsis(self, flag: &str) -> String {
+        match self {
+            Self::None => flag.to_owned(),
+            Self::Optional(placeholder) => format!("{flag}[={placeholder}]"),
+            Self::Required(placeholder) if flag.len() == 2 => format!("{flag} {placeholder}"),
+            Self::Required(placeholder) => format!("{flag}={placeholder}"),
+        }
+    }
+}
+
 /// The body of a pass that takes no argument.
 pub(crate) type Run = fn(&mut IrContext) -> Result<()>;
 
@@ -127,13 +160,7 @@ impl Flag {
     /// Its passes, configured by `argument`.
     pub fn passes(&self, argument: Option<&str>) -> Result<Vec<Box<dyn Pass>>> {
         let usage = |cause: &str| Error::new(ErrorKind::Usage, format!("{}: {cause}", self.name));
-        match (self.argument, argument) {
-            (Argument::None, Some(_)) => return Err(usage("it takes no argument")),
-            (Argument::Required(placeholder), None) => {
-                return Err(usage(&format!("it needs {placeholder}")));
-            }
-            _ => {}
-        }
+        let argument = self.argument.read(self.name, argument, || None)?;
         let name = self.name.trim_start_matches('-');
         Ok(match self.recipe {
             Recipe::Pass(make) => vec![make()],

@@ -21,7 +21,11 @@ pub fn run(arguments: &[String]) -> Result<()> {
     flags.sort_by_key(|flag| (flag.name().starts_with("--"), flag.name()));
     let mut page = INTRODUCTION.to_owned();
     for flag in flags {
-        page += &format!("\n## `{}`\n\n{}\n", flag.synopsis(), escaped(flag.help()));
+        page += &format!(
+            "\n## `{}`\n\n{}\n",
+            flag.argument().synopsis(flag.name()),
+            escaped(flag.help())
+        );
         if !flag.preserves_behavior() {
             page += &format!("\n{CHANGES_BEHAVIOR}\n");
         }

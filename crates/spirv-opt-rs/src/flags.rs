@@ -46,14 +46,13 @@ pub(crate) fn parse(
     items: impl IntoIterator<Item: AsRef<str>>,
     mut visit: impl FnMut(Flag, Option<&str>) -> Result<()>,
 ) -> Result<()> {
-    let mut items = items.into_iter();
-    while let Some(item) = items.next() {
-        let item = item.as_ref();
-        let (name, joined) = item.split_once('=').map_or((item, None), |(a, b)| (a, Some(b)));
-        let flag = Flag::find(name)?;
-        let takes_next = joined.is_none() && matches!(flag.argument, Argument::Required(_));
-        let next = if takes_next { items.next() } else { None };
-        visit(flag, joined.or(next.as_ref().map(AsRef::as_ref)))?;
+    let items: Vec<_> = items.into_iter().collect();
+    let mut words = items.iter().map(AsRef::as_ref);
+    while let Some(word) = words.next() {
+        let (name, joined) = Flag::split(word);
+        let flag = Flag::find(name)
+            .ok_or_else(|| Error::new(ErrorKind::Usage, format!("unknown flag {name:?}")))?;
+        visit(flag, flag.argument.read(name, joined, || words.next())?)?;
     }
     Ok(())
 }
@@ -85,16 +84,6 @@ impl Flag {
         self.argument
     }
 
-    /// Its spelling with the placeholder of its argument, such as `--max-id-bound=N`.
-    #[doc(hidden)]
-    pub fn synopsis(&self) -> String {
-        match self.argument {
-            Argument::Optional(placeholder) => format!("{}[={placeholder}]", self.name),
-            Argument::Required(placeholder) => format!("{}={placeholder}", self.name),
-            _ => self.name.to_owned(),
-        }
-    }
-
     /// What it does: a one-line summary, then perhaps a blank line and details.
     pub fn help(&self) -> &'static str {
         self.help
@@ -118,21 +107,24 @@ impl Flag {
         Error::new(ErrorKind::Usage, format!("{}: {cause}", self.name))
     }
 
-    fn find(name: &str) -> Result<Self> {
-        flags()
-            .find(|flag| flag.name == name)
-            .ok_or_else(|| Error::new(ErrorKind::Usage, format!("unknown flag {name:?}")))
+    /// The name in `word`, and the argument that is joined to it.
+    #[doc(hidden)]
+    pub fn split(word: &str) -> (&str, Option<&str>) {
+        word.split_once('=').map_or((word, None), |(name, joined)| (name, Some(joined)))
     }
 
-    pub(crate) fn apply(&self, optimizer: &mut Optimizer, argument: Option<&str>) -> Result<()> {
-        match (self.action, argument) {
-            (Action::Switch(turn_on), None) => turn_on(optimizer),
-            (Action::Switch(_), Some(_)) => return Err(self.misused("it takes no argument")),
-            (Action::Set(set), Some(value)) => {
-                set(optimizer, value).map_err(|error| self.misused(error.message()))?;
-            }
-            (Action::Set(_), None) => return Err(self.misused("it needs an argument")),
-            (Action::AddPasses(flag), _) => {
+    fn find(name: &str) -> Option<Self> {
+        flags().find(|flag| flag.name == name)
+    }
+
+    /// Applies the flag with the `argument` that [`Argument::read`] gave.
+    #[doc(hidden)]
+    pub fn apply(&self, optimizer: &mut Optimizer, argument: Option<&str>) -> Result<()> {
+        match self.action {
+            Action::Switch(turn_on) => turn_on(optimizer),
+            Action::Set(set) => set(optimizer, argument.unwrap_or_default())
+                .map_err(|error| self.misused(error.message()))?,
+            Action::AddPasses(flag) => {
                 optimizer.passes.extend(flag.passes(argument)?.into_iter().map(Into::into));
                 optimizer.legalizes |= self.name == Preset::LegalizeHlsl.flag();
             }

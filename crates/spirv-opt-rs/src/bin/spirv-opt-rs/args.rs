@@ -2,10 +2,10 @@
 
 use crate::command::Command;
 use crate::common::misuse;
-use crate::program_flags::PROGRAM_FLAGS;
-use crate::{config, help};
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use spirv_opt_rs::Argument;
+use crate::config;
+use crate::entries::{Action, entries, names};
+use anyhow::{Context, Result, anyhow, ensure};
+use spirv_opt_rs::Flag;
 use std::collections::VecDeque;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
@@ -52,28 +52,18 @@ impl Parser {
 
     fn flag(&mut self, word: &str, rest: &mut VecDeque<OsString>) -> Result<()> {
         let (name, joined) = split_flag(word);
-        let mut value = |argument| match (argument, joined) {
-            (Argument::None, Some(_)) => bail!("{name}: it takes no argument"),
-            (Argument::Required(placeholder), None) => {
-                // A flag here means that the argument was left out, as by an empty variable.
-                let next = rest.pop_front().filter(|next| !is_flag(next));
-                next.map(Some).ok_or_else(|| anyhow!("{name}: it needs {placeholder}"))
+        let entry = entries().find(|entry| entry.name == name);
+        let entry = entry.ok_or_else(|| misuse::unknown_flag(name, names()))?;
+        // A flag here means that the argument was left out, as by an empty variable.
+        let next = || rest.pop_front().filter(|next| !is_flag(next));
+        let argument = entry.argument.read(name, joined.map(OsString::from), next)?;
+        match entry.action {
+            Action::Program(apply) => apply(self, argument.unwrap_or_default()).context(entry.name),
+            Action::Library(flag) => {
+                let argument = argument.map(utf8).transpose()?;
+                Ok(flag.apply(&mut self.command.optimizer, argument.as_deref())?)
             }
-            _ => Ok(joined.map(OsString::from)),
-        };
-        if let Some(flag) = PROGRAM_FLAGS.iter().find(|flag| flag.name == name) {
-            return (flag.apply)(self, value(flag.argument)?.unwrap_or_default())
-                .context(flag.name);
         }
-        let Some(flag) = spirv_opt_rs::flags().find(|flag| flag.name() == name) else {
-            return Err(misuse::unknown_flag(name, help::names()));
-        };
-        let whole = match value(flag.argument())? {
-            Some(value) => format!("{name}={}", utf8(value)?),
-            None => name.to_owned(),
-        };
-        self.command.optimizer = std::mem::take(&mut self.command.optimizer).with_flags([whole])?;
-        Ok(())
     }
 
     pub fn read_config(&mut self, path: &Path) -> Result<()> {
@@ -87,15 +77,14 @@ impl Parser {
 
 fn is_flag(word: &OsStr) -> bool {
     let word = word.to_str().filter(|word| word.starts_with('-'));
-    word.is_some_and(|word| help::names().any(|name| name == split_flag(word).0))
+    word.is_some_and(|word| names().any(|name| name == split_flag(word).0))
 }
 
 /// A flag's name, and the argument that is joined to it as in `--emit=text` or `-j4`.
 fn split_flag(word: &str) -> (&str, Option<&str>) {
-    match (word.split_once('='), word.strip_prefix("-j")) {
-        (Some((name, value)), _) => (name, Some(value)),
-        (None, Some(count)) if !count.is_empty() => ("-j", Some(count)),
-        (None, _) => (word, None),
+    match (Flag::split(word), word.strip_prefix("-j")) {
+        ((_, None), Some(count)) if !count.is_empty() => ("-j", Some(count)),
+        (split, _) => split,
     }
 }
 

@@ -1,6 +1,6 @@
 //! Scripts that complete the flags in a shell.
 
-use crate::help::{Entry, entries, names};
+use crate::entries::{Entry, entries, names};
 use anyhow::{Result, bail};
 use spirv_opt_rs::{Argument, TargetEnv};
 use std::ffi::OsStr;

@@ -1,7 +1,6 @@
 //! What the program says about its own flags.
 
-use crate::program_flags::PROGRAM_FLAGS;
-use spirv_opt_rs::Argument;
+use crate::entries::entries;
 
 const INTRODUCTION: &str = "\
 spirv-opt-rs: optimizes SPIR-V modules, with the flags of spirv-opt.
@@ -24,51 +23,6 @@ pub enum Detail {
     Full,
 }
 
-/// A flag of the program or of the library.
-pub struct Entry {
-    pub section: &'static str,
-    pub name: &'static str,
-    pub argument: Argument,
-    pub help: &'static str,
-}
-
-impl Entry {
-    pub fn summary(&self) -> &'static str {
-        self.help.lines().next().unwrap_or_default()
-    }
-
-    /// Whether it is one letter, like `-o`.
-    pub fn is_short(&self) -> bool {
-        self.name.len() == 2
-    }
-
-    fn synopsis(&self) -> String {
-        let name = self.name;
-        match self.argument {
-            Argument::Optional(placeholder) => format!("{name}[={placeholder}]"),
-            Argument::Required(placeholder) if self.is_short() => format!("{name} {placeholder}"),
-            Argument::Required(placeholder) => format!("{name}={placeholder}"),
-            _ => name.to_owned(),
-        }
-    }
-}
-
-/// Every flag, section by section.
-pub fn entries() -> impl Iterator<Item = Entry> {
-    let program = PROGRAM_FLAGS.iter().map(|flag| Entry {
-        section: "Input and output",
-        name: flag.name,
-        argument: flag.argument,
-        help: flag.help,
-    });
-    program.chain(spirv_opt_rs::flags().map(|flag| Entry {
-        section: if flag.adds_passes() { "Passes" } else { "Settings" },
-        name: flag.name(),
-        argument: flag.argument(),
-        help: flag.help(),
-    }))
-}
-
 pub fn version() -> String {
     format!("spirv-opt-rs {}\n", env!("CARGO_PKG_VERSION"))
 }
@@ -81,7 +35,7 @@ pub fn text(detail: Detail) -> String {
             section = entry.section;
             text += &format!("\n{section}:\n");
         }
-        text += &format!("  {}\n", entry.synopsis());
+        text += &format!("  {}\n", entry.argument.synopsis(entry.name));
         let help = if detail == Detail::Full { entry.help } else { entry.summary() };
         text.extend(help.split("\n\n").map(wrapped));
     }
@@ -97,9 +51,4 @@ fn wrapped(paragraph: &str) -> String {
         }
     }
     lines.join("\n") + "\n"
-}
-
-/// The name of every flag.
-pub fn names() -> impl Iterator<Item = &'static str> {
-    entries().map(|entry| entry.name)
 }
