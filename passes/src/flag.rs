@@ -1,6 +1,6 @@
 //! A flag of the command line, and the passes that it stands for.
 
-use spirv_opt_core::{Analyses, Error, ErrorKind, IrContext, Outcome, Pass, Result};
+use spirv_opt_core::{Analyses, Error, ErrorKind, IrContext, Outcome, Pass, Result, Steps};
 
 /// Whether and how a flag takes an argument, with the placeholder that stands for it in help.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,12 +53,19 @@ pub(crate) type Run = fn(&mut IrContext) -> Result<()>;
 /// The body of a pass, with its argument parsed.
 pub(crate) type Transform = Box<dyn Fn(&mut IrContext) -> Result<()> + Send + Sync>;
 
+/// The body of a pass that is made of steps.
+pub(crate) type Stage = fn(&mut IrContext, Steps<'_>);
+
+/// The body of a pass that is made of steps, with its argument parsed.
+pub(crate) type Stepwise = Box<dyn Fn(&mut IrContext, Steps<'_>) -> Result<()> + Send + Sync>;
+
 #[derive(Clone, Copy, Debug)]
 enum Recipe {
     Pass(fn() -> Box<dyn Pass>),
     Plain(Run),
     Parsed(fn(Option<&str>) -> Result<Transform>),
-    Stages(&'static [(&'static str, Run)]),
+    Stages(&'static [(&'static str, Stage)]),
+    ParsedStage(fn(Option<&str>) -> Result<Stepwise>),
 }
 
 /// A flag that adds passes to the pipeline.
@@ -69,6 +76,7 @@ pub struct Flag {
     argument: Argument,
     recipe: Recipe,
     preserves_behavior: bool,
+    is_required: bool,
     sees_location_markers: bool,
 }
 
@@ -85,6 +93,7 @@ impl Flag {
             argument,
             recipe,
             preserves_behavior: true,
+            is_required: false,
             sees_location_markers: false,
         }
     }
@@ -113,18 +122,33 @@ impl Flag {
         Self::with_recipe(name, help, argument, Recipe::Parsed(parse))
     }
 
-    /// A flag for several passes, each with the name that reports show.
+    /// A flag for passes that are made of steps, each with the name that reports show.
     pub(crate) const fn preset(
         name: &'static str,
         help: &'static str,
-        stages: &'static [(&'static str, Run)],
+        stages: &'static [(&'static str, Stage)],
     ) -> Self {
         Self::with_recipe(name, help, Argument::None, Recipe::Stages(stages))
     }
 
+    /// A flag for one pass that is made of steps, and that `parse` configures from the argument.
+    pub(crate) const fn preset_with_argument(
+        name: &'static str,
+        argument: Argument,
+        help: &'static str,
+        parse: fn(Option<&str>) -> Result<Stepwise>,
+    ) -> Self {
+        Self::with_recipe(name, help, argument, Recipe::ParsedStage(parse))
+    }
+
+    /// See [`Pass::is_required`].
+    pub(crate) const fn required(self) -> Self {
+        Self { is_required: true, ..self }
+    }
+
     /// See [`Pass::preserves_behavior`].
     pub(crate) const fn changing_behavior(self) -> Self {
-        Self { preserves_behavior: false, ..self }
+        Self { preserves_behavior: false, ..self.required() }
     }
 
     /// See [`Pass::sees_location_markers`].
@@ -152,24 +176,35 @@ impl Flag {
         self.preserves_behavior
     }
 
-    /// One pass, with this flag's traits.
-    pub(crate) fn pass(&self, name: &'static str, transform: Transform) -> Box<dyn Pass> {
-        Box::new(BuiltIn { name, transform, flag: *self })
+    /// One pass that is made of steps, with this flag's traits.
+    pub(crate) fn stage(&self, name: &'static str, stage: Stepwise) -> Box<dyn Pass> {
+        Box::new(BuiltIn { name, body: Body::Stepwise(stage), flag: *self })
+    }
+
+    fn pass(&self, name: &'static str, transform: Transform) -> Box<dyn Pass> {
+        Box::new(BuiltIn { name, body: Body::Whole(transform), flag: *self })
     }
 
     /// Its passes, configured by `argument`.
     pub fn passes(&self, argument: Option<&str>) -> Result<Vec<Box<dyn Pass>>> {
-        let usage = |cause: &str| Error::new(ErrorKind::Usage, format!("{}: {cause}", self.name));
+        let usage = |error: Error| {
+            Error::new(ErrorKind::Usage, format!("{}: {}", self.name, error.message()))
+        };
         let argument = self.argument.read(self.name, argument, || None)?;
         let name = self.name.trim_start_matches('-');
         Ok(match self.recipe {
             Recipe::Pass(make) => vec![make()],
             Recipe::Plain(run) => vec![self.pass(name, Box::new(run))],
-            Recipe::Parsed(parse) => {
-                vec![self.pass(name, parse(argument).map_err(|error| usage(error.message()))?)]
-            }
+            Recipe::Parsed(parse) => vec![self.pass(name, parse(argument).map_err(usage)?)],
+            Recipe::ParsedStage(parse) => vec![self.stage(name, parse(argument).map_err(usage)?)],
             Recipe::Stages(stages) => {
-                stages.iter().map(|(name, run)| self.pass(name, Box::new(*run))).collect()
+                let infallible = |stage: Stage| -> Stepwise {
+                    Box::new(move |ctx, steps| {
+                        stage(ctx, steps);
+                        Ok(())
+                    })
+                };
+                stages.iter().map(|(name, stage)| self.stage(name, infallible(*stage))).collect()
             }
         })
     }
@@ -177,8 +212,13 @@ impl Flag {
 
 struct BuiltIn {
     name: &'static str,
-    transform: Transform,
+    body: Body,
     flag: Flag,
+}
+
+enum Body {
+    Whole(Transform),
+    Stepwise(Stepwise),
 }
 
 impl Pass for BuiltIn {
@@ -186,11 +226,19 @@ impl Pass for BuiltIn {
         self.name
     }
 
-    /// Built-in passes make only tracked edits, so they preserve every analysis.
     fn run(&self, ctx: &mut IrContext) -> Result<Outcome> {
-        let before = ctx.revision();
-        (self.transform)(ctx)?;
-        Ok(Outcome::new(ctx.revision() != before).preserving(Analyses::all()))
+        self.run_in_steps(ctx, Steps::UNSEEN)
+    }
+
+    fn run_in_steps(&self, ctx: &mut IrContext, steps: Steps<'_>) -> Result<Outcome> {
+        match &self.body {
+            Body::Whole(transform) => steps.whole_pass(ctx, |ctx| outcome_of(ctx, transform)),
+            Body::Stepwise(stage) => outcome_of(ctx, |ctx| stage(ctx, steps)),
+        }
+    }
+
+    fn is_required(&self) -> bool {
+        self.flag.is_required
     }
 
     fn preserves_behavior(&self) -> bool {
@@ -200,4 +248,14 @@ impl Pass for BuiltIn {
     fn sees_location_markers(&self) -> bool {
         self.flag.sees_location_markers
     }
+}
+
+/// Built-in passes make only tracked edits, so they preserve every analysis.
+fn outcome_of(
+    ctx: &mut IrContext,
+    run: impl FnOnce(&mut IrContext) -> Result<()>,
+) -> Result<Outcome> {
+    let before = ctx.revision();
+    run(ctx)?;
+    Ok(Outcome::new(ctx.revision() != before).preserving(Analyses::all()))
 }

@@ -35,6 +35,7 @@ struct Details {
     message: String,
     word_offset: Option<usize>,
     pass: Option<String>,
+    step: Option<String>,
 }
 
 /// A failure, with its cause and, where known, its place.
@@ -45,7 +46,8 @@ impl Error {
     /// An error with no place.
     #[cold]
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self(Box::new(Details { kind, message: message.into(), word_offset: None, pass: None }))
+        let message = message.into();
+        Self(Box::new(Details { kind, message, word_offset: None, pass: None, step: None }))
     }
 
     /// What a pass returns when it cannot do its job on a module.
@@ -64,6 +66,13 @@ impl Error {
     #[doc(hidden)]
     pub fn in_pass(mut self, name: &str) -> Self {
         self.0.pass = Some(name.to_owned());
+        self
+    }
+
+    /// The same error, blamed on a step.
+    #[doc(hidden)]
+    pub fn in_step(mut self, description: impl Into<String>) -> Self {
+        self.0.step = Some(description.into());
         self
     }
 
@@ -86,12 +95,20 @@ impl Error {
     pub fn pass(&self) -> Option<&str> {
         self.0.pass.as_deref()
     }
+
+    /// The step at fault, [described](crate::Step::describe), if the pass has several.
+    pub fn step(&self) -> Option<&str> {
+        self.0.step.as_deref()
+    }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(pass) = self.pass() {
             write!(f, "pass {pass}: ")?;
+        }
+        if let Some(step) = self.step() {
+            write!(f, "{step}: ")?;
         }
         if let Some(offset) = self.word_offset() {
             write!(f, "word {offset}: ")?;

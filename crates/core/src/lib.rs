@@ -28,7 +28,9 @@ pub use context::{
 pub use error::{Error, ErrorKind, Result};
 pub use ir::{Id, IdMap, IdSet, Inst, Section};
 pub use options::Options;
-pub use pass::{Observer, Outcome, Pass, run_passes, run_passes_observed};
+pub use pass::{
+    Check, Observer, Outcome, Pass, PassManager, Step, Steps, run_passes, run_passes_observed,
+};
 pub use spirv_opt_grammar as grammar;
 pub use spirv_opt_grammar::{
     BuiltIn, Capability, DebugOp, Decoration, Effects, ExecutionMode, ExecutionModel, ExtSet,

@@ -206,14 +206,22 @@ const SETTINGS: &[Flag] = &[
     }),
     Flag::switch(
         "--validate-after-all",
-        "Validate after each pass, and name the first that breaks the module.",
+        "Validate after each pass, and name the pass and step that break the module.",
         |it| it.options.validate_after_all = true,
     ),
     Flag::switch(
         "--verify",
-        "Run the module before and after the passes, and name the pass if the results differ.\n\n\
+        "Run the module before and after the passes, and name the step if the results differ.\n\n\
          It tests on generated inputs, which is evidence and not proof.",
         |it| it.verification = Some(Default::default()),
+    ),
+    Flag::setting(
+        "--bisect-limit",
+        "N",
+        "Run only the first N steps of the passes, and say which was the last.\n\n\
+         The output is still valid: the steps that mend the module run past the limit, and so do \
+         legalization and the passes that change behavior.",
+        set_bisect_limit,
     ),
     Flag::switch(
         "--check-context",
@@ -256,5 +264,13 @@ fn set_loop_peeling_threshold(optimizer: &mut Optimizer, text: &str) -> Result<(
         Error::new(ErrorKind::Usage, format!("{text:?} is not a positive whole number"))
     })?;
     optimizer.options.loop_peeling_threshold = threshold.get();
+    Ok(())
+}
+
+fn set_bisect_limit(optimizer: &mut Optimizer, text: &str) -> Result<()> {
+    let limit = text.parse().map_err(|_| {
+        Error::new(ErrorKind::Usage, format!("{text:?} is not a number from 0 to {}", u32::MAX))
+    })?;
+    optimizer.bisect_limit = Some(limit);
     Ok(())
 }

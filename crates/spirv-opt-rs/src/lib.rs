@@ -80,7 +80,7 @@ mod validator;
 
 pub use flags::{Flag, builtin_passes, flags};
 pub use optimizer::{Optimizer, Preset};
-pub use report::{Optimized, Report};
+pub use report::{Bisection, Optimized, Report};
 pub use rspirv;
 pub use specializer::{SpecValue, Specializer};
 pub use spirv_opt_core::{
@@ -88,7 +88,7 @@ pub use spirv_opt_core::{
     ConstructKind, DebugOp, Decoration, Dominators, Effects, EntryPoint, Error, ErrorKind,
     ExecutionMode, ExecutionModel, ExtInst, ExtSet, GlslOp, Id, IdMap, IdSet, Inst, IrContext,
     Location, MAX_ID_BOUND, MAX_MODULE_BYTES, Merge, Observer, Op, Options, Outcome, Pass, Result,
-    Section, StorageClass, Structure, Type, Use, Version, View, run_passes, words,
+    Section, Step, StorageClass, Structure, Type, Use, Version, View, run_passes, words,
 };
 pub use spirv_opt_core::{DescriptorLayout, ValidatorOptions, Violation, ViolationKind};
 pub use spirv_opt_passes::Argument;

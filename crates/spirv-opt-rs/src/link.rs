@@ -30,6 +30,10 @@ impl Optimizer {
             let cause = "linking changes the interfaces, so it cannot also preserve them";
             return Err(Error::new(ErrorKind::Usage, cause));
         }
+        if self.bisect_limit.is_some() {
+            let cause = "linking optimizes each stage several times, so it takes no bisect limit";
+            return Err(Error::new(ErrorKind::Usage, cause));
+        }
         contain_panics(|| self.link(stages))
     }
 
@@ -54,6 +58,7 @@ impl Optimizer {
         self.run(stage).map_err(|error| {
             let named = Error::new(error.kind(), format!("the {name} stage: {}", error.message()));
             let placed = error.word_offset().into_iter().fold(named, Error::at_word);
+            let placed = error.step().into_iter().fold(placed, Error::in_step);
             error.pass().into_iter().fold(placed, Error::in_pass)
         })
     }

@@ -2,11 +2,11 @@
 
 use crate::flags::parse;
 use crate::{
-    Error, ErrorKind, IrContext, Observer, Optimized, Options, Outcome, Pass, Report, Result,
-    TargetEnv, verify,
+    Bisection, Error, ErrorKind, IrContext, Observer, Optimized, Options, Outcome, Pass, Report,
+    Result, Step, TargetEnv, verify,
 };
 use rspirv::dr;
-use spirv_opt_core::run_passes_observed;
+use spirv_opt_core::PassManager;
 use spirv_opt_interp::verify_passes_observed;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::{fmt, sync::Arc};
@@ -44,6 +44,7 @@ pub struct Optimizer {
     pub(crate) validate: bool,
     pub(crate) verification: Option<verify::Settings>,
     pub(crate) pass_through_unknown: bool,
+    pub(crate) bisect_limit: Option<u32>,
     /// Whether the pipeline legalizes HLSL, and so may be given a module that is not yet valid.
     pub(crate) legalizes: bool,
 }
@@ -65,6 +66,7 @@ impl Optimizer {
             validate: true,
             verification: None,
             pass_through_unknown: false,
+            bisect_limit: None,
             legalizes: false,
         }
     }
@@ -134,6 +136,15 @@ impl Optimizer {
         Self { pass_through_unknown, ..self }
     }
 
+    /// Runs only the first `limit` [steps](Step), to find the one that brings on a fault.
+    /// [`Report::bisection`] says which was the last.
+    ///
+    /// What keeps the module usable runs past the limit too: the steps that mend it, legalization,
+    /// and the passes that do not [preserve behavior](Pass::preserves_behavior).
+    pub fn with_bisect_limit(self, limit: u32) -> Self {
+        Self { bisect_limit: Some(limit), ..self }
+    }
+
     /// The target environment, if one was set.
     pub fn target_env(&self) -> Option<TargetEnv> {
         self.target_env
@@ -173,7 +184,7 @@ impl Optimizer {
         self.run_observed(ctx, &mut ())
     }
 
-    /// [`Optimizer::run`], with an observer that is called around each pass.
+    /// [`Optimizer::run`], with an observer that is called around each pass and step.
     pub fn run_observed(&self, ctx: &mut IrContext, observer: &mut dyn Observer) -> Result<Report> {
         contain_panics(|| {
             *ctx.options_mut() = self.options.clone();
@@ -184,12 +195,12 @@ impl Optimizer {
             if self.validate {
                 ctx.validate()?;
             }
-            let (changed, verification) = self.run_passes(ctx, observer)?;
+            let report = self.run_passes(ctx, observer)?;
             *ctx.options_mut() = self.options.clone();
-            if self.validate && (changed || self.legalizes) {
+            if self.validate && (report.changed || self.legalizes) {
                 ctx.validate().map_err(|error| self.invalid_output(&error))?;
             }
-            Ok(Report { changed, verification, warnings: ctx.take_warnings() })
+            Ok(Report { warnings: ctx.take_warnings(), ..report })
         })
     }
 
@@ -220,17 +231,23 @@ impl Optimizer {
         })
     }
 
-    fn run_passes(
-        &self,
-        ctx: &mut IrContext,
-        observer: &mut dyn Observer,
-    ) -> Result<(bool, Option<verify::Report>)> {
-        let Some(settings) = &self.verification else {
-            return Ok((run_passes_observed(ctx, &self.passes, observer)?, None));
+    fn run_passes(&self, ctx: &mut IrContext, observer: &mut dyn Observer) -> Result<Report> {
+        let limit = self.bisect_limit;
+        let mut manager = PassManager { step_limit: limit, ..PassManager::default() };
+        let mut tracker = Tracker { observer, limit, changed: false, last_step: None };
+        let verification = match &self.verification {
+            Some(settings) => Some(verify_passes_observed(
+                ctx,
+                &self.passes,
+                settings,
+                &mut manager,
+                &mut tracker,
+            )?),
+            None => manager.run(ctx, &self.passes, &mut tracker).map(|_| None)?,
         };
-        let mut tracker = ChangeTracker { observer, changed: false };
-        let report = verify_passes_observed(ctx, &self.passes, settings, &mut tracker)?;
-        Ok((tracker.changed, Some(report)))
+        let bisection = limit
+            .map(|_| Bisection { last_step: tracker.last_step, is_cut_short: manager.has_skipped });
+        Ok(Report { changed: tracker.changed, verification, bisection, warnings: Vec::new() })
     }
 
     /// The word offset is dropped, since it is in a binary that nobody will see.
@@ -243,13 +260,15 @@ impl Optimizer {
     }
 }
 
-/// Notes whether any pass changes the module, on the way to another observer.
-struct ChangeTracker<'a> {
+/// Notes what the report says of the passes, on the way to another observer.
+struct Tracker<'a> {
     observer: &'a mut dyn Observer,
+    limit: Option<u32>,
     changed: bool,
+    last_step: Option<String>,
 }
 
-impl Observer for ChangeTracker<'_> {
+impl Observer for Tracker<'_> {
     fn before_pass(&mut self, ctx: &IrContext, pass: &dyn Pass) -> Result<()> {
         self.observer.before_pass(ctx, pass)
     }
@@ -257,6 +276,17 @@ impl Observer for ChangeTracker<'_> {
     fn after_pass(&mut self, ctx: &IrContext, pass: &dyn Pass, outcome: Outcome) -> Result<()> {
         self.changed |= outcome.changed();
         self.observer.after_pass(ctx, pass, outcome)
+    }
+
+    fn before_step(&mut self, ctx: &IrContext, step: Step<'_>) -> Result<()> {
+        if self.limit.is_some_and(|limit| step.number() <= limit) {
+            self.last_step = Some(format!("{} of pass {}", step.describe(ctx), step.pass()));
+        }
+        self.observer.before_step(ctx, step)
+    }
+
+    fn after_step(&mut self, ctx: &IrContext, step: Step<'_>, changed: bool) -> Result<()> {
+        self.observer.after_step(ctx, step, changed)
     }
 }
 

@@ -73,7 +73,7 @@ impl Specializer {
             let literals = values.iter().map(|(spec_id, value)| (*spec_id, value.0.clone()));
             let mut ctx = self.variants.variant(literals)?;
             let report =
-                Report { changed: true, warnings: ctx.take_warnings(), verification: None };
+                Report { changed: true, warnings: ctx.take_warnings(), ..Report::default() };
             Ok(Optimized { output: write(&ctx)?, report })
         })
     }

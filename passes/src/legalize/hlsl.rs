@@ -7,26 +7,25 @@ use crate::edit::forward_references::fix_ext_inst_opcodes;
 use crate::edit::interfaces::remove_unused_interface_variables;
 use crate::pipeline::function::Goal;
 use crate::pipeline::module::{inline_everything, simplify_functions};
-use spirv_opt_core::{IrContext, Result};
+use spirv_opt_core::{IrContext, Steps};
 
-pub(super) fn inline(ctx: &mut IrContext) -> Result<()> {
-    inline_everything(ctx, Goal::Legality);
-    Ok(())
+pub(super) fn inline(ctx: &mut IrContext, steps: Steps<'_>) {
+    inline_everything(ctx, steps, Goal::Legality);
 }
 
-pub(super) fn simplify(ctx: &mut IrContext) -> Result<()> {
-    simplify_functions(ctx, Goal::Legality);
-    Ok(())
+pub(super) fn simplify(ctx: &mut IrContext, steps: Steps<'_>) {
+    simplify_functions(ctx, steps, Goal::Legality);
 }
 
 /// The steps that only HLSL front ends need.
-pub(super) fn mend(ctx: &mut IrContext) -> Result<()> {
-    if let Err(refusal) = flatten_descriptor_arrays(ctx) {
+pub(super) fn mend(ctx: &mut IrContext, steps: Steps<'_>) {
+    if let Some(refusal) =
+        steps.run(ctx, "flatten-arrays", |ctx| flatten_descriptor_arrays(ctx).err())
+    {
         ctx.warn(refusal.message());
     }
-    fix_interpolants(ctx);
-    place_interlock(ctx);
-    remove_unused_interface_variables(ctx);
-    fix_ext_inst_opcodes(ctx);
-    Ok(())
+    steps.mend(ctx, "fix-interpolants", fix_interpolants);
+    steps.mend(ctx, "place-interlock", place_interlock);
+    steps.mend(ctx, "update-interfaces", remove_unused_interface_variables);
+    steps.mend(ctx, "fix-ext-inst-opcodes", fix_ext_inst_opcodes);
 }

@@ -25,7 +25,7 @@ pub(crate) const FLAGS: &[Flag] = &[
             ("legalize-hlsl:mend", hlsl::mend),
             ("legalize-hlsl:sweep", module::sweep),
         ],
-    ),
+    ).required(),
     Flag::new(
         "--fix-func-call-param",
         "Pass a variable to a function where a call passes an access chain.\n\n\
@@ -41,7 +41,7 @@ pub(crate) const FLAGS: &[Flag] = &[
             fix_storage_class(ctx);
             Ok(())
         },
-    ),
+    ).required(),
     Flag::new(
         "--interpolate-fixup",
         "Make InterpolateAt instructions take the input itself, not a value loaded from it.",
@@ -49,11 +49,11 @@ pub(crate) const FLAGS: &[Flag] = &[
             fix_interpolants(ctx);
             Ok(())
         },
-    ),
+    ).required(),
     Flag::new(
         "--legalize-multidim-array",
         "Flatten arrays of arrays of descriptors to one dimension.\n\n\
          The elements keep their row-major order. Code must use them one at a time.",
         flatten_descriptor_arrays,
-    ),
+    ).required(),
 ];

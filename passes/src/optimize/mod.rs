@@ -20,13 +20,13 @@ pub(crate) const FLAGS: &[Flag] = &[
             ("O:sweep", module::sweep),
         ],
     ),
-    Flag::new(
+    Flag::preset(
         "-Os",
         "Optimize for size.\n\n\
          Like -O, but inlines and unrolls only where that shrinks the module or Vulkan needs it. \
          Also merges identical functions and removes unused parameters and struct members. A legal \
          module never grows.",
-        size::optimize_for_size,
+        &[("Os", size::optimize_for_size)],
     ),
     Flag::new(
         "--inline-entry-points-exhaustive",

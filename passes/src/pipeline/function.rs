@@ -17,7 +17,7 @@ use crate::engine::memory::{
 };
 use crate::engine::simplify::{Simplify, replace_constant_phis, simplify};
 use crate::engine::unroll::{Unroll, unroll_loops};
-use spirv_opt_core::{Id, IrContext};
+use spirv_opt_core::{Id, IrContext, Steps};
 
 /// Each round removes a level of loop nesting or a layer of variables. Shaders need a handful.
 const MAX_ROUNDS: usize = 24;
@@ -33,102 +33,132 @@ pub(crate) enum Goal {
     Legality,
 }
 
-pub(crate) struct FunctionOptimizer {
+pub(crate) struct FunctionOptimizer<'a> {
     pub(crate) facts: Facts,
     pub(crate) budget: Budget,
     goal: Goal,
     marks: Marks,
     cloner: Cloner,
+    steps: Steps<'a>,
 }
 
-impl FunctionOptimizer {
-    pub(crate) fn new(ctx: &IrContext, goal: Goal) -> Self {
+impl<'a> FunctionOptimizer<'a> {
+    pub(crate) fn new(ctx: &IrContext, steps: Steps<'a>, goal: Goal) -> Self {
         Self {
             facts: Facts::new(ctx),
             budget: Budget::new(ctx),
             goal,
             marks: Marks::default(),
             cloner: Cloner::default(),
+            steps,
         }
-    }
-
-    fn sweep(&self) -> Simplify {
-        Simplify::all().difference(if self.goal == Goal::Size {
-            Simplify::empty()
-        } else {
-            Simplify::HOIST
-        })
     }
 
     /// Simplifies until nothing large changes. The result is still easy to inline and unroll.
     pub(crate) fn simplify(&mut self, ctx: &mut IrContext, function: Id) {
-        prune(ctx, function);
+        let steps = self.steps.on(function);
+        steps.run(ctx, "prune", |ctx| prune(ctx, function));
         self.settle(ctx, function);
         // Phis of handles are not valid, but as phis most of them turn out to choose nothing.
         let holds_handles = |it: Id| self.facts.must_be_static(ctx, ctx.pointee_of(it));
         if ctx.local_variables(function).any(holds_handles)
-            && promote_variables(ctx, &self.facts, function, Promote::EvenHandles)
+            && steps.run(ctx, "promote-handles", |ctx| {
+                promote_variables(ctx, &self.facts, function, Promote::EvenHandles)
+            })
         {
-            replace_constant_phis(ctx, &self.facts, function);
+            steps
+                .run(ctx, "constant-phis", |ctx| replace_constant_phis(ctx, &self.facts, function));
             self.settle(ctx, function);
-            if demote_handle_phis(ctx, &self.facts, function) {
+            if steps
+                .mend(ctx, "demote-handles", |ctx| demote_handle_phis(ctx, &self.facts, function))
+            {
                 self.settle(ctx, function);
             }
         }
     }
 
     fn settle(&mut self, ctx: &mut IrContext, function: Id) {
-        let unroll = match self.goal {
-            Goal::Speed => Unroll::HintedOrShrinking,
-            Goal::Size | Goal::Turnaround => Unroll::Shrinking,
-            Goal::Legality => Unroll::Hinted,
-        };
+        let steps = self.steps.on(function);
         self.promote(ctx, function);
         for _ in 0..MAX_ROUNDS {
-            let mut again = simplify(ctx, &self.facts, function, self.sweep()).may_find_more;
-            again |= tidy_control_flow(ctx, &self.facts, function);
-            again |=
-                remove_dead_code(ctx, &self.facts, &mut self.marks, function).changed_control_flow;
-            again |= self.promote(ctx, function);
-            if unroll_loops(ctx, &self.facts, &mut self.cloner, &mut self.budget, function, unroll)
+            let again = self.clean(ctx, function) | self.promote(ctx, function);
+            if steps.run(ctx, "unroll", |ctx| self.unroll(ctx, function)) {
+                steps.mend(ctx, "tidy-flow", |ctx| tidy_control_flow(ctx, &self.facts, function));
+            } else if !again
+                && !steps.run(ctx, "array-copies", |ctx| {
+                    propagate_array_copies(ctx, &self.facts, function)
+                })
             {
-                tidy_control_flow(ctx, &self.facts, function);
-            } else if !again && !propagate_array_copies(ctx, &self.facts, function) {
                 break;
             }
         }
     }
 
+    /// Folds, and removes what that leaves dead. Returns whether another round may find more.
+    fn clean(&mut self, ctx: &mut IrContext, function: Id) -> bool {
+        let (steps, facts) = (self.steps.on(function), &self.facts);
+        let mut what = Simplify::all();
+        what.set(Simplify::HOIST, self.goal == Goal::Size);
+        let swept = steps.run(ctx, "simplify", |ctx| simplify(ctx, facts, function, what));
+        let tidied = steps.run(ctx, "tidy-flow", |ctx| tidy_control_flow(ctx, facts, function));
+        let removal = steps
+            .run(ctx, "dead-code", |ctx| remove_dead_code(ctx, facts, &mut self.marks, function));
+        swept.may_find_more || tidied || removal.changed_control_flow
+    }
+
     fn promote(&mut self, ctx: &mut IrContext, function: Id) -> bool {
-        split_variables(ctx, &self.facts, function, Splitting::WhereUseful)
-            | promote_variables(ctx, &self.facts, function, Promote::All)
+        let (steps, facts) = (self.steps.on(function), &self.facts);
+        steps.run(ctx, "split", |ctx| split_variables(ctx, facts, function, Splitting::WhereUseful))
+            | steps.run(ctx, "promote", |ctx| promote_variables(ctx, facts, function, Promote::All))
+    }
+
+    fn unroll(&mut self, ctx: &mut IrContext, function: Id) -> bool {
+        let which = match self.goal {
+            Goal::Speed => Unroll::HintedOrShrinking,
+            Goal::Size | Goal::Turnaround => Unroll::Shrinking,
+            Goal::Legality => Unroll::Hinted,
+        };
+        unroll_loops(ctx, &self.facts, &mut self.cloner, &mut self.budget, function, which)
     }
 
     /// The last steps, which would get in the way of the earlier ones.
     pub(crate) fn finish(&mut self, ctx: &mut IrContext, function: Id) {
         const MAX_POLISH_ROUNDS: usize = 4;
         for _ in 0..MAX_POLISH_ROUNDS {
-            let mut changed = remove_dead_lanes(ctx, &self.facts, function, Follow::Composites);
-            merge_blocks(ctx, &self.facts, function, Merging::Plain);
-            changed |= self.goal != Goal::Legality && convert_ifs(ctx, &self.facts, function);
-            if !changed {
+            if !self.polish(ctx, function) {
                 break;
             }
-            simplify(ctx, &self.facts, function, self.sweep());
-            tidy_control_flow(ctx, &self.facts, function);
-            remove_dead_code(ctx, &self.facts, &mut self.marks, function);
+            self.clean(ctx, function);
         }
-        narrow_single_extracts(ctx, &self.facts, function);
-        if self.goal != Goal::Legality
-            && merge_blocks(ctx, &self.facts, function, Merging::Everything)
-        {
-            merge_blocks(ctx, &self.facts, function, Merging::Everything);
-            prune(ctx, function);
+        let (steps, facts) = (self.steps.on(function), &self.facts);
+        steps.run(ctx, "narrow-loads", |ctx| narrow_single_extracts(ctx, facts, function));
+        if self.goal != Goal::Legality {
+            steps.run(ctx, "merge-blocks", |ctx| merge_every_block(ctx, facts, function));
         }
         if self.goal == Goal::Speed {
-            sink_into_branches(ctx, &self.facts, function);
+            steps.run(ctx, "sink", |ctx| sink_into_branches(ctx, facts, function));
         }
-        mend_uses(ctx, &self.facts, function);
-        remove_idle_debug_values(ctx, function);
+        steps.mend(ctx, "mend-uses", |ctx| mend_uses(ctx, facts, function));
+        steps.run(ctx, "dead-debug-values", |ctx| remove_idle_debug_values(ctx, function));
+    }
+
+    /// Returns whether it left something to clean.
+    fn polish(&mut self, ctx: &mut IrContext, function: Id) -> bool {
+        let (steps, facts) = (self.steps.on(function), &self.facts);
+        let mut changed = steps.run(ctx, "dead-lanes", |ctx| {
+            remove_dead_lanes(ctx, facts, function, Follow::Composites)
+        });
+        steps.run(ctx, "merge-blocks", |ctx| merge_blocks(ctx, facts, function, Merging::Plain));
+        if self.goal != Goal::Legality {
+            changed |= steps.run(ctx, "convert-ifs", |ctx| convert_ifs(ctx, facts, function));
+        }
+        changed
+    }
+}
+
+fn merge_every_block(ctx: &mut IrContext, facts: &Facts, function: Id) {
+    if merge_blocks(ctx, facts, function, Merging::Everything) {
+        merge_blocks(ctx, facts, function, Merging::Everything);
+        prune(ctx, function);
     }
 }

@@ -8,26 +8,24 @@ use crate::engine::dead::{remove_dead_declarations, remove_dead_functions};
 use crate::engine::inline::{Inliner, Unneeded};
 use crate::engine::memory::{Localize, localize_outputs, localize_privates, remove_unread_stores};
 use crate::engine::spec_constants::fold_spec_constants;
-use spirv_opt_core::{Id, IrContext, Op, Result};
+use spirv_opt_core::{Id, IrContext, Op, Steps};
 
 /// Drops what is plainly unused, and gives equal constants one id so that values can be numbered.
-pub(crate) fn prepare(ctx: &mut IrContext) -> Result<()> {
-    remove_dead_functions(ctx);
-    fold_spec_constants(ctx);
-    unify_constants(ctx);
-    Ok(())
+pub(crate) fn prepare(ctx: &mut IrContext, steps: Steps<'_>) {
+    steps.run(ctx, "dead-functions", remove_dead_functions);
+    steps.run(ctx, "fold-spec-constants", fold_spec_constants);
+    steps.run(ctx, "unify-constants", unify_constants);
 }
 
-pub(crate) fn inline_for_speed(ctx: &mut IrContext) -> Result<()> {
-    inline_everything(ctx, Goal::Speed);
-    Ok(())
+pub(crate) fn inline_for_speed(ctx: &mut IrContext, steps: Steps<'_>) {
+    inline_everything(ctx, steps, Goal::Speed);
 }
 
 /// A function with several callers is simplified before it is copied. One with a single caller is
 /// left for that caller's turn, since simplifying at every level of a chain would be quadratic.
-pub(crate) fn inline_everything(ctx: &mut IrContext, goal: Goal) {
+pub(crate) fn inline_everything(ctx: &mut IrContext, steps: Steps<'_>, goal: Goal) {
     let (mut optimizer, mut inliner) =
-        (FunctionOptimizer::new(ctx, goal), Inliner::new(ctx, Unneeded::Remove));
+        (FunctionOptimizer::new(ctx, steps, goal), Inliner::new(ctx, Unneeded::Remove));
     let order = ctx.call_graph().bottom_up(ctx.root_functions());
     let uses: Vec<(usize, usize)> =
         order.iter().map(|function| calls_and_other_uses(ctx, *function)).collect();
@@ -35,13 +33,16 @@ pub(crate) fn inline_everything(ctx: &mut IrContext, goal: Goal) {
         if calls == 1 && others == 0 && inliner.can_inline(ctx, &optimizer.facts, function) {
             continue;
         }
-        inliner.inline_into(ctx, &optimizer.facts, &mut optimizer.budget, function, &|_, _| true);
+        steps.on(function).run(ctx, "inline", |ctx| {
+            inliner
+                .inline_into(ctx, &optimizer.facts, &mut optimizer.budget, function, &|_, _| true)
+        });
         if calls > 1 && inliner.can_inline(ctx, &optimizer.facts, function) {
             optimizer.simplify(ctx, function);
         }
     }
-    remove_dead_functions(ctx);
-    fix_storage_class(ctx);
+    steps.run(ctx, "dead-functions", remove_dead_functions);
+    steps.mend(ctx, "fix-storage-class", fix_storage_class);
 }
 
 pub(crate) fn calls_and_other_uses(ctx: &IrContext, function: Id) -> (usize, usize) {
@@ -49,28 +50,28 @@ pub(crate) fn calls_and_other_uses(ctx: &IrContext, function: Id) -> (usize, usi
     (calls, ctx.strong_uses(function).count() - calls + usize::from(ctx.is_exported(function)))
 }
 
-pub(crate) fn simplify_for_speed(ctx: &mut IrContext) -> Result<()> {
-    simplify_functions(ctx, Goal::Speed);
-    Ok(())
+pub(crate) fn simplify_for_speed(ctx: &mut IrContext, steps: Steps<'_>) {
+    simplify_functions(ctx, steps, Goal::Speed);
 }
 
-pub(crate) fn simplify_functions(ctx: &mut IrContext, goal: Goal) {
-    let mut optimizer = FunctionOptimizer::new(ctx, goal);
-    localize_privates(ctx, Localize::IntoEntryPoints);
+pub(crate) fn simplify_functions(ctx: &mut IrContext, steps: Steps<'_>, goal: Goal) {
+    let mut optimizer = FunctionOptimizer::new(ctx, steps, goal);
+    steps.run(ctx, "localize-privates", |ctx| localize_privates(ctx, Localize::IntoEntryPoints));
     if goal != Goal::Legality {
-        localize_outputs(ctx, &optimizer.facts);
+        steps.run(ctx, "localize-outputs", |ctx| localize_outputs(ctx, &optimizer.facts));
     }
     let functions: Vec<Id> = defined_functions(ctx);
     functions.iter().for_each(|function| optimizer.simplify(ctx, *function));
-    fix_storage_class(ctx);
-    for function in remove_unread_stores(ctx, &optimizer.facts) {
+    steps.mend(ctx, "fix-storage-class", fix_storage_class);
+    for function in
+        steps.run(ctx, "unread-stores", |ctx| remove_unread_stores(ctx, &optimizer.facts))
+    {
         optimizer.simplify(ctx, function);
     }
     functions.iter().for_each(|function| optimizer.finish(ctx, *function));
 }
 
-pub(crate) fn sweep(ctx: &mut IrContext) -> Result<()> {
-    remove_dead_functions(ctx);
-    remove_dead_declarations(ctx);
-    Ok(())
+pub(crate) fn sweep(ctx: &mut IrContext, steps: Steps<'_>) {
+    steps.run(ctx, "dead-functions", remove_dead_functions);
+    steps.run(ctx, "dead-declarations", remove_dead_declarations);
 }

@@ -13,45 +13,45 @@ use crate::engine::memory::pass_by_value;
 use crate::engine::signatures::trim_signature;
 use crate::engine::twins::merge_identical_functions;
 use rustc_hash::FxHashMap;
-use spirv_opt_core::{Id, IdSet, Inst, IrContext, Op, Result, StorageClass, Type};
+use spirv_opt_core::{Id, IdSet, Inst, IrContext, Op, Steps, StorageClass, Type};
 
 /// Inlining everything is tried too, unless it starts out this many times larger.
 const MAX_TRIAL_GROWTH: f64 = 2.0;
 /// The words of a function besides its code and parameters: its type, name, header, label, return and end.
 const FUNCTION_OVERHEAD: usize = 20;
 
-pub(crate) fn optimize_for_size(ctx: &mut IrContext) -> Result<()> {
+pub(crate) fn optimize_for_size(ctx: &mut IrContext, steps: Steps<'_>) {
     let has_illegal_globals = any_hides_handles(ctx, ctx.global_variables());
     let is_legal = !has_illegal_globals && !has_illegal_locals(ctx);
     let original = ctx.clone();
 
-    prepare(ctx)?;
+    prepare(ctx, steps);
     if has_illegal_globals {
-        inline_everything(ctx, Goal::Size);
+        inline_everything(ctx, steps, Goal::Size);
     } else {
-        inline_what_shrinks(ctx);
+        inline_what_shrinks(ctx, steps);
         if defined_functions(ctx).len() > ctx.root_functions().len() {
-            trim_functions(ctx);
-            inline_what_shrinks(ctx);
+            trim_functions(ctx, steps);
+            inline_what_shrinks(ctx, steps);
         }
     }
-    simplify_functions(ctx, Goal::Size);
-    try_inlining_everything(ctx);
+    simplify_functions(ctx, steps, Goal::Size);
+    // A trial is one step, since what it does to its copy may be thrown away.
+    steps.run(ctx, "try-inlining-everything", try_inlining_everything);
     if !is_legal && has_illegal_locals(ctx) {
-        try_legalizing(ctx, original.clone())?;
+        steps.run(ctx, "try-legalizing", |ctx| try_legalizing(ctx, original.clone()));
     }
-    sweep(ctx)?;
+    sweep(ctx, steps);
     let swept = ctx.revision();
-    eliminate_dead_members(ctx);
-    merge_duplicate_types(ctx);
+    steps.run(ctx, "dead-members", eliminate_dead_members);
+    steps.run(ctx, "merge-types", merge_duplicate_types);
     if ctx.revision() != swept {
-        sweep(ctx)?;
+        sweep(ctx, steps);
     }
 
     if is_legal && module_words(&original) < module_words(ctx) {
-        *ctx = original;
+        steps.run(ctx, "keep-input", |ctx| *ctx = original);
     }
-    Ok(())
 }
 
 fn module_words(ctx: &IrContext) -> usize {
@@ -60,15 +60,14 @@ fn module_words(ctx: &IrContext) -> usize {
 }
 
 /// Which handle a variable holds may show only once everything is inlined and unrolled.
-fn try_legalizing(ctx: &mut IrContext, mut input: IrContext) -> Result<()> {
-    prepare(&mut input)?;
-    inline_everything(&mut input, Goal::Legality);
-    simplify_functions(&mut input, Goal::Legality);
+fn try_legalizing(ctx: &mut IrContext, mut input: IrContext) {
+    prepare(&mut input, Steps::UNSEEN);
+    inline_everything(&mut input, Steps::UNSEEN, Goal::Legality);
+    simplify_functions(&mut input, Steps::UNSEEN, Goal::Legality);
     if !has_illegal_locals(&input) {
-        simplify_functions(&mut input, Goal::Size);
+        simplify_functions(&mut input, Steps::UNSEEN, Goal::Size);
         *ctx = input;
     }
-    Ok(())
 }
 
 fn has_illegal_locals(ctx: &IrContext) -> bool {
@@ -116,9 +115,9 @@ fn code_words(ctx: &IrContext, function: Id) -> usize {
         .sum()
 }
 
-fn inline_what_shrinks(ctx: &mut IrContext) {
+fn inline_what_shrinks(ctx: &mut IrContext, steps: Steps<'_>) {
     let (mut optimizer, mut inliner) =
-        (FunctionOptimizer::new(ctx, Goal::Size), Inliner::new(ctx, Unneeded::Remove));
+        (FunctionOptimizer::new(ctx, steps, Goal::Size), Inliner::new(ctx, Unneeded::Remove));
     let order = ctx.call_graph().bottom_up(ctx.root_functions());
     let uses: Vec<(usize, usize)> =
         order.iter().map(|function| calls_and_other_uses(ctx, *function)).collect();
@@ -132,14 +131,19 @@ fn inline_what_shrinks(ctx: &mut IrContext) {
         let wanted = |ctx: &IrContext, call: Inst| {
             chosen.contains(ctx.callee(call)) || needs_inlining(ctx, facts, call)
         };
-        let has_inlined = inliner.inline_into(ctx, facts, &mut optimizer.budget, function, &wanted);
+        let steps = steps.on(function);
+        let has_inlined = steps.run(ctx, "inline", |ctx| {
+            inliner.inline_into(ctx, facts, &mut optimizer.budget, function, &wanted)
+        });
         if calls == 0 || ctx.entry_block(function).is_none() {
             continue;
         }
         if has_inlined {
             optimizer.simplify(ctx, function);
         }
-        if pass_by_value(ctx, &optimizer.facts, function) || !has_inlined {
+        if steps.run(ctx, "pass-by-value", |ctx| pass_by_value(ctx, &optimizer.facts, function))
+            || !has_inlined
+        {
             optimizer.simplify(ctx, function);
         }
         let parameters = ctx.parameters(function).count();
@@ -149,23 +153,24 @@ fn inline_what_shrinks(ctx: &mut IrContext) {
             chosen.insert(function);
         }
     }
-    remove_dead_functions(ctx);
-    fix_storage_class(ctx);
+    steps.run(ctx, "dead-functions", remove_dead_functions);
+    steps.mend(ctx, "fix-storage-class", fix_storage_class);
 }
 
 /// Simplifies callers before callees, so that each callee learns what all its callers pass and use.
-fn trim_functions(ctx: &mut IrContext) {
-    let mut optimizer = FunctionOptimizer::new(ctx, Goal::Size);
+fn trim_functions(ctx: &mut IrContext, steps: Steps<'_>) {
+    let mut optimizer = FunctionOptimizer::new(ctx, steps, Goal::Size);
     for function in ctx.call_graph().bottom_up(ctx.root_functions()).into_iter().rev() {
         let is_root = calls_and_other_uses(ctx, function).0 == 0;
+        let trim = |ctx: &mut IrContext| trim_signature(ctx, &optimizer.facts, function);
         if ctx.entry_block(function).is_some()
-            && (trim_signature(ctx, &optimizer.facts, function) || is_root)
+            && (steps.on(function).run(ctx, "trim-signature", trim) || is_root)
         {
             optimizer.simplify(ctx, function);
         }
     }
-    merge_identical_functions(ctx);
-    remove_dead_functions(ctx);
+    steps.run(ctx, "merge-functions", merge_identical_functions);
+    steps.run(ctx, "dead-functions", remove_dead_functions);
 }
 
 /// Constant arguments and `Private` variables can make inlining pay in ways that no estimate sees.
@@ -192,8 +197,8 @@ fn try_inlining_everything(ctx: &mut IrContext) {
         return;
     }
     let mut trial = ctx.clone();
-    inline_everything(&mut trial, Goal::Size);
-    simplify_functions(&mut trial, Goal::Size);
+    inline_everything(&mut trial, Steps::UNSEEN, Goal::Size);
+    simplify_functions(&mut trial, Steps::UNSEEN, Goal::Size);
     if total_words(&trial) < current {
         *ctx = trial;
     }

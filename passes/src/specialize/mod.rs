@@ -30,8 +30,8 @@ pub(crate) const FLAGS: &[Flag] = &[
         set_defaults::parse,
     )
     .changing_behavior(),
-    Flag::with_argument(
-        "--specialize",
+    Flag::preset_with_argument(
+"--specialize",
         Argument::Required("ID=VALUE,..."),
         "Fix every specialization constant, and optimize the result.\n\n\
          This is -O without the unrolling that makes code larger. \

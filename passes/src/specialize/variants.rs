@@ -3,10 +3,12 @@
 use super::values::{SpecValues, freeze, set_defaults};
 use crate::analysis::code::defined_functions;
 use crate::engine::memory::{Localize, localize_privates};
-use crate::flag::{Flag, Transform};
+use crate::flag::{Flag, Stepwise};
 use crate::pipeline::function::{FunctionOptimizer, Goal};
 use crate::pipeline::module;
-use spirv_opt_core::{Error, ErrorKind, Id, IrContext, Op, Result, Section, Type, run_passes};
+use spirv_opt_core::{
+    Error, ErrorKind, Id, IrContext, Op, Result, Section, Steps, Type, run_passes,
+};
 
 /// The work of `-O` that needs no values, and leaves loops in a shape that can still be unrolled.
 const PREPARATION: Flag = Flag::preset(
@@ -48,43 +50,41 @@ impl Variants {
     pub fn variant(&self, values: impl IntoIterator<Item = (u32, String)>) -> Result<IrContext> {
         let values = SpecValues::new(values)?;
         let mut ctx = self.prepared.clone();
-        let transform: Transform = Box::new(move |ctx| specialize(ctx, &values));
-        run_passes(&mut ctx, &[PREPARATION.pass("specialize", transform)])?;
+        let stage: Stepwise = Box::new(move |ctx, steps| specialize(ctx, steps, &values));
+        run_passes(&mut ctx, &[PREPARATION.stage("specialize", stage)])?;
         Ok(ctx)
     }
 }
 
-pub(super) fn parse(argument: Option<&str>) -> Result<Transform> {
+pub(super) fn parse(argument: Option<&str>) -> Result<Stepwise> {
     let pairs = argument.unwrap_or_default().split(',').filter(|pair| !pair.trim().is_empty());
     let values = SpecValues::parse(pairs, '=')?;
-    Ok(Box::new(move |ctx| specialize(ctx, &values)))
+    Ok(Box::new(move |ctx, steps| specialize(ctx, steps, &values)))
 }
 
-fn specialize(ctx: &mut IrContext, values: &SpecValues) -> Result<()> {
+fn specialize(ctx: &mut IrContext, steps: Steps<'_>, values: &SpecValues) -> Result<()> {
     let complaints = set_defaults(ctx, values);
     if !complaints.is_empty() {
         return Err(Error::new(ErrorKind::Usage, complaints.join("; ")));
     }
-    freeze(ctx);
-    module::prepare(ctx)?;
+    steps.mend(ctx, "freeze", freeze);
+    module::prepare(ctx, steps);
     if ctx.functions().nth(1).is_some() {
-        inline(ctx)?;
+        inline(ctx, steps);
     }
-    module::simplify_functions(ctx, Goal::Turnaround);
-    module::sweep(ctx)?;
+    module::simplify_functions(ctx, steps, Goal::Turnaround);
+    module::sweep(ctx, steps);
     check_array_lengths(ctx)
 }
 
-fn inline(ctx: &mut IrContext) -> Result<()> {
-    module::inline_everything(ctx, Goal::Turnaround);
-    Ok(())
+fn inline(ctx: &mut IrContext, steps: Steps<'_>) {
+    module::inline_everything(ctx, steps, Goal::Turnaround);
 }
 
-fn simplify_unfinished(ctx: &mut IrContext) -> Result<()> {
-    let mut optimizer = FunctionOptimizer::new(ctx, Goal::Turnaround);
-    localize_privates(ctx, Localize::IntoEntryPoints);
+fn simplify_unfinished(ctx: &mut IrContext, steps: Steps<'_>) {
+    let mut optimizer = FunctionOptimizer::new(ctx, steps, Goal::Turnaround);
+    steps.run(ctx, "localize-privates", |ctx| localize_privates(ctx, Localize::IntoEntryPoints));
     defined_functions(ctx).into_iter().for_each(|it| optimizer.simplify(ctx, it));
-    Ok(())
 }
 
 /// Asks each analysis a question, so that variants copy it rather than build it.

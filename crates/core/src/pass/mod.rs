@@ -1,8 +1,12 @@
 //! The contract between a pass and the manager that runs it.
 
 mod manager;
+mod observer;
+mod step;
 
-pub use manager::{Observer, run_passes, run_passes_observed};
+pub use manager::{Check, PassManager, run_passes, run_passes_observed};
+pub use observer::Observer;
+pub use step::{Step, Steps};
 
 use crate::{Analyses, IrContext, Result};
 
@@ -26,6 +30,18 @@ pub trait Pass: Send + Sync {
     fn sees_location_markers(&self) -> bool {
         false
     }
+
+    /// Whether the module is of no use without the pass, which therefore runs past a limit on steps.
+    #[doc(hidden)]
+    fn is_required(&self) -> bool {
+        !self.preserves_behavior()
+    }
+
+    /// [`Pass::run`], as the manager calls it. A pass that runs engines makes a step of each run.
+    #[doc(hidden)]
+    fn run_in_steps(&self, ctx: &mut IrContext, steps: Steps<'_>) -> Result<Outcome> {
+        steps.whole_pass(ctx, |ctx| self.run(ctx))
+    }
 }
 
 macro_rules! forward_pass {
@@ -45,6 +61,14 @@ macro_rules! forward_pass {
 
             fn sees_location_markers(&self) -> bool {
                 (**self).sees_location_markers()
+            }
+
+            fn is_required(&self) -> bool {
+                (**self).is_required()
+            }
+
+            fn run_in_steps(&self, ctx: &mut IrContext, steps: Steps<'_>) -> Result<Outcome> {
+                (**self).run_in_steps(ctx, steps)
             }
         }
     )*};

@@ -3,13 +3,13 @@
 use super::trials::Tally;
 use super::{Report, Settings, Verdict, compare};
 use spirv_opt_core::{
-    Error, ErrorKind, IrContext, Observer, Outcome, Pass, Result, run_passes_observed,
+    Error, ErrorKind, IrContext, Observer, Outcome, Pass, PassManager, Result, Step,
 };
 
 /// Runs `passes` as [`run_passes`](spirv_opt_core::run_passes) does, and compares the module before
 /// and after them.
 ///
-/// On a difference the error is [`ErrorKind::Miscompiled`] and names the first pass at fault.
+/// On a difference the error is [`ErrorKind::Miscompiled`] and names the first pass and step at fault.
 /// Passes that do not [preserve behavior](Pass::preserves_behavior) split the pipeline: the
 /// stretches between them are compared, and the report lists those that changed the module. It
 /// describes the stretch with the weakest evidence. Floats are compared bit for bit if `settings`
@@ -19,14 +19,15 @@ pub fn verify_passes<P: Pass>(
     passes: &[P],
     settings: &Settings,
 ) -> Result<Report> {
-    verify_passes_observed(ctx, passes, settings, &mut ())
+    verify_passes_observed(ctx, passes, settings, &mut PassManager::default(), &mut ())
 }
 
-/// [`verify_passes`], with an observer, which sees each pass once.
+/// [`verify_passes`] under `manager`, with an observer, which sees each pass once.
 pub fn verify_passes_observed<P: Pass>(
     ctx: &mut IrContext,
     passes: &[P],
     settings: &Settings,
+    manager: &mut PassManager<'_>,
     observer: &mut dyn Observer,
 ) -> Result<Report> {
     let settings = Settings {
@@ -38,12 +39,15 @@ pub fn verify_passes_observed<P: Pass>(
         settings,
         observer,
         baseline: ctx.clone(),
+        step_limit: manager.step_limit,
+        steps_before: manager.steps_done,
+        steps_done: manager.steps_done,
         first: 0,
         next: 0,
         reports: Vec::new(),
         unchecked: Vec::new(),
     };
-    run_passes_observed(ctx, passes, &mut verifier)?;
+    manager.run(ctx, passes, &mut verifier)?;
     if verifier.first < passes.len() || verifier.unchecked.is_empty() {
         verifier.check_stretch(ctx)?;
     }
@@ -65,22 +69,39 @@ struct Verifier<'a, P> {
     baseline: IrContext,
     first: usize,
     next: usize,
+    step_limit: Option<u32>,
+    /// How many steps had run before pass `first`, and have run now.
+    steps_before: u32,
+    steps_done: u32,
     reports: Vec<Report>,
     unchecked: Vec<String>,
 }
 
 impl<P: Pass> Verifier<'_, P> {
     fn check_stretch(&mut self, ctx: &IrContext) -> Result<()> {
-        let report = compare(&self.baseline, ctx, &self.settings);
-        if let Some(difference) = report.difference() {
-            let stretch = &self.passes[self.first..self.next];
-            let mut blame = Blame { baseline: &self.baseline, settings: &self.settings };
-            run_passes_observed(&mut self.baseline.clone(), stretch, &mut blame)?;
-            // Only a pass that does not do the same twice gets here.
-            return Err(Error::new(ErrorKind::Miscompiled, difference.to_string()));
-        }
+        let report = self.compare(ctx).map_err(|error| self.blame().unwrap_or(error))?;
         self.reports.push(report);
         Ok(())
+    }
+
+    fn compare(&self, ctx: &IrContext) -> Result<Report> {
+        let report = compare(&self.baseline, ctx, &self.settings);
+        match report.difference() {
+            Some(difference) => Err(Error::new(ErrorKind::Miscompiled, difference.to_string())),
+            None => Ok(report),
+        }
+    }
+
+    /// Runs the stretch again, comparing after each pass. That finds nothing only if a pass does
+    /// not do the same twice.
+    fn blame(&self) -> Option<Error> {
+        let mut manager = PassManager {
+            check: Some(&|ctx| self.compare(ctx).map(drop)),
+            step_limit: self.step_limit,
+            steps_done: self.steps_before,
+            has_skipped: false,
+        };
+        manager.run(&mut self.baseline.clone(), &self.passes[self.first..self.next], &mut ()).err()
     }
 }
 
@@ -97,25 +118,18 @@ impl<P: Pass> Observer for Verifier<'_, P> {
         self.next += 1;
         if !pass.preserves_behavior() {
             (self.baseline, self.first) = (ctx.clone(), self.next);
+            self.steps_before = self.steps_done;
             self.unchecked.extend(outcome.changed().then(|| pass.name().to_owned()));
         }
         Ok(())
     }
-}
 
-/// Fails after the first pass whose output differs from the baseline.
-struct Blame<'a> {
-    baseline: &'a IrContext,
-    settings: &'a Settings,
-}
+    fn before_step(&mut self, ctx: &IrContext, step: Step<'_>) -> Result<()> {
+        self.steps_done = step.number();
+        self.observer.before_step(ctx, step)
+    }
 
-impl Observer for Blame<'_> {
-    fn after_pass(&mut self, ctx: &IrContext, pass: &dyn Pass, outcome: Outcome) -> Result<()> {
-        match outcome.changed().then(|| compare(self.baseline, ctx, self.settings).verdict) {
-            Some(Verdict::Differs(difference)) => {
-                Err(Error::new(ErrorKind::Miscompiled, difference.to_string()).in_pass(pass.name()))
-            }
-            _ => Ok(()),
-        }
+    fn after_step(&mut self, ctx: &IrContext, step: Step<'_>, changed: bool) -> Result<()> {
+        self.observer.after_step(ctx, step, changed)
     }
 }

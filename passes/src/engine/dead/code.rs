@@ -37,7 +37,7 @@ impl Marks {
 }
 
 /// What the removal of dead code did besides removing instructions.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Removal {
     /// Whole constructs went.
     pub(crate) changed_control_flow: bool,

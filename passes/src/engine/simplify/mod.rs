@@ -51,7 +51,7 @@ bitflags::bitflags! {
 const FUEL: usize = 64;
 
 /// What a sweep leaves behind.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Swept {
     /// A phi at the head of a loop went after its users were visited, so they may fold now.
     pub(crate) may_find_more: bool,

@@ -69,5 +69,6 @@ pub fn unreadable(command: &Command, error: Error, flag: &str) -> anyhow::Error 
 pub fn notes(source: Source<'_>, report: &Report) -> String {
     let warnings = report.warnings.iter().map(|text| format!("warning: {source}: {text}"));
     let verdict = report.verification.iter().map(|it| format!("verify: {source}: {it}"));
-    warnings.chain(verdict).map(terminal::line).collect()
+    let bisection = report.bisection.iter().map(|it| format!("bisect: {source}: {it}"));
+    warnings.chain(bisection).chain(verdict).map(terminal::line).collect()
 }
