@@ -51,7 +51,7 @@ pub enum Type<'a> {
     SampledImage {
         image: Id,
     },
-    /// Any other type, or not a type. More may get a variant of their own.
+    /// Any other type, or not a type. What is `Other` stays so in later releases.
     Other,
 }
 

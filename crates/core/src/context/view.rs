@@ -75,7 +75,7 @@ pub enum View<'a> {
         selector: Id,
         default: Id,
     },
-    /// Any other instruction. More may get a variant of their own.
+    /// Any other instruction. What is `Other` stays so in later releases.
     Other,
 }
 
