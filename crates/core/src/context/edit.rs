@@ -401,6 +401,7 @@ impl IrContext {
             self.module.note_import(inst);
         }
         self.track_meaning(inst);
+        self.growth += self.word_count(inst).cast_signed();
         self.revision += 1;
     }
 
@@ -416,6 +417,7 @@ impl IrContext {
             annotations.remove(&self.module, inst);
         }
         self.untrack_meaning(inst);
+        self.growth -= self.word_count(inst).cast_signed();
         self.revision += 1;
     }
 

@@ -40,6 +40,7 @@ pub struct IrContext {
     pub(crate) cache: Cache,
     locations: Option<locations::Attached>,
     revision: u64,
+    growth: isize,
     options: Options,
     warnings: Vec<String>,
 }
@@ -53,7 +54,15 @@ impl IrContext {
 
     pub(crate) fn from_module(module: Module) -> Self {
         let (cache, options) = Default::default();
-        Self { module, cache, locations: None, revision: 0, options, warnings: Vec::new() }
+        Self {
+            module,
+            cache,
+            locations: None,
+            revision: 0,
+            growth: 0,
+            options,
+            warnings: Vec::new(),
+        }
     }
 
     /// The options that passes, the pass manager and the validator follow.
@@ -71,6 +80,12 @@ impl IrContext {
     #[inline]
     pub fn revision(&self) -> u64 {
         self.revision
+    }
+
+    /// How many words the edits so far have added, less those that they have removed.
+    #[doc(hidden)]
+    pub fn growth(&self) -> isize {
+        self.growth
     }
 
     /// Records something that the user should know, but that does not stop the run.

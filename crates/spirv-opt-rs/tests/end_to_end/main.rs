@@ -9,3 +9,4 @@ mod library;
 mod link;
 mod outputs;
 mod sandbox;
+mod steps;

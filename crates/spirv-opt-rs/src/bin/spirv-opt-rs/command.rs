@@ -16,6 +16,7 @@ pub struct Command {
     pub threads: Option<NonZero<usize>>,
     pub print_all: bool,
     pub print_changes: bool,
+    pub print_steps: bool,
     pub report: Option<PathBuf>,
     pub time_report: bool,
     pub stats: Option<StatsFormat>,
@@ -27,6 +28,7 @@ impl Command {
         let flags = [
             ("--print-all", self.print_all),
             ("--print-changes", self.print_changes),
+            ("--print-steps", self.print_steps),
             ("--report", self.report.is_some()),
         ];
         flags.into_iter().find_map(|(flag, is_given)| is_given.then_some(flag))

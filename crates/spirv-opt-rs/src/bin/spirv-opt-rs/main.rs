@@ -8,6 +8,7 @@ mod command;
 mod common;
 mod completions;
 mod config;
+mod engines;
 mod entries;
 mod help;
 mod job;

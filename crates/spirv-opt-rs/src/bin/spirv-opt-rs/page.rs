@@ -1,26 +1,34 @@
 //! The page that `--report` writes. It has no script and loads nothing.
 
-use crate::changes::{Change, Step};
+use crate::changes::{Change, PassRun};
+use crate::engines::Engine;
 use html_escape::encode_text;
+use std::cmp::Reverse;
 use std::time::Duration;
 
 const STYLE: &str = include_str!("page.css");
 
-pub fn html(title: &str, input_bytes: usize, steps: &[Step], failure: Option<String>) -> String {
+pub fn html(
+    title: &str,
+    input_bytes: usize,
+    passes: &[PassRun],
+    engines: &[Engine],
+    failure: Option<String>,
+) -> String {
     let scale = Scale {
-        bytes: steps.iter().map(|step| step.bytes).fold(input_bytes, usize::max),
-        time: steps.iter().map(|step| step.time).max().unwrap_or_default(),
+        bytes: passes.iter().map(|pass| pass.bytes).fold(input_bytes, usize::max),
+        time: passes.iter().map(|pass| pass.time).max().unwrap_or_default(),
     };
-    let sizes_before = std::iter::once(input_bytes).chain(steps.iter().map(|step| step.bytes));
+    let sizes_before = std::iter::once(input_bytes).chain(passes.iter().map(|pass| pass.bytes));
     let rows: String =
-        steps.iter().zip(sizes_before).map(|(it, before)| row(it, before, &scale)).collect();
+        passes.iter().zip(sizes_before).map(|(it, before)| row(it, before, &scale)).collect();
 
     let title = encode_text(title);
-    let output_bytes = steps.last().map_or(input_bytes, |step| step.bytes);
-    let (growth, time) = (growth(input_bytes, output_bytes), steps.iter().map(|it| it.time).sum());
+    let output_bytes = passes.last().map_or(input_bytes, |pass| pass.bytes);
+    let (growth, time) = (growth(input_bytes, output_bytes), passes.iter().map(|it| it.time).sum());
     let (time, input_bar) = (milliseconds(time), scale.size_bar(input_bytes));
     let failure = failure.map(|it| format!("<p class=\"failure\">{}</p>", encode_text(&it)));
-    let failure = failure.unwrap_or_default();
+    let (failure, engines) = (failure.unwrap_or_default(), engine_table(engines));
     format!(
         r#"<!DOCTYPE html>
 <html lang="en">
@@ -33,9 +41,32 @@ pub fn html(title: &str, input_bytes: usize, steps: &[Step], failure: Option<Str
 {failure}
 <div class="row head"><span>Pass</span><span>Size afterwards</span><span></span><span>Time</span><span>Changes</span></div>
 <div class="row"><span>(input)</span>{input_bar}</div>
-{rows}</html>
+{rows}{engines}</html>
 "#
     )
+}
+
+/// The engines, slowest first.
+fn engine_table(engines: &[Engine]) -> String {
+    let scale = Scale {
+        bytes: engines.iter().map(|engine| engine.growth.unsigned_abs()).fold(1, usize::max),
+        time: engines.iter().map(|engine| engine.time).max().unwrap_or_default(),
+    };
+    let row = |&Engine { ref name, runs, changes, time, growth }: &Engine| {
+        let share = growth.unsigned_abs() as f64 / scale.bytes as f64;
+        format!(
+            "<div class=\"row\"><span>{}</span>{}<span></span>{}<span>{changes} of {runs}</span></div>\n",
+            encode_text(name),
+            bar("size", share, &format!("{growth:+} bytes")),
+            scale.time_bar(time),
+        )
+    };
+    let mut engines: Vec<&Engine> = engines.iter().collect();
+    engines.sort_by_key(|engine| Reverse(engine.time));
+    let head = r#"<h2>By engine</h2>
+<div class="row head"><span>Engine</span><span>Size change</span><span></span><span>Time</span><span>Steps that changed it</span></div>
+"#;
+    engines.into_iter().map(row).fold(head.to_owned(), |table, row| table + &row)
 }
 
 /// The values that fill a bar.
@@ -59,17 +90,17 @@ fn bar(class: &str, share: f64, label: &str) -> String {
     format!(r#"<span class="bar {class}" style="--share:{:.1}%">{label}</span>"#, share * 100.0)
 }
 
-fn row(step: &Step, bytes_before: usize, scale: &Scale) -> String {
-    let growth = step.change.as_ref().map(|_| growth(bytes_before, step.bytes));
+fn row(pass: &PassRun, bytes_before: usize, scale: &Scale) -> String {
+    let growth = pass.change.as_ref().map(|_| growth(bytes_before, pass.bytes));
     let cells = format!(
         "<span>{}</span>{}<span>{}</span>{}<span>{}</span>",
-        encode_text(&step.pass),
-        scale.size_bar(step.bytes),
+        encode_text(&pass.name),
+        scale.size_bar(pass.bytes),
         growth.unwrap_or_default(),
-        scale.time_bar(step.time),
-        step.change.as_ref().map_or("none".to_owned(), Change::summary),
+        scale.time_bar(pass.time),
+        pass.change.as_ref().map_or("none".to_owned(), Change::summary),
     );
-    match step.change.as_ref().filter(|change| !change.hunks.is_empty()) {
+    match pass.change.as_ref().filter(|change| !change.hunks.is_empty()) {
         Some(change) => format!(
             "<details><summary class=\"row\">{cells}</summary><pre>{}</pre></details>\n",
             marked_up(&change.hunks)

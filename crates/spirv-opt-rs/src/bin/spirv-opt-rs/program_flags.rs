@@ -91,9 +91,16 @@ pub const PROGRAM_FLAGS: &[ProgramFlag] = &[
         apply: |it, _| set(&mut it.command.print_changes, true),
     },
     ProgramFlag {
+        name: "--print-steps",
+        argument: Argument::None,
+        help: "Print the diff of each step that changes the module, on standard error.\n\n\
+               A step is one run of one engine, on a function or on the module.",
+        apply: |it, _| set(&mut it.command.print_steps, true),
+    },
+    ProgramFlag {
         name: "--report",
         argument: Argument::Required("FILE.html"),
-        help: "Write a page with the size, the time and the diff of each pass.",
+        help: "Write a page with the size, time and diff of each pass, and totals by engine.",
         apply: |it, file| {
             // Without its argument, the flag would take the input's name and overwrite that.
             let is_page = file.as_encoded_bytes().to_ascii_lowercase().ends_with(b".html");

@@ -3,7 +3,7 @@
 use crate::changes::Changes;
 use crate::common::terminal;
 use crate::stats::PassTime;
-use spirv_opt_rs::{IrContext, Observer, Outcome, Pass, Result, disassemble};
+use spirv_opt_rs::{IrContext, Observer, Outcome, Pass, Result, Step, disassemble};
 use std::time::Instant;
 
 pub struct Watcher<'a> {
@@ -21,6 +21,16 @@ impl Watcher<'_> {
 
     pub fn finish(&self, ctx: &IrContext) {
         self.print(ctx, "after last", "pass");
+    }
+
+    /// The time that recording takes is not counted as the pass's.
+    fn record_step(&mut self, record: impl FnOnce(&mut Changes<'_>)) -> Result<()> {
+        if let Some(changes) = &mut self.changes {
+            let paused = Instant::now();
+            record(changes);
+            self.started += paused.elapsed();
+        }
+        Ok(())
     }
 
     fn print(&self, ctx: &IrContext, when: &str, pass: &str) {
@@ -44,5 +54,13 @@ impl Observer for Watcher<'_> {
         let (time, made) = (self.started.elapsed(), outcome.changed().then_some(ctx));
         self.times.push((pass.name().to_owned(), time));
         self.changes.as_mut().map_or(Ok(()), |changes| changes.record(pass.name(), time, made))
+    }
+
+    fn before_step(&mut self, ctx: &IrContext, step: Step<'_>) -> Result<()> {
+        self.record_step(|changes| changes.start_step(ctx, step))
+    }
+
+    fn after_step(&mut self, ctx: &IrContext, step: Step<'_>, changed: bool) -> Result<()> {
+        self.record_step(|changes| changes.end_step(ctx, step, changed))
     }
 }
