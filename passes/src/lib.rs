@@ -12,6 +12,8 @@ mod engine;
 
 mod pipeline;
 
+pub mod tools;
+
 mod cleanup;
 mod legalize;
 mod loops;

@@ -1,22 +1,53 @@
-//! Builds and tests the projects under `examples/`. They need glslang, CMake and Ninja.
+//! Builds and tests the projects under `examples/`. They need glslang, lavapipe, CMake and Ninja.
 
 use crate::shell::{self, cargo};
 use crate::workspace_root;
 use anyhow::{Result, ensure};
+use spirv_opt_core::IrContext;
+use spirv_opt_tests::lavapipe::{self, Job};
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 
 pub fn run(arguments: &[String]) -> Result<()> {
     ensure!(arguments.is_empty(), "usage: cargo xtask examples");
-    for name in ["custom-pass", "build-rs", "wasm"] {
+    for name in ["custom-pass", "bounds-check", "build-rs", "wasm"] {
         shell::run(cargo("fmt --check").current_dir(workspace_root().join("examples").join(name)))?;
     }
     for name in ["custom-pass", "build-rs"] {
         let folder = workspace_root().join("examples").join(name);
         shell::run(&mut shell::as_a_user(cargo("test --quiet"), &folder)?)?;
     }
+    bounds_are_checked_on_lavapipe()?;
     cmake_builds_only_what_changed()
+}
+
+fn bounds_are_checked_on_lavapipe() -> Result<()> {
+    let (folder, scratch) = (workspace_root().join("examples/bounds-check"), tempfile::tempdir()?);
+    // Only binding 1 is read back, so the marks and the counter take turns there.
+    let instrument = |marks: u32, counter: u32, environment: &str| -> Result<IrContext> {
+        let [source, module] = ["in.comp", "in.spv"].map(|name| scratch.path().join(name));
+        fs::copy(folder.join("scatter.comp"), &source)?;
+        replace_in(&source, "binding = 2", &format!("binding = {marks}"))?;
+        fs::write(&module, lavapipe::compile_glsl(&source, environment)?.to_bytes()?)?;
+        let mut run = shell::as_a_user(cargo("run --quiet --"), &folder)?;
+        shell::run(run.args([&module, &module]).arg(counter.to_string()))?;
+        Ok(IrContext::from_bytes(&fs::read(module)?)?)
+    };
+    // Six indices into 1,024 words, of which three are out of bounds.
+    let input = &[6, 2, 1024, 0, u32::MAX, 1023, 5000];
+    let mut marks = vec![0; 1024];
+    (marks[2], marks[0], marks[1023]) = (100, 102, 104);
+    for environment in ["vulkan1.0", "vulkan1.2"] {
+        let results = lavapipe::run(&[
+            Job::Dispatch { module: &instrument(1, 2, environment)?, input, count: marks.len() },
+            Job::Dispatch { module: &instrument(2, 1, environment)?, input, count: 1 },
+        ])?;
+        ensure!(results[0] == marks, "the stores within bounds gave {:?}", results[0]);
+        ensure!(results[1] == [3], "{:?} stores were counted as out of bounds", results[1]);
+    }
+    println!("The bounds check counts the stray stores, and keeps the others");
+    Ok(())
 }
 
 fn cmake_builds_only_what_changed() -> Result<()> {

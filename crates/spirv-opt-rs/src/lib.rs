@@ -108,6 +108,14 @@ pub mod grammar {
     };
 }
 
+/// The tools of the built-in passes, for your own. Each keeps a valid module valid.
+pub mod tools {
+    pub use spirv_opt_passes::tools::{
+        Builder, Guard, Legality, NewFunction, add_buffer, add_function, add_interface_variable,
+        clean_function, inline_call, replace_value, simplify_function, split_block, wrap_in_if,
+    };
+}
+
 /// Testing that passes preserve behavior, by running the module before and after them.
 pub mod verify {
     pub use spirv_opt_interp::{Difference, Report, Settings, Verdict, compare, verify_passes};

@@ -48,7 +48,7 @@ pub(crate) fn replace_in_interfaces(ctx: &mut IrContext, parts: &FxHashMap<Id, V
 }
 
 /// Whether `id` is a variable that an entry point which uses it has to list.
-fn belongs_in_interface(ctx: &IrContext, id: Id) -> bool {
+pub(crate) fn belongs_in_interface(ctx: &IrContext, id: Id) -> bool {
     ctx.def_op(id).is_variable()
         && (ctx.version() >= Version::new(1, 4)
             || matches!(ctx.storage_class_of(id), Some(StorageClass::Input | StorageClass::Output)))

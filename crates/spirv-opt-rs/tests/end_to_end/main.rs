@@ -10,3 +10,4 @@ mod link;
 mod outputs;
 mod sandbox;
 mod steps;
+mod tools;

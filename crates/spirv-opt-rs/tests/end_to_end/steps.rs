@@ -14,9 +14,11 @@ fn optimizer(flags: &str) -> Optimizer {
 fn every_limit_gives_a_valid_module_and_the_last_gives_the_whole_result() {
     for (flags, shader) in [("-O", OTHER_SHADER), ("-Os", OTHER_SHADER)] {
         let whole = optimizer(flags).optimize_bytes(shader).unwrap().output;
-        let limited = |limit| optimizer(flags).with_bisect_limit(limit).optimize_bytes(shader).unwrap();
+        let limited =
+            |limit| optimizer(flags).with_bisect_limit(limit).optimize_bytes(shader).unwrap();
         assert_eq!(limited(0).output, shader);
-        let last = (1..).map(limited).find(|it| !it.report.bisection.as_ref().unwrap().is_cut_short);
+        let last =
+            (1..).map(limited).find(|it| !it.report.bisection.as_ref().unwrap().is_cut_short);
         assert_eq!(last.unwrap().output, whole);
     }
 }
@@ -57,7 +59,8 @@ fn reports_name_the_engines() {
     run("--report=report.html", "");
     let page = String::from_utf8(sandbox.read("report.html")).unwrap();
     let (_, engines) = page.split_once("By engine").unwrap();
-    let sizes = engines.split(" bytes<").filter_map(|it| it.rsplit('>').next()?.parse::<isize>().ok());
+    let sizes =
+        engines.split(" bytes<").filter_map(|it| it.rsplit('>').next()?.parse::<isize>().ok());
     let growth = sandbox.read("out.spv").len().cast_signed() - SHADER.len().cast_signed();
     assert_eq!(sizes.sum::<isize>(), growth);
     assert!(engines.contains("<span>dead-code</span>"));
@@ -92,7 +95,11 @@ impl Pass for Saboteur {
     fn run_in_steps(&self, ctx: &mut IrContext, steps: Steps<'_>) -> Result<Outcome> {
         let steps = steps.on(ctx.entry_points()[0].function);
         for name in ["first", "second", "faulty", "fourth", "fifth"] {
-            steps.run(ctx, name, if name == "faulty" { self.0 } else { |ctx| _ = ctx.fresh_id() });
+            steps.run(
+                ctx,
+                name,
+                if name == "faulty" { self.0 } else { |ctx: &mut IrContext| _ = ctx.fresh_id() },
+            );
         }
         Ok(Outcome::new(true))
     }
