@@ -3,6 +3,7 @@
 //! Each group of modules below uses only the groups above it, and a family never uses another.
 
 mod flag;
+mod limits;
 
 mod analysis;
 

@@ -1,16 +1,12 @@
 //! Converts a value between aggregate types that differ only in their decorations.
 
+use crate::limits::{MAX_CONVERTED_DEPTH, MAX_CONVERTED_PARTS};
 use spirv_opt_core::{At, Id, Inst, IrContext, Op, Type, Version, words};
-
-/// The deepest nesting that is converted: the specification's limit for structs.
-const MAX_DEPTH: u32 = 255;
-/// The most parts that one conversion takes apart. So many still fit in one instruction.
-const MAX_PARTS: u32 = 65_000;
 
 /// Whether [`copy_logically`] can turn a `from` into a `to`.
 pub(crate) fn can_copy_logically(ctx: &IrContext, from: Id, to: Id) -> bool {
     let mut pending = vec![(from, to, 0)];
-    let mut budget = MAX_PARTS;
+    let mut budget = MAX_CONVERTED_PARTS;
     while let Some((from, to, depth)) = pending.pop() {
         if from == to {
             continue;
@@ -27,7 +23,8 @@ pub(crate) fn can_copy_logically(ctx: &IrContext, from: Id, to: Id) -> bool {
             }
             _ => None,
         };
-        let Some(count) = count.filter(|count| *count <= budget && depth < MAX_DEPTH) else {
+        let Some(count) = count.filter(|count| *count <= budget && depth < MAX_CONVERTED_DEPTH)
+        else {
             return false;
         };
         budget -= count;

@@ -1,10 +1,7 @@
 //! How much inlining and unrolling may copy.
 
+use crate::limits::{BASE_GROWTH, GROWTH_FACTOR};
 use spirv_opt_core::{Id, IrContext};
-
-/// How many instructions inlining and unrolling may add, besides a multiple of the module's own.
-const BASE_GROWTH: usize = 500_000;
-const GROWTH_FACTOR: usize = 8;
 
 /// How many more instructions may be copied. Their ids must also fit under the bound.
 pub(crate) struct Budget(usize);

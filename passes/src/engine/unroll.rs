@@ -7,6 +7,7 @@ use super::budget::Budget;
 use crate::analysis::Facts;
 use crate::analysis::loops::{Loop, Trips};
 use crate::edit::cloning::Cloner;
+use crate::limits::{MAX_HINTED_TRIPS, MAX_UNHINTED_TRIPS, MAX_UNUSUAL_LOOP_GROWTH};
 use spirv_opt_core::grammar::LoopControl;
 use spirv_opt_core::{Id, IrContext};
 
@@ -56,9 +57,13 @@ pub(crate) fn unroll_loops(
             let is_wanted = is_hinted
                 && ((which != Unroll::Shrinking && the_loop.is_plain_for_loop(ctx))
                     || the_loop.indexes_handles(ctx, facts));
-            let allowance = if is_hinted && which != Unroll::Shrinking { SMALL_GROWTH } else { 0 };
-            let trips =
-                the_loop.trips(ctx, facts, if is_wanted { MAX_TRIPS } else { MAX_UNHINTED_TRIPS });
+            let allowance =
+                if is_hinted && which != Unroll::Shrinking { MAX_UNUSUAL_LOOP_GROWTH } else { 0 };
+            let trips = the_loop.trips(
+                ctx,
+                facts,
+                if is_wanted { MAX_HINTED_TRIPS } else { MAX_UNHINTED_TRIPS },
+            );
             if let Some(trips) = trips.filter(|trips| is_wanted || growth(trips) <= allowance)
                 && budget.spend(ctx, trips.count * the_loop.size(ctx), "loops were not unrolled")
             {
@@ -72,13 +77,6 @@ pub(crate) fn unroll_loops(
     }
     changed
 }
-
-/// More than any budget allows, so that a longer loop still gets its warning.
-const MAX_TRIPS: usize = 1 << 18;
-const MAX_UNHINTED_TRIPS: usize = 16;
-
-/// How many instructions a marked loop of an unusual shape may add.
-const SMALL_GROWTH: usize = 32;
 
 fn growth(trips: &Trips) -> usize {
     (trips.count * trips.remaining_size).saturating_sub(trips.size)

@@ -5,12 +5,10 @@ use crate::analysis::Facts;
 use crate::analysis::legality::{
     Behavior, Region, behavior, indices_select_apart, is_plain, region,
 };
-use crate::analysis::loops::{Loop, MAX_TRIPS};
+use crate::analysis::loops::Loop;
 use crate::analysis::pointers::{Path, path};
+use crate::limits::{MAX_COUNTED_TRIPS, MAX_LOOP_ACCESSES};
 use spirv_opt_core::{Id, Inst, IrContext, Op, View};
-
-/// Accesses are compared in pairs, so a loop with more is left alone.
-const MAX_ACCESSES: usize = 128;
 
 /// How many values a 32-bit subscript has.
 const WRAP: i128 = 1 << 32;
@@ -65,7 +63,7 @@ pub(super) fn accesses(
     for inst in code {
         match Touch::of(ctx, facts, inst) {
             Touch::Nothing | Touch::Memory(Access { region: Region::ReadOnly, .. }) => {}
-            Touch::Memory(access) if found.len() < MAX_ACCESSES => found.push(access),
+            Touch::Memory(access) if found.len() < MAX_LOOP_ACCESSES => found.push(access),
             _ => return None,
         }
     }
@@ -83,7 +81,7 @@ impl Access {
 
 /// An upper bound on how often the loop takes its back edge.
 pub(super) fn most_trips(ctx: &IrContext, facts: &Facts, the_loop: &Loop) -> i128 {
-    match the_loop.trips(ctx, facts, MAX_TRIPS) {
+    match the_loop.trips(ctx, facts, MAX_COUNTED_TRIPS) {
         Some(trips) => trips.count as i128,
         None if ExitTest::of(ctx, the_loop).is_some_and(|it| it.ends_before_wrapping()) => WRAP - 1,
         None => WRAP * WRAP,

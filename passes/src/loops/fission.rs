@@ -11,15 +11,13 @@ use crate::analysis::loops::Loop;
 use crate::edit::blocks::{retarget, split_predecessors};
 use crate::edit::cloning::{Cloner, copy_blocks, labels_and_contents};
 use crate::engine::budget::Budget;
+use crate::limits::MAX_FISSION_ROUNDS;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv_opt_core::{Inst, IrContext, Result};
 
-/// Each round halves a loop.
-const MAX_ROUNDS: usize = 4;
-
 pub(super) fn split_loops(ctx: &mut IrContext, registers: usize) -> Result<()> {
     let (mut cloner, mut budget) = (Cloner::default(), Budget::new(ctx));
-    rewrite_loops(ctx, MAX_ROUNDS, Branches::Kept, |ctx, facts, the_loop, _| {
+    rewrite_loops(ctx, MAX_FISSION_ROUNDS, Branches::Kept, |ctx, facts, the_loop, _| {
         if !the_loop.is_innermost(ctx)
             || the_loop.counted.is_none()
             || register_pressure(ctx, the_loop.code(ctx)) <= registers

@@ -10,14 +10,12 @@ use crate::analysis::Facts;
 use crate::analysis::code::code;
 use crate::analysis::loops::{Counted, Loop};
 use crate::edit::blocks::retarget;
+use crate::limits::MAX_FUSION_ROUNDS;
 use spirv_opt_core::operand::{CONTINUE_TARGET, MERGE_BLOCK};
 use spirv_opt_core::{At, Id, Inst, IrContext, Op, Result};
 
-/// Each round joins pairs, or reaches the next level of a nest.
-const MAX_ROUNDS: usize = 8;
-
 pub(super) fn fuse_loops(ctx: &mut IrContext, registers: usize) -> Result<()> {
-    rewrite_loops(ctx, MAX_ROUNDS, Branches::Decided, |ctx, facts, first, second| {
+    rewrite_loops(ctx, MAX_FUSION_ROUNDS, Branches::Decided, |ctx, facts, first, second| {
         let Some(second) = second.filter(|second| {
             can_fuse(ctx, facts, first, second) == Some(true)
                 && register_pressure(ctx, first.code(ctx).chain(second.code(ctx))) <= registers

@@ -8,13 +8,14 @@ use crate::analysis::facts::Contents;
 use crate::analysis::legality::{
     Behavior, Region, behavior, is_harmless_read, may_remove, may_speculate,
 };
-use crate::analysis::loops::{Loop, MAX_LEVELS};
+use crate::analysis::loops::Loop;
 use crate::edit::values::speculate;
+use crate::limits::MAX_LOOP_LEVELS;
 use rustc_hash::FxHashSet;
 use spirv_opt_core::{Id, Inst, IrContext, Op, Result, View};
 
 pub(super) fn hoist_invariants(ctx: &mut IrContext) -> Result<()> {
-    rewrite_loops(ctx, MAX_LEVELS + 1, Branches::Kept, |ctx, facts, the_loop, _| {
+    rewrite_loops(ctx, MAX_LOOP_LEVELS + 1, Branches::Kept, |ctx, facts, the_loop, _| {
         hoist(ctx, facts, the_loop)
     })
 }

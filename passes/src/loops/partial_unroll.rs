@@ -4,21 +4,22 @@
 //! its group, so only the original body keeps its exit test and nothing after the loop changes.
 
 use super::rounds::{Branches, rewrite_loops};
-use crate::analysis::loops::{MAX_LEVELS, MAX_TRIPS};
 use crate::edit::cloning::Cloner;
 use crate::engine::budget::Budget;
+use crate::limits::{MAX_COUNTED_TRIPS, MAX_LOOP_LEVELS};
 use spirv_opt_core::grammar::LoopControl;
 use spirv_opt_core::{IrContext, Result};
 
 pub(super) fn unroll_partially(ctx: &mut IrContext, factor: usize) -> Result<()> {
     let (mut cloner, mut budget) = (Cloner::default(), Budget::new(ctx));
-    rewrite_loops(ctx, MAX_LEVELS + 1, Branches::Decided, |ctx, facts, the_loop, _| {
+    rewrite_loops(ctx, MAX_LOOP_LEVELS + 1, Branches::Decided, |ctx, facts, the_loop, _| {
         let is_marked = ctx
             .merge(the_loop.header)
             .is_some_and(|merge| merge.loop_control().has(LoopControl::Unroll));
         let counted =
             the_loop.counted.as_ref().filter(|it| is_marked && factor > 1 && !it.has_continue);
-        let Some(trips) = counted.and_then(|_| the_loop.trips(ctx, facts, MAX_TRIPS)) else {
+        let Some(trips) = counted.and_then(|_| the_loop.trips(ctx, facts, MAX_COUNTED_TRIPS))
+        else {
             return false;
         };
         let (is_full, odd) = (trips.count <= factor, trips.count % factor);

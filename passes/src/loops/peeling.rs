@@ -5,15 +5,13 @@
 
 use super::rounds::{Branches, fix_condition, rewrite_loops};
 use crate::analysis::Facts;
-use crate::analysis::loops::{Counted, Loop, MAX_TRIPS};
+use crate::analysis::loops::{Counted, Loop};
 use crate::edit::blocks::split_predecessors;
 use crate::edit::cloning::Cloner;
 use crate::engine::budget::Budget;
+use crate::limits::{MAX_COUNTED_TRIPS, MAX_PEELING_ROUNDS};
 use spirv_opt_core::grammar::LoopControl;
 use spirv_opt_core::{At, Id, Inst, IrContext, Op, Result, View};
-
-/// Each round decides one branch of a loop.
-const MAX_ROUNDS: usize = 4;
 
 /// What a loop around the peeled iterations adds, apart from phis.
 const LOOP_OVERHEAD: usize = 10;
@@ -29,7 +27,7 @@ struct Turn {
 pub(super) fn peel_loops(ctx: &mut IrContext) -> Result<()> {
     let (mut cloner, mut budget) = (Cloner::default(), Budget::new(ctx));
     let threshold = ctx.options().loop_peeling_threshold as usize;
-    rewrite_loops(ctx, MAX_ROUNDS, Branches::Decided, |ctx, facts, the_loop, _| {
+    rewrite_loops(ctx, MAX_PEELING_ROUNDS, Branches::Decided, |ctx, facts, the_loop, _| {
         let size = the_loop.size(ctx);
         let counted =
             the_loop.counted.as_ref().filter(|counted| !counted.has_continue && size <= threshold);
@@ -63,8 +61,9 @@ fn find_turn(ctx: &IrContext, facts: &Facts, the_loop: &Loop, counted: &Counted)
         if branch == counted.test || ctx.is_constant(condition) {
             continue;
         }
-        let count = (*trips
-            .get_or_insert_with(|| the_loop.trips(ctx, facts, MAX_TRIPS).map(|it| it.count)))?;
+        let count = (*trips.get_or_insert_with(|| {
+            the_loop.trips(ctx, facts, MAX_COUNTED_TRIPS).map(|it| it.count)
+        }))?;
         let last = count.checked_sub(usize::from(is_past_test))?;
         let mut runs = Vec::<(usize, bool)>::new();
         let stopped = the_loop.run_until(ctx, facts, condition, last, |iteration, value| {

@@ -13,16 +13,14 @@ use crate::analysis::loops::Loop;
 use crate::edit::blocks::split_predecessors;
 use crate::edit::cloning::{Cloner, copy_blocks, labels_and_contents};
 use crate::engine::budget::Budget;
+use crate::limits::MAX_UNSWITCH_ROUNDS;
 use spirv_opt_core::grammar::SelectionControl;
 use spirv_opt_core::operand::{CONDITION, FIRST_CASE, MERGE_BLOCK};
 use spirv_opt_core::{At, Decoration, Id, Inst, IrContext, Op, Result, Use};
 
-/// Each round may double a loop.
-const MAX_ROUNDS: usize = 4;
-
 pub(super) fn unswitch_loops(ctx: &mut IrContext) -> Result<()> {
     let (mut cloner, mut budget) = (Cloner::default(), Budget::new(ctx));
-    rewrite_loops(ctx, MAX_ROUNDS, Branches::Decided, |ctx, facts, the_loop, _| {
+    rewrite_loops(ctx, MAX_UNSWITCH_ROUNDS, Branches::Decided, |ctx, facts, the_loop, _| {
         let Some(branch) = find_branch(ctx, facts, the_loop) else { return false };
         let Some(merge) = ctx.merge(the_loop.header) else { return false };
         let mut exits: Vec<Id> =

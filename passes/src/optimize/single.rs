@@ -21,13 +21,11 @@ use crate::engine::simplify::{Simplify, replace_constant_phis, simplify};
 use crate::engine::spec_constants::fold_spec_constants;
 use crate::engine::unroll::{Unroll, unroll_loops};
 use crate::flag::Transform;
+use crate::limits::MAX_ROUNDS;
 use spirv_opt_core::{Error, ErrorKind, Inst, IrContext, Result};
 
-/// The most times that an engine is repeated while it still finds work.
-const MAX_REPEATS: usize = 24;
-
 fn repeat(mut step: impl FnMut() -> bool) {
-    (0..MAX_REPEATS).all(|_| step());
+    (0..MAX_ROUNDS).all(|_| step());
 }
 
 fn inline_where(

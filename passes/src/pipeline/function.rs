@@ -17,10 +17,8 @@ use crate::engine::memory::{
 };
 use crate::engine::simplify::{Simplify, replace_constant_phis, simplify};
 use crate::engine::unroll::{Unroll, unroll_loops};
+use crate::limits::MAX_ROUNDS;
 use spirv_opt_core::{Id, IrContext, Steps};
-
-/// Each round removes a level of loop nesting or a layer of variables. Shaders need a handful.
-const MAX_ROUNDS: usize = 24;
 
 /// What the presets aim at.
 #[derive(Clone, Copy, PartialEq, Eq)]

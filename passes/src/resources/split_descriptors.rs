@@ -8,15 +8,13 @@ use crate::analysis::legality::is_preserved;
 use crate::analysis::types::peel_arrays;
 use crate::edit::interfaces::replace_in_interfaces;
 use crate::edit::non_semantic::kill_remarks_about;
+use crate::limits::MAX_DESCRIPTOR_PARTS;
 use rustc_hash::FxHashMap;
 use spirv_opt_core::{
     At, Decoration, Error, ErrorKind, Id, Inst, IrContext, Op, Result, Section, StorageClass, Type,
     View,
 };
 use std::collections::BTreeMap;
-
-/// The most module-scope variables that SPIR-V requires an implementation to accept.
-const MAX_PARTS: usize = 65_535;
 
 /// Which variables to split.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -192,8 +190,9 @@ impl Splitter {
         let attachment =
             attachment.map(|first| count_from(first).ok_or_else(uncountable)).transpose()?;
         self.parts_made += 1;
-        if self.parts_made > MAX_PARTS {
-            let message = format!("splitting the descriptors takes over {MAX_PARTS} variables");
+        if self.parts_made > MAX_DESCRIPTOR_PARTS {
+            let message =
+                format!("splitting the descriptors takes over {MAX_DESCRIPTOR_PARTS} variables");
             return Err(Error::new(ErrorKind::Limit, message));
         }
         let part = declare_part(ctx, variable, index);

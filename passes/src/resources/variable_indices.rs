@@ -12,14 +12,12 @@ use crate::analysis::types::{peel_arrays, types_containing};
 use crate::edit::blocks::{isolate_loop_header, split_before};
 use crate::edit::mending::mend_uses;
 use crate::edit::values::NO_OPERANDS;
+use crate::limits::MAX_CASES;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv_opt_core::grammar::SelectionControl;
 use spirv_opt_core::{
     At, Error, ErrorKind, Id, IdSet, Inst, IrContext, Op, Result, StorageClass, Type, View, words,
 };
-
-/// The most cases that SPIR-V requires an implementation to accept in one switch.
-const MAX_CASES: u32 = 16_383;
 
 pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
     let users = descriptors(ctx).into_iter().flat_map(|(variable, _)| ctx.users(variable));

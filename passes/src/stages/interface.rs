@@ -3,14 +3,13 @@
 use super::access::{Access, ScalarCounts, accesses};
 use crate::analysis::legality::{is_linked, is_seen_by_pipeline};
 use crate::analysis::types::is_decorated_within;
+use crate::limits::MAX_INTERFACE_SCALARS;
 use rustc_hash::FxHashMap;
 use spirv_opt_core::{
     Decoration, Error, ExecutionModel, Id, IrContext, Result, StorageClass, Type,
 };
 use std::fmt;
 
-/// The most scalars in one variable, counting every vertex.
-const MAX_SCALARS: usize = 1 << 14;
 const COMPONENTS_PER_LOCATION: u32 = 4;
 
 /// The place by which an output and an input are matched.
@@ -99,8 +98,8 @@ impl Interface {
                 None => Err(refuse(
                     "has no fixed size; freeze its specialization constants first".into(),
                 )),
-                Some(count) if count > MAX_SCALARS => {
-                    Err(refuse(format!("has over {MAX_SCALARS} scalars")))
+                Some(count) if count > MAX_INTERFACE_SCALARS => {
+                    Err(refuse(format!("has over {MAX_INTERFACE_SCALARS} scalars")))
                 }
                 Some(_) if !is_decorated_within(ctx, id, Decoration::Location) => {
                     Err(refuse("has no location".into()))

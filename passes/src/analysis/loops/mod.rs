@@ -5,18 +5,10 @@ mod counted;
 pub(crate) use counted::{Counted, Trips};
 
 use super::code::code;
+use crate::limits::{MAX_LOOP_DEPTH, MAX_LOOP_LEVELS};
 use rustc_hash::FxHashSet;
 use spirv_opt_core::{Block, Cfg, Construct, Dominators, Id, Inst, IrContext, Structure, Use};
 use std::cell::OnceCell;
-
-/// A loop that holds more levels of loops is left alone, which keeps the work linear.
-pub(crate) const MAX_LEVELS: usize = 8;
-
-/// A loop inside more constructs is left alone, since SPIR-V allows a depth of only 1023.
-const MAX_DEPTH: u32 = 1000;
-
-/// The most iterations that are run to find a trip count.
-pub(crate) const MAX_TRIPS: usize = 1 << 16;
 
 /// A structured loop.
 pub(crate) struct Loop {
@@ -73,14 +65,14 @@ impl Loop {
             if let Some(outer) = outer {
                 levels[outer.index()] = levels[outer.index()].max(held + 1);
             }
-            if held > MAX_LEVELS || structure.depth(header) > MAX_DEPTH {
+            if held > MAX_LOOP_LEVELS || structure.depth(header) > MAX_LOOP_DEPTH {
                 continue;
             }
             let counted = Counted::find(ctx, &cfg, &dominators, &structure, header);
             let mut found = Self::new(&cfg, &structure, construct, counted);
             found.counted = counted.filter(|_| found.has_one_exit(ctx));
             let outer = std::iter::successors(outer, |it| structure.enclosing_loop(*it));
-            loops.push((found, outer.take(MAX_LEVELS).map(|it| cfg.label(it)).collect()));
+            loops.push((found, outer.take(MAX_LOOP_LEVELS).map(|it| cfg.label(it)).collect()));
         }
         loops.reverse();
         loops

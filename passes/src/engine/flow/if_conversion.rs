@@ -8,12 +8,9 @@ use crate::edit::blocks::rename_predecessor;
 use crate::edit::types::with_component;
 use crate::edit::values::speculate;
 use crate::edit::variable_info::end_assignments_between;
+use crate::limits::{MAX_SPECULATED, MAX_SPECULATED_WHEN_ASKED};
 use spirv_opt_core::grammar::SelectionControl;
 use spirv_opt_core::{At, Block, Id, Inst, IrContext, Op, Type, View};
-
-/// About what the branch itself costs.
-const MAX_SPECULATED: usize = 8;
-const MAX_SPECULATED_WHEN_ASKED: usize = 64;
 
 /// Returns whether it changed anything. Prune first.
 pub(crate) fn convert_ifs(ctx: &mut IrContext, facts: &Facts, function: Id) -> bool {

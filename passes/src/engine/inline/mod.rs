@@ -17,14 +17,12 @@ use crate::edit::blocks::isolate_loop_header;
 use crate::edit::cloning::Cloner;
 use crate::edit::mending::mend_uses;
 use crate::edit::prune::prune;
+use crate::limits::MAX_NESTING;
 use aborts::AbortWrappers;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv_opt_core::{Decoration, Id, IdSet, Inst, IrContext, Op};
 use splice::Splice;
 use unwritten::locals_to_reset;
-
-/// The limit of the specification.
-const MAX_NESTING: u32 = 1023;
 
 /// What is known about a function that is ready to be copied.
 #[derive(Clone, Copy)]

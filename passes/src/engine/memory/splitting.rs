@@ -5,15 +5,10 @@ use crate::analysis::legality::{is_plain, may_reshape};
 use crate::edit::memory_operands::split_copy;
 use crate::edit::values::{new_local, replace_value};
 use crate::edit::variable_info::{declarations, declare_part};
+use crate::limits::{FREE_COPIES, MAX_COPIED_PARTS, MAX_EXPANSION};
 use rustc_hash::FxHashMap;
 use spirv_opt_core::operand::POINTER;
 use spirv_opt_core::{At, Decoration, Id, Inst, IrContext, Op, Type, View, words};
-
-/// The most loads and stores that the whole copies of one variable may turn into, besides a few
-/// copies of any size that fits in an instruction.
-const MAX_EXPANSION: usize = 4096;
-const FREE_COPIES: usize = 2;
-const MAX_COPIED_PARTS: usize = 16_383;
 
 /// Which of the variables that are only indexed by constants to split.
 #[derive(Clone, Copy)]

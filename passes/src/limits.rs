@@ -1,0 +1,88 @@
+//! The limits that a user's module can meet. docs/optimization.md lists them, with what happens past each.
+//!
+//! A bound on a search, which at worst loses one rewrite, stays beside that search.
+
+// Inlining and unrolling.
+
+/// How many instructions inlining and unrolling may add, besides a multiple of the module's own.
+pub(crate) const BASE_GROWTH: usize = 500_000;
+
+/// That multiple.
+pub(crate) const GROWTH_FACTOR: usize = 8;
+
+/// How deep inlining may nest control flow: the limit of the specification.
+pub(crate) const MAX_NESTING: u32 = 1023;
+
+/// The trips of a loop marked `Unroll`. More than any budget allows, so that a longer loop still
+/// gets its warning.
+pub(crate) const MAX_HINTED_TRIPS: usize = 1 << 18;
+
+/// The trips of a loop that is unrolled only because it shrinks.
+pub(crate) const MAX_UNHINTED_TRIPS: usize = 16;
+
+/// How many instructions a marked loop of an unusual shape may add.
+pub(crate) const MAX_UNUSUAL_LOOP_GROWTH: usize = 32;
+
+// Simplifying.
+
+/// How often the engines go round one function. Each round removes a level of loop nesting or a
+/// layer of variables, and shaders need a handful.
+pub(crate) const MAX_ROUNDS: usize = 24;
+
+/// What an `if` may hold and still become selects: about what the branch itself costs.
+pub(crate) const MAX_SPECULATED: usize = 8;
+
+/// The same for one that is marked `Flatten`.
+pub(crate) const MAX_SPECULATED_WHEN_ASKED: usize = 64;
+
+/// The most loads and stores that the whole copies of one variable may turn into when it is split.
+pub(crate) const MAX_EXPANSION: usize = 4096;
+
+/// So few copies may have any size up to [`MAX_COPIED_PARTS`] instead.
+pub(crate) const FREE_COPIES: usize = 2;
+
+/// So many parts still fit in an instruction.
+pub(crate) const MAX_COPIED_PARTS: usize = 16_383;
+
+// The loop passes.
+
+/// A loop that holds more levels of loops is left alone, which keeps the work linear.
+pub(crate) const MAX_LOOP_LEVELS: usize = 8;
+
+/// A loop inside more constructs is left alone, since SPIR-V allows only [`MAX_NESTING`].
+pub(crate) const MAX_LOOP_DEPTH: u32 = 1000;
+
+/// The most iterations that are run to find a trip count.
+pub(crate) const MAX_COUNTED_TRIPS: usize = 1 << 16;
+
+/// Accesses are compared in pairs, so a loop with more is neither fused nor split.
+pub(crate) const MAX_LOOP_ACCESSES: usize = 128;
+
+/// Each round joins pairs, or reaches the next level of a nest.
+pub(crate) const MAX_FUSION_ROUNDS: usize = 8;
+
+/// Each round halves a loop.
+pub(crate) const MAX_FISSION_ROUNDS: usize = 4;
+
+/// Each round decides one branch of a loop.
+pub(crate) const MAX_PEELING_ROUNDS: usize = 4;
+
+/// Each round may double a loop.
+pub(crate) const MAX_UNSWITCH_ROUNDS: usize = 4;
+
+// Resources, legalization and linking.
+
+/// The most module-scope variables that SPIR-V requires an implementation to accept.
+pub(crate) const MAX_DESCRIPTOR_PARTS: usize = 65_535;
+
+/// The most cases that SPIR-V requires an implementation to accept in one switch.
+pub(crate) const MAX_CASES: u32 = 16_383;
+
+/// The deepest nesting that is converted between layouts: the specification's limit for structs.
+pub(crate) const MAX_CONVERTED_DEPTH: u32 = 255;
+
+/// The most parts that one such conversion takes apart. So many still fit in one instruction.
+pub(crate) const MAX_CONVERTED_PARTS: u32 = 65_000;
+
+/// The most scalars in one input or output of a linked stage, counting every vertex.
+pub(crate) const MAX_INTERFACE_SCALARS: usize = 1 << 14;
