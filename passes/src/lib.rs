@@ -29,4 +29,4 @@ mod registry;
 pub use flag::{Argument, Flag};
 pub use registry::flags;
 pub use specialize::Variants;
-pub use stages::Pipeline;
+pub use stages::{LiveInputs, Pipeline};

@@ -86,3 +86,7 @@ pub(crate) const MAX_CONVERTED_PARTS: u32 = 65_000;
 
 /// The most scalars in one input or output of a linked stage, counting every vertex.
 pub(crate) const MAX_INTERFACE_SCALARS: usize = 1 << 14;
+
+/// The most scalars and vectors in an input or output that is split, counting every vertex, times
+/// its dimensions.
+pub(crate) const MAX_SPLIT_INTERFACE_PARTS: u32 = 1 << 14;

@@ -1,7 +1,7 @@
 //! The one table of pass flags. The command line, `--help` and the manual are made from it.
 
 use crate::flag::Flag;
-use crate::{cleanup, legalize, loops, lowering, optimize, resources, specialize};
+use crate::{cleanup, legalize, loops, lowering, optimize, resources, specialize, stages};
 
 /// Every pass flag, family by family.
 pub fn flags() -> impl Iterator<Item = &'static Flag> + Clone {
@@ -12,6 +12,7 @@ pub fn flags() -> impl Iterator<Item = &'static Flag> + Clone {
         cleanup::FLAGS,
         specialize::FLAGS,
         resources::FLAGS,
+        stages::FLAGS,
         lowering::FLAGS,
     ]
     .into_iter()

@@ -51,6 +51,14 @@ pub(crate) const FLAGS: &[Flag] = &[
         },
     ).required(),
     Flag::new(
+        "--invocation-interlock-placement",
+        "Join the critical sections of a fragment shader into one that runs exactly once.",
+        |ctx| {
+            interlock::place_interlock(ctx);
+            Ok(())
+        },
+    ),
+    Flag::new(
         "--legalize-multidim-array",
         "Flatten arrays of arrays of descriptors to one dimension.\n\n\
          The elements keep their row-major order. Code must use them one at a time.",

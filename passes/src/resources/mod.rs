@@ -1,9 +1,8 @@
-//! Passes that reshape descriptors, bindings and stage interfaces.
+//! Passes that reshape descriptors and bindings.
 
 mod binding;
 mod binding_conflicts;
 mod combine_samplers;
-mod dead_input_components;
 mod split_combined_samplers;
 mod split_descriptors;
 mod struct_packing;
@@ -40,12 +39,6 @@ pub(crate) const FLAGS: &[Flag] = &[
          The parts take consecutive bindings in the same set, starting at that of the whole. Unused \
          parts get no variable, unless --preserve-bindings is given. Every index must be constant.",
         |ctx| split_descriptors::run(ctx, Splitting::Both),
-    )
-    .changing_behavior(),
-    Flag::new(
-        "--eliminate-dead-input-components",
-        "Cut unread elements off the end of a vertex shader's input arrays.",
-        dead_input_components::run,
     )
     .changing_behavior(),
     Flag::new(

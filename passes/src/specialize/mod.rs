@@ -25,6 +25,7 @@ pub(crate) const FLAGS: &[Flag] = &[
         Argument::Required("\"ID:VALUE ...\""),
         "Change the default values of specialization constants.\n\n\
          ID is a SpecId. VALUE is a number as in assembly, or for a boolean true, false, 1 or 0. \
+         It may also be bits, as !WORD or !LOW!HIGH. \
          An ID that the module lacks, or a VALUE that its type cannot hold, gives a warning and \
          changes nothing.",
         set_defaults::parse,

@@ -1,7 +1,9 @@
 //! Sets the values of specialization constants, and makes them ordinary constants.
 
 use spirv_opt_core::print::{NumberError, NumberType};
-use spirv_opt_core::{Decoration, Error, ErrorKind, Id, Inst, IrContext, Op, Result, Section};
+use spirv_opt_core::{
+    Decoration, Error, ErrorKind, Id, Inst, IrContext, Op, Result, Section, Type,
+};
 use std::collections::{BTreeMap, BTreeSet};
 use std::str::FromStr;
 
@@ -48,9 +50,31 @@ fn parse_pair(pair: &str, separator: char) -> Option<(u32, &str)> {
     let (spec_id, value) = pair.split_once(separator)?;
     let (spec_id, value) = (spec_id.trim(), value.trim());
     let is_number = |ty: NumberType| ty.parse(value).err() != Some(NumberError::Syntax);
-    let is_value =
-        parse_bool(value).is_some() || is_number(NumberType::U32) || is_number(NumberType::F32);
+    let is_value = parse_bool(value).is_some()
+        || raw_words(value).is_some()
+        || is_number(NumberType::U32)
+        || is_number(NumberType::F32);
     is_value.then_some((NumberType::U32.parse(spec_id).ok()?.next()?, value))
+}
+
+/// The words of a bit pattern such as `!0x3f800000`, low word first.
+fn raw_words(text: &str) -> Option<Vec<u32>> {
+    text.strip_prefix('!')?
+        .split('!')
+        .map(|word| NumberType::U32.parse(word).ok()?.next())
+        .collect()
+}
+
+/// `words` as the literal of `constant`, if they are as many as it has.
+fn raw_literal(ctx: &IrContext, constant: Inst, mut words: Vec<u32>) -> Option<Vec<u32>> {
+    let ty = ctx.result_type(constant);
+    let spare = u32::BITS.saturating_sub(ctx.scalar_width(ty)?);
+    let high = words.last_mut()?;
+    *high = match ctx.ty(ty) {
+        Type::Int { signed: true, .. } => ((*high << spare).cast_signed() >> spare).cast_unsigned(),
+        _ => *high << spare >> spare,
+    };
+    (words.len() == ctx.operands(constant).len()).then_some(words)
 }
 
 fn parse_bool(text: &str) -> Option<bool> {
@@ -99,9 +123,14 @@ pub(crate) fn set_defaults(ctx: &mut IrContext, values: &SpecValues) -> Vec<Stri
 fn set_default(ctx: &mut IrContext, inst: Inst, text: &str) -> Result<(), String> {
     if ctx.op(inst) == Op::SpecConstant {
         let ty = ctx.number_type(ctx.result_type(inst)).ok_or("a type that has no literals")?;
-        ctx.rewrite(inst, Op::SpecConstant, ty.parse(text).map_err(|_| ty.to_string())?);
+        let literal = match raw_words(text) {
+            Some(words) => raw_literal(ctx, inst, words),
+            None => ty.parse(text).ok().map(Iterator::collect),
+        };
+        ctx.rewrite(inst, Op::SpecConstant, literal.ok_or_else(|| ty.to_string())?);
     } else {
-        let value = parse_bool(text).ok_or("boolean")?;
+        let raw = raw_words(text).map(|words| words.iter().any(|word| *word != 0));
+        let value = raw.or(parse_bool(text)).ok_or("boolean")?;
         let op = if value { Op::SpecConstantTrue } else { Op::SpecConstantFalse };
         ctx.rewrite(inst, op, [Id::NONE; 0]);
     }

@@ -1,5 +1,6 @@
 //! Which scalars of an interface variable each instruction may touch.
 
+use crate::analysis::legality::is_plain;
 use spirv_opt_core::{Id, IdMap, Inst, IrContext, Op, Section, Type, View};
 use std::ops::Range;
 
@@ -82,7 +83,9 @@ pub(super) fn accesses(ctx: &IrContext, counts: &ScalarCounts, variable: Id) -> 
         {
             let kind = match ctx.view(inst) {
                 View::Load { .. } => Kind::Load,
-                View::Store { value, .. } if value != pointer => Kind::Store { value },
+                View::Store { value, access, .. } if value != pointer && is_plain(access) => {
+                    Kind::Store { value }
+                }
                 View::AccessChain { indices, .. } => {
                     match descend(ctx, counts, ty, &starts, indices) {
                         Some((part, starts)) => {
@@ -104,6 +107,19 @@ pub(super) fn accesses(ctx: &IrContext, counts: &ScalarCounts, variable: Id) -> 
     }
     found.sort_by_key(|access| access.inst);
     found
+}
+
+/// Each access chain from `variable`, with its index at `depth`. There is no list if code uses the
+/// variable in any other way, or if such an index is missing or not constant.
+pub(super) fn selections(ctx: &IrContext, variable: Id, depth: usize) -> Option<Vec<(Id, u32)>> {
+    let users = ctx.strong_uses(variable).map(|it| it.inst);
+    let selection = |user| match ctx.view(user) {
+        View::AccessChain { indices, .. } => {
+            Some((ctx.result(user), ctx.constant_u32(Id::new(*indices.get(depth)?))?))
+        }
+        _ => None,
+    };
+    users.filter(|user| ctx.op(*user) != Op::EntryPoint).map(selection).collect()
 }
 
 /// The type and the possible starts of the part that `indices` select, unless one is out of bounds.

@@ -31,24 +31,12 @@ pub(super) fn remove_unread_outputs(
     let used_inputs =
         || inputs.variables.iter().filter(|input| !input.accesses.is_empty() || input.is_observed);
     let declared: FxHashSet<Slot> = used_inputs().flat_map(Variable::slots).collect();
-    let passed = used_inputs().filter(|input| input.is_passed_through).flat_map(Variable::slots);
-    let read: FxHashSet<Slot> =
-        used_inputs().flat_map(Variable::read_slots).chain(passed).collect();
+    let read: FxHashSet<Slot> = used_inputs().flat_map(Variable::read_slots).collect();
 
     let mut any_is_private = false;
     for output in &outputs.variables {
-        let is_captured_by_transform_feedback = output.has(ctx, Decoration::Offset);
-        if is_captured_by_transform_feedback || output.is_observed {
-            continue;
-        }
-        let read_back: FxHashSet<Slot> = output.read_slots().collect();
-        for store in output.accesses.iter().filter(|access| !access.may_read()) {
-            if !output.slots_of(store).any(|slot| read.contains(&slot) || read_back.contains(&slot))
-            {
-                ctx.kill_inst(store.inst);
-            }
-        }
-        if output.slots().any(|slot| declared.contains(&slot)) {
+        remove_unread_stores(ctx, output, |slot| read.contains(&slot));
+        if output.is_observed || output.slots().any(|slot| declared.contains(&slot)) {
             continue;
         }
         if !output.accesses.iter().any(Access::may_read) {
@@ -63,6 +51,24 @@ pub(super) fn remove_unread_outputs(
         fix_storage_class(ctx);
     }
     ctx.revision() != revision
+}
+
+/// Removes the stores to `output` that nothing reads: not the next stage, for which `is_read`
+/// answers, nor its own stage, nor another observer.
+pub(super) fn remove_unread_stores(
+    ctx: &mut IrContext,
+    output: &Variable,
+    is_read: impl Fn(Slot) -> bool,
+) {
+    if output.is_observed {
+        return;
+    }
+    let read_back: FxHashSet<Slot> = output.read_slots().collect();
+    for store in output.accesses.iter().filter(|access| !access.may_read()) {
+        if !output.slots_of(store).any(|slot| is_read(slot) || read_back.contains(&slot)) {
+            ctx.kill_inst(store.inst);
+        }
+    }
 }
 
 /// Removes `variable`, which nothing accesses, with the access chains into it.

@@ -1,13 +1,14 @@
-//! The inputs or outputs of a stage, scalar by scalar. Built-ins are no part of it.
+//! The inputs or outputs of a stage, scalar by scalar, and its built-ins apart from them.
 
-use super::access::{Access, ScalarCounts, accesses};
+use super::access::{Access, ScalarCounts, accesses, selections};
 use crate::analysis::legality::{is_linked, is_seen_by_pipeline};
 use crate::analysis::types::is_decorated_within;
 use crate::limits::MAX_INTERFACE_SCALARS;
 use rustc_hash::FxHashMap;
 use spirv_opt_core::{
-    Decoration, Error, ExecutionModel, Id, IrContext, Result, StorageClass, Type,
+    BuiltIn, Decoration, Error, ExecutionModel, Id, IrContext, Result, StorageClass, Type,
 };
+use std::collections::BTreeMap;
 use std::fmt;
 
 const COMPONENTS_PER_LOCATION: u32 = 4;
@@ -15,7 +16,7 @@ const COMPONENTS_PER_LOCATION: u32 = 4;
 /// The place by which an output and an input are matched.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Slot {
-    location: u32,
+    pub location: u32,
     component: u32,
 }
 
@@ -47,7 +48,7 @@ pub(super) struct Variable {
     /// Something besides the neighboring stage sees it, even if no code does.
     pub is_observed: bool,
     /// The pipeline copies this input to the next stage.
-    pub is_passed_through: bool,
+    is_passed_through: bool,
 }
 
 impl Variable {
@@ -65,12 +66,14 @@ impl Variable {
         access.ranges().flatten().map(|index| self.scalars[index].0)
     }
 
-    /// The slots that its own stage may read.
+    /// The slots that its own stage may read, or passes through.
     pub fn read_slots(&self) -> impl Iterator<Item = Slot> {
+        let passed = self.slots().filter(|_| self.is_passed_through);
         self.accesses
             .iter()
             .filter(|access| access.may_read())
             .flat_map(|access| self.slots_of(access))
+            .chain(passed)
     }
 }
 
@@ -108,7 +111,7 @@ impl Interface {
                     id,
                     scalars: scalars(ctx, &counts, model, id),
                     accesses: accesses(ctx, &counts, id),
-                    is_observed: is_seen_by_pipeline(ctx, id) || is_linked(ctx, id),
+                    is_observed: is_observed(ctx, id),
                     is_passed_through: is_decorated_within(ctx, id, Decoration::PassthroughNV),
                 }),
             }
@@ -138,7 +141,96 @@ impl Interface {
     }
 }
 
-fn describe(ctx: &IrContext, variable: Id) -> String {
+/// The kind of the module's one entry point, which must be among `allowed`.
+pub(super) fn only_stage(ctx: &IrContext, allowed: &[ExecutionModel]) -> Result<ExecutionModel> {
+    match &ctx.entry_points()[..] {
+        [only] if allowed.contains(&only.model) => Ok(only.model),
+        [only] => Err(Error::refused(format!("it does not apply to a {} stage", only.model))),
+        all => Err(Error::refused(format!("it needs one entry point, not {}", all.len()))),
+    }
+}
+
+/// The listed variables of `class` that no two kinds of stage share, each with its kind of stage.
+pub(super) fn variables_of_one_stage(
+    ctx: &IrContext,
+    class: StorageClass,
+) -> Vec<(Id, ExecutionModel)> {
+    let mut stage_of: BTreeMap<Id, Option<ExecutionModel>> = BTreeMap::new();
+    for entry in ctx.entry_points() {
+        for id in entry.interface.iter().filter(|id| ctx.storage_class_of(**id) == Some(class)) {
+            stage_of.entry(*id).or_insert(Some(entry.model)).take_if(|it| *it != entry.model);
+        }
+    }
+    stage_of.into_iter().filter_map(|(id, model)| Some((id, model?))).collect()
+}
+
+/// What `variable` holds for each vertex or primitive, and how many indices lead there: 0 or 1.
+pub(super) fn element_and_depth(
+    ctx: &IrContext,
+    model: ExecutionModel,
+    variable: Id,
+) -> (Id, usize) {
+    let is_input = ctx.storage_class_of(variable) == Some(StorageClass::Input);
+    let is_patch = is_decorated_within(ctx, variable, Decoration::Patch);
+    let is_arrayed = match model {
+        ExecutionModel::TessellationControl => !is_patch,
+        ExecutionModel::TessellationEvaluation | ExecutionModel::Geometry => is_input && !is_patch,
+        ExecutionModel::MeshEXT | ExecutionModel::MeshNV => !is_input,
+        _ => ctx.has_decoration(variable, Decoration::PerVertexKHR),
+    };
+    let whole = ctx.pointee_of(variable);
+    match ctx.ty(whole) {
+        Type::Array { element, .. } if is_arrayed => (element, 1),
+        _ => (whole, 0),
+    }
+}
+
+/// Whether something besides the neighboring stage sees `variable`, even if no code does.
+pub(super) fn is_observed(ctx: &IrContext, variable: Id) -> bool {
+    is_seen_by_pipeline(ctx, variable) || is_linked(ctx, variable) || is_captured(ctx, variable)
+}
+
+/// Whether `output` has a place in a buffer of transform feedback.
+pub(super) fn is_captured(ctx: &IrContext, output: Id) -> bool {
+    is_decorated_within(ctx, output, Decoration::Offset)
+}
+
+/// A built-in that is a variable, or a member of the block in one.
+pub(super) struct BuiltInPlace {
+    pub kind: BuiltIn,
+    pub variable: Id,
+    /// The pointers through which code reaches it, unless some reach it along with other members.
+    pub pointers: Option<Vec<Id>>,
+}
+
+pub(super) fn built_ins(
+    ctx: &IrContext,
+    model: ExecutionModel,
+    class: StorageClass,
+) -> Vec<BuiltInPlace> {
+    let mut places = Vec::new();
+    for (variable, _) in variables_of_one_stage(ctx, class) {
+        if let Some(kind) = ctx.decoration_value(variable, Decoration::BuiltIn).map(BuiltIn) {
+            let is_used = ctx.strong_uses(variable).any(|it| ctx.block_of(it.inst).is_some());
+            let pointers = Some(is_used.then_some(variable).into_iter().collect());
+            places.push(BuiltInPlace { kind, variable, pointers });
+            continue;
+        }
+        let (block, depth) = element_and_depth(ctx, model, variable);
+        let chains = selections(ctx, variable, depth);
+        for decoration in ctx.decorations_of_kind(block, Decoration::BuiltIn) {
+            let pointers = chains.as_ref().map(|chains| {
+                let own = chains.iter().filter(|(_, member)| Some(*member) == decoration.member);
+                own.map(|(chain, _)| *chain).collect()
+            });
+            let kind = BuiltIn(decoration.parameters[0]);
+            places.push(BuiltInPlace { kind, variable, pointers });
+        }
+    }
+    places
+}
+
+pub(super) fn describe(ctx: &IrContext, variable: Id) -> String {
     let name = ctx.name(variable).filter(|name| !name.is_empty());
     name.map_or_else(|| format!("variable {variable}"), |name| format!("variable {name:?}"))
 }
@@ -149,19 +241,10 @@ fn scalars(
     model: ExecutionModel,
     variable: Id,
 ) -> Vec<(Slot, Format)> {
-    let is_input = ctx.storage_class_of(variable) == Some(StorageClass::Input);
     let is_patch = is_decorated_within(ctx, variable, Decoration::Patch);
-    let is_per_vertex = match model {
-        ExecutionModel::TessellationControl => !is_patch,
-        ExecutionModel::TessellationEvaluation | ExecutionModel::Geometry => is_input && !is_patch,
-        _ => ctx.has_decoration(variable, Decoration::PerVertexKHR),
-    };
-    let whole = ctx.pointee_of(variable);
-    let (ty, vertices) = match ctx.ty(whole) {
-        Type::Array { element, .. } if is_per_vertex => {
-            (element, ctx.part_count(whole).unwrap_or(0))
-        }
-        _ => (whole, 1),
+    let (ty, vertices) = match element_and_depth(ctx, model, variable) {
+        (ty, 0) => (ty, 1),
+        (ty, _) => (ty, ctx.part_count(ctx.pointee_of(variable)).unwrap_or(0)),
     };
 
     let value = |kind| ctx.decoration_value(variable, kind).unwrap_or(0);

@@ -1,15 +1,21 @@
-//! Optimizes the stages of a graphics pipeline together.
-//!
-//! Constant outputs move forward, from the first stage to the last. Unread outputs then go, from
-//! the last stage to the first, since each that goes may leave inputs of its own stage unread.
+//! The interfaces between the stages of a graphics pipeline: linking all the stages, and passes that
+//! do a part of that to one.
 
 mod access;
 mod constants;
+mod dead_components;
+mod dead_output_stores;
 mod dead_outputs;
 mod interface;
+mod link;
+mod live_inputs;
+mod split_variables;
 
-use interface::Interface;
-use spirv_opt_core::{Error, ExecutionModel, IrContext, Result, StorageClass};
+pub use link::Pipeline;
+pub use live_inputs::LiveInputs;
+
+use crate::flag::{Argument, Flag};
+use spirv_opt_core::ExecutionModel;
 
 /// The stages that can be linked, in the order of a pipeline.
 const ORDER: [ExecutionModel; 5] = [
@@ -20,91 +26,52 @@ const ORDER: [ExecutionModel; 5] = [
     ExecutionModel::Fragment,
 ];
 
-/// How often one stage is optimized to see whether it stops reading outputs of its own.
-const MAX_ROUNDS: usize = 4;
-
-/// The stages of one pipeline.
-#[derive(Debug)]
-pub struct Pipeline {
-    /// The index and the kind of each stage, in the order in which they run.
-    stages: Vec<(usize, ExecutionModel)>,
-}
-
-impl Pipeline {
-    /// Orders `stages`. Fails unless each has one entry point and together they form a pipeline.
-    pub fn new(stages: &[IrContext]) -> Result<Self> {
-        let mut ordered = Vec::new();
-        for (index, ctx) in stages.iter().enumerate() {
-            let refuse = |cause| Error::refused(format!("module {} {cause}", index + 1));
-            match ctx.entry_points()[..] {
-                [ref only] if ORDER.contains(&only.model) => ordered.push((index, only.model)),
-                [ref only] => {
-                    return Err(refuse(format!(
-                        "is a {} stage, which cannot be linked",
-                        only.model
-                    )));
-                }
-                ref all => {
-                    return Err(refuse(format!(
-                        "has {} entry points, but a stage needs one",
-                        all.len()
-                    )));
-                }
-            }
-        }
-        ordered.sort_by_key(|(_, model)| ORDER.iter().position(|it| it == model));
-        let pipeline = Self { stages: ordered };
-        if stages.len() < 2 {
-            return Err(Error::refused("linking needs at least two stages"));
-        }
-        for [(_, first), (_, second)] in pipeline.pairs() {
-            if first == second {
-                return Err(Error::refused(format!("there are two {first} stages")));
-            }
-            if (first == ExecutionModel::TessellationControl)
-                != (second == ExecutionModel::TessellationEvaluation)
-            {
-                return Err(Error::refused(format!(
-                    "a tessellation stage is missing between the {first} and {second} stages"
-                )));
-            }
-        }
-        Ok(pipeline)
-    }
-
-    fn pairs(&self) -> impl DoubleEndedIterator<Item = [(usize, ExecutionModel); 2]> {
-        self.stages.windows(2).map(|pair| [pair[0], pair[1]])
-    }
-
-    /// Links `stages`, which are those given to [`Pipeline::new`], optimized. `optimize` is called
-    /// with each stage that was edited, and its index, to remove the code that is now dead.
-    pub fn link(
-        &self,
-        stages: &mut [IrContext],
-        mut optimize: impl FnMut(usize, &mut IrContext) -> Result<()>,
-    ) -> Result<()> {
-        for [(writer, from), (reader, to)] in self.pairs() {
-            let outputs = Interface::new(&stages[writer], from, StorageClass::Output)?;
-            let inputs = Interface::new(&stages[reader], to, StorageClass::Input)?;
-            inputs.check_against(&outputs)?;
-            let constants = constants::constant_outputs(&stages[writer], &outputs);
-            if constants::replace_inputs(&mut stages[reader], &inputs, &constants) {
-                optimize(reader, &mut stages[reader])?;
-            }
-        }
-        for [(writer, from), (reader, to)] in self.pairs().rev() {
-            let inputs = Interface::new(&stages[reader], to, StorageClass::Input)?;
-            if dead_outputs::remove_unread_inputs(&mut stages[reader], &inputs) {
-                optimize(reader, &mut stages[reader])?;
-            }
-            for _ in 0..MAX_ROUNDS {
-                let outputs = Interface::new(&stages[writer], from, StorageClass::Output)?;
-                if !dead_outputs::remove_unread_outputs(&mut stages[writer], &outputs, &inputs) {
-                    break;
-                }
-                optimize(writer, &mut stages[writer])?;
-            }
-        }
-        Ok(())
-    }
-}
+pub(crate) const FLAGS: &[Flag] = &[
+    Flag::new(
+        "--analyze-live-input",
+        "Report, as a warning, the inputs that a stage reads.\n\n\
+         The list is the argument of --eliminate-dead-output-stores for the stage before. Remove \
+         dead code first. The module needs one tessellation, geometry or fragment entry point.",
+        live_inputs::run,
+    ),
+    Flag::new(
+        "--eliminate-dead-input-components",
+        "Cut unread elements off the end of a vertex shader's input arrays.",
+        dead_components::input_elements,
+    )
+    .changing_behavior(),
+    Flag::new(
+        "--eliminate-dead-input-members",
+        "Cut unread members off the end of input blocks.\n\n\
+         The stage before then no longer matches, until it has had --eliminate-dead-output-stores \
+         and --eliminate-dead-output-components.",
+        dead_components::input_members,
+    )
+    .changing_behavior(),
+    Flag::new(
+        "--eliminate-dead-output-components",
+        "Cut unused parts off the end of output blocks, and of a fragment shader's output arrays.\n\n\
+         The next stage needs --eliminate-dead-input-members to match. What transform feedback \
+         captures stays whole.",
+        dead_components::output_parts,
+    )
+    .changing_behavior(),
+    Flag::with_argument(
+        "--eliminate-dead-output-stores",
+        Argument::Required("\"LIVE ...\""),
+        "Remove the stores to all outputs but those that the next stage reads.\n\n\
+         Each LIVE is a location, PointSize, ClipDistance or CullDistance. Other built-ins stay, as \
+         does what transform feedback captures or the stage reads back. The module needs one \
+         vertex, tessellation or geometry entry point.",
+        dead_output_stores::parse,
+    )
+    .changing_behavior(),
+    Flag::new(
+        "--interface-variable-scalar-replacement",
+        "Split the inputs and outputs that are arrays or matrices into scalars and vectors.\n\n\
+         Each keeps its location, and its array of vertices if it has one. Every other index must \
+         be constant. Blocks, structs and built-ins stay whole.",
+        split_variables::run,
+    )
+    .changing_behavior(),
+];

@@ -35,6 +35,8 @@ pub fn plain_flags() -> impl Iterator<Item = &'static Flag> {
 /// behavior.
 pub fn pipeline(seed: u64) -> Vec<String> {
     let names = plain_flags().filter(|flag| flag.preserves_behavior()).map(Flag::name);
+    // It only reports, and refuses compute shaders.
+    let names = names.filter(|name| *name != "--analyze-live-input");
     let all: Vec<&str> = names.chain(FLAGS_WITH_ARGUMENTS).collect();
     let presets: Vec<&str> = all.iter().copied().filter(|name| name.starts_with("-O")).collect();
     let mut rng = Rng::with_seed(!seed);
