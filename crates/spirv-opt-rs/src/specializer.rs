@@ -49,11 +49,29 @@ impl Specializer {
         contain_panics(|| Self::new(IrContext::from_bytes(bytes)?))
     }
 
-    /// The variant for `values`, which are by `SpecId`. The other constants get their defaults.
+    /// Makes the constants that get no value stay specialization constants, which the pipeline can
+    /// still set, instead of being fixed at their defaults.
+    #[must_use]
+    pub fn leaving_others_open(mut self) -> Self {
+        self.variants.leaves_others_open = true;
+        self
+    }
+
+    /// Ignores the values for ids that the module lacks, as Vulkan does, so that one list serves
+    /// all the stages of a pipeline.
+    #[must_use]
+    pub fn ignoring_unknown_ids(mut self) -> Self {
+        self.variants.ignores_unknown_ids = true;
+        self
+    }
+
+    /// The variant for `values`, which are by `SpecId`. The other constants get their defaults,
+    /// unless they are [left open](Specializer::leaving_others_open).
     ///
-    /// It fails with [`ErrorKind::Usage`](crate::ErrorKind::Usage) for an id that the module lacks
-    /// or that is given twice, a value that the constant's type cannot hold, or values that leave
-    /// an array without elements. The variant is validated only under
+    /// It fails with [`ErrorKind::Usage`](crate::ErrorKind::Usage) for an id that is given twice or
+    /// that the module lacks (unless that is [ignored](Specializer::ignoring_unknown_ids)), a value
+    /// that the constant's type cannot hold, or values that leave an array without elements.
+    /// The variant is validated only under
     /// [`Options::validate_after_all`](crate::Options::validate_after_all).
     pub fn variant_words(&self, values: &[(u32, SpecValue)]) -> Result<Optimized<Vec<u32>>> {
         self.variant(values, IrContext::to_words)

@@ -105,12 +105,14 @@ pub(crate) const FLAGS: &[Flag] = &[
         "--trim-capabilities",
         "Remove capabilities and extensions that the module does not need.\n\n\
          One that cannot be proved unused stays. A declared type counts as a use, so run it after \
-         dead code is gone.",
+         dead code is gone. Float16, Int16 and Int8 go where such numbers are only loaded, stored and \
+         converted, and a declared storage capability covers that.",
         trim_capabilities::run,
     ),
     Flag::new(
         "--unify-const",
-        "Merge constants that have the same type, value and decorations.",
+        "Merge constants that have the same type, value and decorations.\n\n\
+         Specialization constants are merged if they also have the same SpecId.",
         |ctx| {
             unify_constants(ctx);
             Ok(())

@@ -11,7 +11,7 @@ use spirv_opt_core::{Decoration, Id, IdSet, Inst, IrContext, Op, Section, Type, 
 /// What to merge, besides the types that SPIR-V does not let a module declare twice.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Merging {
-    /// Constants and `OpUndef`.
+    /// Constants, `OpUndef`, and specialization constants that are always equal.
     pub(crate) constants: bool,
     /// Arrays, pointers, and structs that have the same names.
     pub(crate) types: bool,
@@ -35,6 +35,9 @@ pub(crate) fn merge_declarations(ctx: &mut IrContext, merging: Merging) {
     // These have uses that may stand before the pointer that would replace them.
     let mut forward_declared = IdSet::new();
     let mut merged_types = Vec::new();
+    if merging.types {
+        unify_array_lengths(ctx);
+    }
     for inst in ctx.section(Section::Globals).collect::<Vec<_>>() {
         let id = ctx.result(inst);
         if ctx.op(inst) == Op::TypeForwardPointer {
@@ -52,6 +55,22 @@ pub(crate) fn merge_declarations(ctx: &mut IrContext, merging: Merging) {
     merged_types.into_iter().for_each(|ty| mend_logical_copies(ctx, ty));
 }
 
+/// Gives arrays that are equally long the same id as their length, whatever its type. All of them
+/// change, since `OpCopyLogical` needs the same id on both sides.
+fn unify_array_lengths(ctx: &mut IrContext) {
+    let mut first_length = FxHashMap::<u32, Id>::default();
+    for inst in ctx.section(Section::Globals).collect::<Vec<_>>() {
+        let ty = ctx.result(inst);
+        if let (Type::Array { element, length }, Some(count)) = (ctx.ty(ty), ctx.part_count(ty)) {
+            ctx.rewrite(
+                inst,
+                Op::TypeArray,
+                [element, *first_length.entry(count).or_insert(length)],
+            );
+        }
+    }
+}
+
 fn is_covered(ctx: &IrContext, inst: Inst, merging: Merging) -> bool {
     let id = ctx.result(inst);
     let covered = match ctx.op(inst) {
@@ -64,6 +83,12 @@ fn is_covered(ctx: &IrContext, inst: Inst, merging: Merging) -> bool {
         // Unlike other specialization constants, these follow from their operands.
         Op::SpecConstantOp | Op::SpecConstantComposite | Op::SpecConstantCompositeReplicateEXT => {
             merging.constants && !is_preserved(ctx, id)
+        }
+        // One value goes to all that have a `SpecId`, and their defaults are part of the key.
+        Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse => {
+            merging.constants
+                && ctx.has_decoration(id, Decoration::SpecId)
+                && !is_preserved(ctx, id)
         }
         op => op.is_type() || (merging.constants && (op.is_constant() || op == Op::Undef)),
     };
@@ -81,10 +106,7 @@ fn key(ctx: &IrContext, inst: Inst, merging: Merging) -> Key {
         key.extend_from_slice(head);
         key.extend_from_slice(rest);
     };
-    match (ctx.ty(id), ctx.part_count(id)) {
-        (Type::Array { element, .. }, Some(count)) => push(&words![element, Id::NONE, count], &[]),
-        _ => push(&[], ctx.operands(inst)),
-    }
+    push(&[], ctx.operands(inst));
     if ctx.annotations(id).is_empty() {
         return key;
     }

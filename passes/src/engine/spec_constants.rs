@@ -2,6 +2,7 @@
 
 use super::fold::{Folded, fold};
 use crate::analysis::Facts;
+use crate::edit::duplicates::{Merging, merge_declarations};
 use spirv_opt_core::{At, Decoration, Id, Inst, IrContext, Op, Section};
 
 /// A fold of an insert into a nested constant takes a few steps for each level.
@@ -18,7 +19,7 @@ pub(crate) fn fold_spec_constants(ctx: &mut IrContext) {
     }
     let (facts, revision) = (Facts::new(ctx), ctx.revision());
     for inst in derived {
-        if !ctx.id_operands(inst).all(|id| ctx.is_constant(id) || ctx.def_op(id) == Op::Undef) {
+        if !ctx.id_operands(inst).all(|id| is_fixed(ctx, id)) && !is_decided(ctx, inst) {
             continue;
         }
         let operands = ctx.operands(inst).to_vec();
@@ -39,7 +40,27 @@ pub(crate) fn fold_spec_constants(ctx: &mut IrContext) {
     }
     if ctx.revision() != revision {
         ctx.order_globals();
+        // Types that differed only in how a size was computed are now declared twice.
+        merge_declarations(ctx, Merging::default());
     }
+}
+
+fn is_fixed(ctx: &IrContext, id: Id) -> bool {
+    ctx.is_constant(id) || ctx.def_op(id) == Op::Undef
+}
+
+/// Whether `inst` is a choice or a connective with a constant condition, which may settle it
+/// while its other operands stay open.
+fn is_decided(ctx: &IrContext, inst: Inst) -> bool {
+    let (Op::SpecConstantOp, [op, arguments @ ..]) = (ctx.op(inst), ctx.operands(inst)) else {
+        return false;
+    };
+    let conditions = match Op(*op as u16) {
+        Op::Select => 1,
+        Op::LogicalAnd | Op::LogicalOr => 2,
+        _ => 0,
+    };
+    arguments.iter().take(conditions).any(|it| ctx.is_constant(Id::new(*it)))
 }
 
 /// Writes the operation as an ordinary instruction for a moment, and folds that.
@@ -59,5 +80,5 @@ fn value_of(
         Folded::Rewritten => None,
     });
     created.into_iter().chain([trial]).for_each(|it| ctx.kill_inst(it));
-    value.filter(|value| ctx.is_constant(*value) || ctx.def_op(*value) == Op::Undef)
+    value.filter(|value| is_fixed(ctx, *value) || ctx.def_op(*value).is_spec_constant())
 }

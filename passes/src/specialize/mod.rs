@@ -1,5 +1,6 @@
 //! Passes that fix specialization constants.
 
+mod freeze;
 mod set_defaults;
 mod values;
 mod variants;
@@ -7,17 +8,16 @@ mod variants;
 pub use variants::Variants;
 
 use crate::flag::{Argument, Flag};
-use crate::specialize::values::freeze;
 
 pub(crate) const FLAGS: &[Flag] = &[
-    Flag::new(
+    Flag::with_argument(
         "--freeze-spec-const",
+        Argument::Optional("ID,..."),
         "Turn specialization constants into ordinary constants with their default values.\n\n\
-         Follow it with --fold-spec-const-op-composite to do the same for those computed from them.",
-        |ctx| {
-            freeze(ctx);
-            Ok(())
-        },
+         With a list of SpecIds, the others stay open, and an ID that the module lacks gives a \
+         warning. Follow it with --fold-spec-const-op-composite to do the same for the constants \
+         computed from them.",
+        freeze::parse,
     )
     .changing_behavior(),
     Flag::with_argument(

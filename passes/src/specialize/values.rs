@@ -22,6 +22,15 @@ impl SpecValues {
         Ok(Self(values))
     }
 
+    pub(crate) fn has(&self, spec_id: u32) -> bool {
+        self.0.contains_key(&spec_id)
+    }
+
+    /// Forgets the values for other ids than `spec_ids`.
+    pub(crate) fn keep_only(&mut self, spec_ids: &BTreeSet<u32>) {
+        self.0.retain(|spec_id, _| spec_ids.contains(spec_id));
+    }
+
     /// Reads `pairs` of an id and a value that `separator` joins.
     pub(crate) fn parse<'a>(pairs: impl Iterator<Item = &'a str>, separator: char) -> Result<Self> {
         let parse = |pair| {
@@ -48,13 +57,17 @@ impl FromStr for SpecValues {
 
 fn parse_pair(pair: &str, separator: char) -> Option<(u32, &str)> {
     let (spec_id, value) = pair.split_once(separator)?;
-    let (spec_id, value) = (spec_id.trim(), value.trim());
+    let value = value.trim();
     let is_number = |ty: NumberType| ty.parse(value).err() != Some(NumberError::Syntax);
     let is_value = parse_bool(value).is_some()
         || raw_words(value).is_some()
         || is_number(NumberType::U32)
         || is_number(NumberType::F32);
-    is_value.then_some((NumberType::U32.parse(spec_id).ok()?.next()?, value))
+    is_value.then_some((parse_spec_id(spec_id)?, value))
+}
+
+pub(crate) fn parse_spec_id(text: &str) -> Option<u32> {
+    NumberType::U32.parse(text.trim()).ok()?.next()
 }
 
 /// The words of a bit pattern such as `!0x3f800000`, low word first.
@@ -114,8 +127,7 @@ pub(crate) fn set_defaults(ctx: &mut IrContext, values: &SpecValues) -> Vec<Stri
             complaints.push(format!("specialization constant {spec_id} ({ty}) cannot be {text}"));
         }
     }
-    complaints
-        .extend(unmatched.iter().map(|id| format!("there is no specialization constant {id}")));
+    complaints.extend(unmatched.iter().map(no_such_constant));
     complaints
 }
 
@@ -137,13 +149,25 @@ fn set_default(ctx: &mut IrContext, inst: Inst, text: &str) -> Result<(), String
     Ok(())
 }
 
-/// Turns into ordinary constants the scalar specialization constants. Those computed from them are
-/// left for constant folding.
-pub(crate) fn freeze(ctx: &mut IrContext) {
+/// Turns into ordinary constants the scalar specialization constants whose `SpecId`, if they have
+/// one, `wanted` accepts. Those computed from them are left for constant folding.
+pub(crate) fn freeze(ctx: &mut IrContext, wanted: impl Fn(Option<u32>) -> bool) {
     for inst in scalar_spec_constants(ctx) {
-        if let Some(op) = frozen(ctx.op(inst)) {
+        if let Some(op) = frozen(ctx.op(inst))
+            && wanted(ctx.decoration_value(ctx.result(inst), Decoration::SpecId))
+        {
             ctx.rewrite(inst, op, ctx.operands(inst).to_vec());
             ctx.remove_decorations(ctx.result(inst), |it| it.kind == Decoration::SpecId);
         }
     }
+}
+
+/// The `SpecId`s that the module has.
+pub(crate) fn spec_ids(ctx: &IrContext) -> BTreeSet<u32> {
+    let constants = scalar_spec_constants(ctx).into_iter();
+    constants.filter_map(|it| ctx.decoration_value(ctx.result(it), Decoration::SpecId)).collect()
+}
+
+pub(crate) fn no_such_constant(spec_id: &u32) -> String {
+    format!("there is no specialization constant {spec_id}")
 }

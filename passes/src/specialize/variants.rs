@@ -1,6 +1,6 @@
 //! Variants of a module: its specialization constants get values, and what that decides is folded.
 
-use super::values::{SpecValues, freeze, set_defaults};
+use super::values::{SpecValues, freeze, set_defaults, spec_ids};
 use crate::analysis::code::defined_functions;
 use crate::engine::memory::{Localize, localize_privates};
 use crate::flag::{Flag, Stepwise};
@@ -26,6 +26,10 @@ const PREPARATION: Flag = Flag::preset(
 #[derive(Clone, Debug)]
 pub struct Variants {
     prepared: IrContext,
+    /// The constants that get no value stay specialization constants.
+    pub leaves_others_open: bool,
+    /// A value for an id that the module lacks is no error.
+    pub ignores_unknown_ids: bool,
 }
 
 impl Variants {
@@ -42,15 +46,19 @@ impl Variants {
         *prepared.options_mut() = options;
         ctx.take_warnings().into_iter().for_each(|warning| prepared.warn(warning));
         build_analyses(&prepared);
-        Ok(Self { prepared })
+        Ok(Self { prepared, leaves_others_open: false, ignores_unknown_ids: false })
     }
 
     /// The variant in which each `SpecId` of `values` has the value beside it, written as for
-    /// `--specialize`, and the other constants have their defaults.
+    /// `--specialize`.
     pub fn variant(&self, values: impl IntoIterator<Item = (u32, String)>) -> Result<IrContext> {
-        let values = SpecValues::new(values)?;
-        let mut ctx = self.prepared.clone();
-        let stage: Stepwise = Box::new(move |ctx, steps| specialize(ctx, steps, &values));
+        let mut values = SpecValues::new(values)?;
+        if self.ignores_unknown_ids {
+            values.keep_only(&spec_ids(&self.prepared));
+        }
+        let (mut ctx, leaves_others_open) = (self.prepared.clone(), self.leaves_others_open);
+        let stage: Stepwise =
+            Box::new(move |ctx, steps| specialize(ctx, steps, &values, leaves_others_open));
         run_passes(&mut ctx, &[PREPARATION.stage("specialize", stage)])?;
         Ok(ctx)
     }
@@ -59,15 +67,22 @@ impl Variants {
 pub(super) fn parse(argument: Option<&str>) -> Result<Stepwise> {
     let pairs = argument.unwrap_or_default().split(',').filter(|pair| !pair.trim().is_empty());
     let values = SpecValues::parse(pairs, '=')?;
-    Ok(Box::new(move |ctx, steps| specialize(ctx, steps, &values)))
+    Ok(Box::new(move |ctx, steps| specialize(ctx, steps, &values, false)))
 }
 
-fn specialize(ctx: &mut IrContext, steps: Steps<'_>, values: &SpecValues) -> Result<()> {
+fn specialize(
+    ctx: &mut IrContext,
+    steps: Steps<'_>,
+    values: &SpecValues,
+    leaves_others_open: bool,
+) -> Result<()> {
     let complaints = set_defaults(ctx, values);
     if !complaints.is_empty() {
         return Err(Error::new(ErrorKind::Usage, complaints.join("; ")));
     }
-    steps.mend(ctx, "freeze", freeze);
+    let is_fixed =
+        |spec_id: Option<u32>| !leaves_others_open || spec_id.is_none_or(|it| values.has(it));
+    steps.mend(ctx, "freeze", |ctx| freeze(ctx, is_fixed));
     module::prepare(ctx, steps);
     if ctx.functions().nth(1).is_some() {
         inline(ctx, steps);

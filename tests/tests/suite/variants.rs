@@ -2,7 +2,9 @@
 
 use anyhow::Result;
 use spirv_opt_rs::verify::{Settings, Verdict, compare};
-use spirv_opt_rs::{ErrorKind, IrContext, Op, Optimizer, SpecValue, Specializer, assemble};
+use spirv_opt_rs::{
+    Decoration, ErrorKind, IrContext, Op, Optimizer, SpecValue, Specializer, assemble,
+};
 use spirv_opt_tests::files;
 use spirv_opt_tests::generator::generate;
 use std::{fs, thread};
@@ -116,5 +118,30 @@ fn threads_get_the_words_that_one_thread_gets() -> Result<()> {
     });
     assert_eq!(together, activations.map(variant));
     assert_ne!(together[0], together[1]);
+    Ok(())
+}
+
+#[test]
+fn constants_without_a_value_can_stay_open() -> Result<()> {
+    let module = IrContext::from_words(assemble(SUMS)?)?;
+    let specializer = Specializer::new(module.clone())?.leaving_others_open();
+    let partial = IrContext::from_words(specializer.variant_words(&[(1, true.into())])?.output)?;
+    partial.validate()?;
+    let spec_id = |inst| partial.decoration_value(partial.result(inst), Decoration::SpecId);
+    assert_eq!(partial.instructions().filter_map(spec_id).collect::<Vec<_>>(), [0, 2]);
+
+    let in_two_steps = check_variant(&partial, &[(0, "7"), (2, "-0.5")])?;
+    let at_once = check_variant(&module, &[(0, "7"), (1, "true"), (2, "-0.5")])?;
+    assert_eq!(compare(&at_once, &in_two_steps, &Settings::quick()).verdict, Verdict::Same);
+    Ok(())
+}
+
+#[test]
+fn ids_that_the_module_lacks_can_be_ignored() -> Result<()> {
+    let strict = Specializer::from_words(&assemble(SUMS)?)?;
+    let lenient = strict.clone().ignoring_unknown_ids();
+    let values = [(0, 5.into()), (9, 0.5.into())];
+    assert_eq!(lenient.variant_words(&values)?.output, strict.variant_words(&values[..1])?.output);
+    assert_eq!(lenient.variant_words(&[(0, 0.5.into())]).unwrap_err().kind(), ErrorKind::Usage);
     Ok(())
 }

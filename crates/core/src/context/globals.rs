@@ -130,7 +130,8 @@ impl IrContext {
     }
 
     /// Moves declarations up, as little as needed, so that each stands before its uses in
-    /// [`Section::Globals`]. Forward pointers and forward references of debug info stay forward.
+    /// [`Section::Globals`], and before the declarations whose decorations name it. Forward pointers
+    /// and forward references of debug info stay forward.
     pub fn order_globals(&mut self) {
         let forward_pointers: FxHashMap<Id, Inst> = self
             .declarations(Op::TypeForwardPointer)
@@ -157,7 +158,15 @@ impl IrContext {
                     let declaration = |id: Id| {
                         forward_pointers.get(&id).copied().filter(|_| is_type).or(self.def(id))
                     };
-                    let needed = self.id_operands(inst).rev().chain([self.result_type(inst)]);
+                    let annotations = self.annotations(self.result(inst)).iter();
+                    let in_decorations = annotations
+                        .filter(|it| {
+                            matches!(self.op(**it), Op::DecorateId | Op::MemberDecorateIdEXT)
+                        })
+                        .flat_map(|it| self.id_operands(*it).skip(1));
+                    let needed = in_decorations
+                        .chain(self.id_operands(inst).rev())
+                        .chain([self.result_type(inst)]);
                     let waiting = needed.filter_map(declaration).filter(|def| !placed[def.index()]);
                     let movable = waiting
                         .filter(|def| self.is_global(*def) && !is_forward_debug_reference(*def));

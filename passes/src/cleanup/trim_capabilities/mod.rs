@@ -4,6 +4,7 @@
 //! also allow things that only the prose of a specification describes. So a capability is removed
 //! only if it is [`TRACEABLE`], and an extension only if it brings such a capability.
 
+mod narrow;
 mod needs;
 mod traceable;
 

@@ -1,39 +1,10 @@
 //! Which capabilities and extensions the instructions of a module call for.
 
-use crate::analysis::types::types_containing;
+use super::narrow::needs_of_numbers;
 use rustc_hash::FxHashSet;
 use spirv_opt_core::grammar::{Category, Dim, Entry, GroupOperation, Operand, OperandKind, Scope};
 use spirv_opt_core::operand::NAME;
-use spirv_opt_core::{
-    Capability, Decoration, Id, ImageType, Inst, IrContext, Op, Section, StorageClass, Type,
-    Version,
-};
-
-/// The capabilities that let numbers of one width be kept in each kind of memory.
-struct NarrowStorage {
-    width: u32,
-    storage_buffer: Capability,
-    uniform: Capability,
-    push_constant: Capability,
-    input_output: Option<Capability>,
-}
-
-const NARROW_STORAGE: [NarrowStorage; 2] = [
-    NarrowStorage {
-        width: 8,
-        storage_buffer: Capability::StorageBuffer8BitAccess,
-        uniform: Capability::UniformAndStorageBuffer8BitAccess,
-        push_constant: Capability::StoragePushConstant8,
-        input_output: None,
-    },
-    NarrowStorage {
-        width: 16,
-        storage_buffer: Capability::StorageBuffer16BitAccess,
-        uniform: Capability::UniformAndStorageBuffer16BitAccess,
-        push_constant: Capability::StoragePushConstant16,
-        input_output: Some(Capability::StorageInputOutput16),
-    },
-];
+use spirv_opt_core::{Capability, Id, ImageType, Inst, IrContext, Op, Section, Version};
 
 /// What a module may need. Where any of several would do, all of them count.
 pub(super) struct Needs {
@@ -53,9 +24,8 @@ impl Needs {
         for inst in ctx.instructions().filter(|inst| ctx.op(*inst) != Op::Capability) {
             needs.add_instruction(ctx, inst, has_arithmetic);
             needs.add_image_use(ctx, inst);
-            needs.capabilities.extend(arithmetic_capability(ctx, ctx.result(inst)));
         }
-        NARROW_STORAGE.iter().for_each(|storage| needs.add_narrow_storage(ctx, storage));
+        needs.capabilities.extend(needs_of_numbers(ctx));
         needs
     }
 
@@ -157,62 +127,5 @@ impl Needs {
                 add_if(image.multisampled && image.arrayed, Capability::ImageMSArray);
             }
         }
-    }
-
-    fn add_narrow_storage(&mut self, ctx: &IrContext, storage: &NarrowStorage) {
-        let is_narrow = |ty: Id| number_width(ctx, ty) == Some(storage.width);
-        let globals = || ctx.section(Section::Globals).map(|inst| ctx.result(inst));
-        if !globals().any(is_narrow) {
-            return;
-        }
-        // Without its arithmetic capability, a type can be declared only thanks to one of these.
-        let mut arithmetic =
-            globals().filter(|ty| is_narrow(*ty)).map(|ty| arithmetic_capability(ctx, ty));
-        if !arithmetic.all(|it| it.is_some_and(|capability| ctx.has_capability(capability))) {
-            self.capabilities.extend([
-                storage.storage_buffer,
-                storage.uniform,
-                storage.push_constant,
-            ]);
-            self.capabilities.extend(storage.input_output);
-        }
-        let holds_narrow = types_containing(ctx, is_narrow);
-        let has_buffer_block = globals().any(|ty| ctx.has_decoration(ty, Decoration::BufferBlock));
-        for ty in globals() {
-            let Type::Pointer { class, pointee } = ctx.ty(ty) else { continue };
-            if pointee != Id::NONE && !holds_narrow.contains(pointee) {
-                continue;
-            }
-            self.capabilities.extend(match class {
-                StorageClass::Input | StorageClass::Output => storage.input_output,
-                StorageClass::PushConstant => Some(storage.push_constant),
-                StorageClass::Uniform => Some(storage.uniform),
-                StorageClass::Function | StorageClass::Private | StorageClass::Workgroup => None,
-                _ => Some(storage.storage_buffer),
-            });
-            if class == StorageClass::Uniform && has_buffer_block {
-                self.capabilities.insert(storage.storage_buffer);
-            }
-        }
-    }
-}
-
-/// The width of an integer type, or of a float type in any encoding.
-fn number_width(ctx: &IrContext, ty: Id) -> Option<u32> {
-    match (ctx.def_op(ty), ctx.def_operands(ty)) {
-        (Op::TypeInt | Op::TypeFloat, &[width, ..]) => Some(width),
-        _ => None,
-    }
-}
-
-/// The capability to compute with `ty`, if it is a number that needs one.
-fn arithmetic_capability(ctx: &IrContext, ty: Id) -> Option<Capability> {
-    match ctx.ty(ty) {
-        Type::Int { width: 8, .. } => Some(Capability::Int8),
-        Type::Int { width: 16, .. } => Some(Capability::Int16),
-        Type::Int { width: 64, .. } => Some(Capability::Int64),
-        Type::Float { width: 16 } => Some(Capability::Float16),
-        Type::Float { width: 64 } => Some(Capability::Float64),
-        _ => None,
     }
 }

@@ -60,7 +60,7 @@ pub(super) const TRACEABLE: &[Capability] = &[
     Capability::ShaderViewportIndexLayerEXT,
     Capability::StencilExportEXT,
     Capability::VulkanMemoryModel,
-    // These have a rule in `needs.rs`.
+    // These have a rule in `needs.rs` or `narrow.rs`.
     Capability::Int8,
     Capability::Int16,
     Capability::Int64,
