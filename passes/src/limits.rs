@@ -72,6 +72,18 @@ pub(crate) const MAX_UNSWITCH_ROUNDS: usize = 4;
 
 // Resources, legalization and linking.
 
+/// The trips of a loop that is unrolled so that the module becomes legal.
+pub(crate) const MAX_FORCED_TRIPS: usize = 1024;
+
+/// The most resources chosen at run time that one instruction may use. Each nests a switch.
+pub(crate) const MAX_CHOICES: usize = 8;
+
+/// The most places that the chosen resources of one function may come from.
+pub(crate) const MAX_ORIGINS: usize = 4096;
+
+/// The most parts of an array or struct of resources that is loaded whole and then chosen from.
+pub(crate) const MAX_CHOSEN_PARTS: u32 = 1024;
+
 /// The most module-scope variables that SPIR-V requires an implementation to accept.
 pub(crate) const MAX_DESCRIPTOR_PARTS: usize = 65_535;
 

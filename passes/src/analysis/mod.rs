@@ -2,6 +2,7 @@
 
 pub(crate) mod branches;
 pub(crate) mod code;
+pub(crate) mod derived;
 pub(crate) mod evaluate;
 pub(crate) mod facts;
 pub(crate) mod frontier;
@@ -10,6 +11,8 @@ pub(crate) mod legality;
 pub(crate) mod loops;
 pub(crate) mod pointers;
 pub(crate) mod portability;
+pub(crate) mod resources;
+pub(crate) mod texel_offsets;
 pub(crate) mod types;
 pub(crate) mod usage;
 

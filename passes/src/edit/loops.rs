@@ -60,7 +60,8 @@ impl Loop {
     /// folds their branches afterwards.
     pub(crate) fn peel_staying(&mut self, ctx: &mut IrContext, cloner: &mut Cloner, count: usize) {
         let Some(counted) = self.counted else { return };
-        let entry = self.insert_iterations(ctx, cloner, counted, counted.entry, count);
+        let entry =
+            self.insert_iterations(ctx, cloner, counted.entry, counted.latch, count, Some(counted));
         self.counted = Some(Counted { entry, ..counted });
     }
 
@@ -68,20 +69,22 @@ impl Loop {
     /// those leaves it, and folds their branches afterwards.
     pub(crate) fn repeat_staying(&self, ctx: &mut IrContext, cloner: &mut Cloner, count: usize) {
         let (Some(merge), Some(counted)) = (ctx.merge(self.header), self.counted) else { return };
-        let latch = self.insert_iterations(ctx, cloner, counted, counted.latch, count);
+        let latch =
+            self.insert_iterations(ctx, cloner, counted.latch, counted.latch, count, Some(counted));
         let latch = split_predecessors(ctx, self.header, &[latch]);
         ctx.set_operand(merge.inst, CONTINUE_TARGET, latch);
     }
 
-    /// Puts `count` iterations on the edge from `from` to the header. Returns the block that now
-    /// branches to the header instead.
-    fn insert_iterations(
+    /// Puts `count` iterations on the edge from `from` to the header, in which the test of
+    /// `staying` is decided to stay. Returns the block that now branches to the header instead.
+    pub(super) fn insert_iterations(
         &self,
         ctx: &mut IrContext,
         cloner: &mut Cloner,
-        counted: Counted,
         from: Id,
+        latch: Id,
         count: usize,
+        staying: Option<Counted>,
     ) -> Id {
         let Some(merge) = ctx.merge(self.header) else { return from };
         let phis: Vec<Inst> = ctx.phis(self.header).collect();
@@ -92,8 +95,8 @@ impl Loop {
                 .map(|phi| ctx.phi_value(*phi, from).unwrap_or_default())
                 .collect::<Vec<Id>>()
         };
-        let (mut incoming, looped) = (value_from(ctx, from), value_from(ctx, counted.latch));
-        let stay = ctx.bool_constant(!counted.leaves_on);
+        let (mut incoming, looped) = (value_from(ctx, from), value_from(ctx, latch));
+        let staying = staying.map(|it| (it.test, ctx.bool_constant(!it.leaves_on)));
         let (mut last, mut links) = (from, Vec::new());
         for _ in 0..count {
             cloner.reset();
@@ -101,17 +104,17 @@ impl Loop {
                 .zip(&incoming)
                 .for_each(|(phi, value)| cloner.map(ctx.result(*phi), *value));
             copy_blocks(ctx, cloner, &body, self.header);
-            if let Some(test) =
-                ctx.block_of(counted.test).and_then(|it| ctx.terminator(cloner.get(it)))
+            if let Some((test, stay)) = staying
+                && let Some(test) = ctx.block_of(test).and_then(|it| ctx.terminator(cloner.get(it)))
             {
                 ctx.set_operand(test, CONDITION, stay);
             }
             links.push((last, cloner.get(self.header)));
-            last = cloner.get(counted.latch);
+            last = cloner.get(latch);
             retarget(ctx, last, cloner.get(self.header), self.header);
             incoming = looped.iter().map(|value| cloner.get(*value)).collect();
         }
-        if let Some(&(_, first)) = links.first().filter(|_| from != counted.latch) {
+        if let Some(&(_, first)) = links.first().filter(|_| from != latch) {
             // A construct that ended or continued at the header now does so at the first copy.
             let roles = ctx
                 .uses(self.header)

@@ -1,9 +1,11 @@
 //! The engines behind the presets. Most single flags are configurations of them.
 
 pub(crate) mod budget;
+pub(crate) mod choices;
 pub(crate) mod dead;
 pub(crate) mod flow;
 pub(crate) mod fold;
+pub(crate) mod forced_unroll;
 pub(crate) mod functions;
 pub(crate) mod inline;
 pub(crate) mod memory;

@@ -5,9 +5,11 @@
 
 use super::budget::Budget;
 use crate::analysis::Facts;
-use crate::analysis::loops::{Loop, Trips};
+use crate::analysis::loops::{Loop, Trips, loops_behind};
 use crate::edit::cloning::Cloner;
-use crate::limits::{MAX_HINTED_TRIPS, MAX_UNHINTED_TRIPS, MAX_UNUSUAL_LOOP_GROWTH};
+use crate::limits::{
+    MAX_HINTED_TRIPS, MAX_LOOP_LEVELS, MAX_UNHINTED_TRIPS, MAX_UNUSUAL_LOOP_GROWTH,
+};
 use spirv_opt_core::grammar::LoopControl;
 use spirv_opt_core::{Id, IrContext};
 
@@ -55,7 +57,9 @@ pub(crate) fn unroll_loops(
         {
             let is_hinted = control.has(LoopControl::Unroll);
             let is_wanted = is_hinted
-                && ((which != Unroll::Shrinking && the_loop.is_plain_for_loop(ctx))
+                && ((which != Unroll::Shrinking
+                    && the_loop.is_plain_for_loop(ctx)
+                    && unrolls_completely(ctx, function, &the_loop))
                     || the_loop.indexes_handles(ctx, facts));
             let allowance =
                 if is_hinted && which != Unroll::Shrinking { MAX_UNUSUAL_LOOP_GROWTH } else { 0 };
@@ -76,6 +80,27 @@ pub(crate) fn unroll_loops(
         }
     }
     changed
+}
+
+/// Whether no loop would be left inside the copies of `outer`: each in it is marked, and counts
+/// from or up to something that is constant in a copy.
+fn unrolls_completely(ctx: &IrContext, function: Id, outer: &Loop) -> bool {
+    let (cfg, dominators, structure) =
+        (ctx.cfg(function), ctx.dominators(function), ctx.structure(function));
+    let waits_for_outer = |header: Id| {
+        let is_marked = ctx.merge(header)?.loop_control().has(LoopControl::Unroll);
+        let inner = Loop::unrollable(
+            ctx,
+            &cfg,
+            &dominators,
+            &structure,
+            cfg.block(header).filter(|_| is_marked)?,
+        )?;
+        let loops = loops_behind(ctx, function, inner.counted?.condition(ctx))?;
+        Some(loops.iter().all(|it| outer.has_block(*it)) && loops.iter().any(|it| *it != header))
+    };
+    outer.inner_loops(ctx).nth(MAX_LOOP_LEVELS).is_none()
+        && outer.inner_loops(ctx).all(|it| waits_for_outer(it) == Some(true))
 }
 
 fn growth(trips: &Trips) -> usize {

@@ -1,5 +1,6 @@
 //! The stages of `--legalize-hlsl` that it does not share with `-O`.
 
+use super::dont_inline::overrule_dont_inline;
 use super::interlock::place_interlock;
 use super::interpolants::fix_interpolants;
 use super::multidim_arrays::flatten_descriptor_arrays;
@@ -14,7 +15,16 @@ pub(super) fn inline(ctx: &mut IrContext, steps: Steps<'_>) {
 }
 
 pub(super) fn simplify(ctx: &mut IrContext, steps: Steps<'_>) {
+    /// Each round may show that the callers of what it inlined have to be inlined too.
+    const MAX_ROUNDS: usize = 8;
     simplify_functions(ctx, steps, Goal::Legality);
+    for _ in 0..MAX_ROUNDS {
+        if !steps.run(ctx, "overrule-dont-inline", overrule_dont_inline) {
+            break;
+        }
+        inline_everything(ctx, steps, Goal::Legality);
+        simplify_functions(ctx, steps, Goal::Legality);
+    }
 }
 
 /// The steps that only HLSL front ends need.

@@ -1,5 +1,6 @@
 //! Passes that turn what a front end emits into what Vulkan allows.
 
+mod dont_inline;
 mod fix_func_call_param;
 mod hlsl;
 mod interlock;
@@ -17,7 +18,8 @@ pub(crate) const FLAGS: &[Flag] = &[
         "--legalize-hlsl",
         "Turn what an HLSL front end emits into valid Vulkan SPIR-V.\n\n\
          Inlines and simplifies until no variable, struct or phi holds a resource, and mends storage \
-         classes. Implies --before-hlsl-legalization for the input.",
+         classes. Unrolls loops and overrules DontInline where a texel offset or a resource needs \
+         that. Implies --before-hlsl-legalization for the input.",
         &[
             ("legalize-hlsl:prepare", module::prepare),
             ("legalize-hlsl:inline", hlsl::inline),

@@ -4,13 +4,16 @@ use crate::analysis::Facts;
 use crate::edit::cloning::Cloner;
 use crate::edit::mending::mend_uses;
 use crate::edit::prune::prune;
+use crate::edit::texel_offsets::mark_constant_offsets;
 use crate::engine::budget::Budget;
+use crate::engine::choices::resolve_choices;
 use crate::engine::dead::{
     Follow, Marks, remove_dead_code, remove_dead_lanes, remove_idle_debug_values,
 };
 use crate::engine::flow::{
     Merging, convert_ifs, merge_blocks, sink_into_branches, tidy_control_flow,
 };
+use crate::engine::forced_unroll::{Need, unroll_for_legality};
 use crate::engine::memory::{
     Promote, Splitting, demote_handle_phis, narrow_single_extracts, promote_variables,
     propagate_array_copies, split_variables,
@@ -80,9 +83,8 @@ impl<'a> FunctionOptimizer<'a> {
         self.promote(ctx, function);
         for _ in 0..MAX_ROUNDS {
             let again = self.clean(ctx, function) | self.promote(ctx, function);
-            if steps.run(ctx, "unroll", |ctx| self.unroll(ctx, function)) {
-                steps.mend(ctx, "tidy-flow", |ctx| tidy_control_flow(ctx, &self.facts, function));
-            } else if !again
+            if !self.unroll_and_tidy(ctx, function)
+                && !again
                 && !steps.run(ctx, "array-copies", |ctx| {
                     propagate_array_copies(ctx, &self.facts, function)
                 })
@@ -110,17 +112,55 @@ impl<'a> FunctionOptimizer<'a> {
             | steps.run(ctx, "promote", |ctx| promote_variables(ctx, facts, function, Promote::All))
     }
 
-    fn unroll(&mut self, ctx: &mut IrContext, function: Id) -> bool {
-        let which = match self.goal {
-            Goal::Speed => Unroll::HintedOrShrinking,
-            Goal::Size | Goal::Turnaround => Unroll::Shrinking,
-            Goal::Legality => Unroll::Hinted,
+    /// Returns whether it unrolled anything.
+    fn unroll_and_tidy(&mut self, ctx: &mut IrContext, function: Id) -> bool {
+        let (which, need) = match self.goal {
+            Goal::Speed => (Unroll::HintedOrShrinking, Need::ResourceIndex),
+            Goal::Size | Goal::Turnaround => (Unroll::Shrinking, Need::ResourceIndex),
+            Goal::Legality => (Unroll::Hinted, Need::TexelOffset),
         };
-        unroll_loops(ctx, &self.facts, &mut self.cloner, &mut self.budget, function, which)
+        let (steps, facts) = (self.steps.on(function), &self.facts);
+        let (cloner, budget) = (&mut self.cloner, &mut self.budget);
+        let unrolled = steps.run(ctx, "unroll", |ctx| {
+            unroll_loops(ctx, facts, cloner, budget, function, which)
+                || unroll_for_legality(ctx, facts, cloner, budget, function, need)
+        });
+        if unrolled {
+            steps.mend(ctx, "tidy-flow", |ctx| tidy_control_flow(ctx, facts, function));
+        }
+        unrolled
+    }
+
+    /// Resolves the choices of resources that simplifying has left. No call may be inlined later.
+    pub(crate) fn resolve_choices(&mut self, ctx: &mut IrContext, function: Id) {
+        let (steps, facts, budget) = (self.steps.on(function), &self.facts, &mut self.budget);
+        if steps.mend(ctx, "resolve-choices", |ctx| resolve_choices(ctx, facts, budget, function)) {
+            self.settle(ctx, function);
+        }
     }
 
     /// The last steps, which would get in the way of the earlier ones.
     pub(crate) fn finish(&mut self, ctx: &mut IrContext, function: Id) {
+        let steps = self.steps.on(function);
+        self.tighten(ctx, function);
+        // A loop may only now have the shape that is unrolled, as a second run would find.
+        for _ in 0..MAX_ROUNDS {
+            if self.goal == Goal::Legality || !self.unroll_and_tidy(ctx, function) {
+                break;
+            }
+            self.settle(ctx, function);
+            self.tighten(ctx, function);
+        }
+        let facts = &self.facts;
+        if self.goal == Goal::Speed {
+            steps.run(ctx, "sink", |ctx| sink_into_branches(ctx, facts, function));
+        }
+        steps.mend(ctx, "constant-offsets", |ctx| mark_constant_offsets(ctx, function));
+        steps.mend(ctx, "mend-uses", |ctx| mend_uses(ctx, facts, function));
+        steps.run(ctx, "dead-debug-values", |ctx| remove_idle_debug_values(ctx, function));
+    }
+
+    fn tighten(&mut self, ctx: &mut IrContext, function: Id) {
         const MAX_POLISH_ROUNDS: usize = 4;
         for _ in 0..MAX_POLISH_ROUNDS {
             if !self.polish(ctx, function) {
@@ -133,11 +173,6 @@ impl<'a> FunctionOptimizer<'a> {
         if self.goal != Goal::Legality {
             steps.run(ctx, "merge-blocks", |ctx| merge_every_block(ctx, facts, function));
         }
-        if self.goal == Goal::Speed {
-            steps.run(ctx, "sink", |ctx| sink_into_branches(ctx, facts, function));
-        }
-        steps.mend(ctx, "mend-uses", |ctx| mend_uses(ctx, facts, function));
-        steps.run(ctx, "dead-debug-values", |ctx| remove_idle_debug_values(ctx, function));
     }
 
     /// Returns whether it left something to clean.

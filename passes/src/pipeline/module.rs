@@ -1,5 +1,6 @@
 //! The order in which the engines work on a module.
 
+use super::choosers::keep_choosers;
 use super::function::{FunctionOptimizer, Goal};
 use crate::analysis::code::defined_functions;
 use crate::edit::duplicates::unify_constants;
@@ -15,6 +16,7 @@ pub(crate) fn prepare(ctx: &mut IrContext, steps: Steps<'_>) {
     steps.run(ctx, "dead-functions", remove_dead_functions);
     steps.run(ctx, "fold-spec-constants", fold_spec_constants);
     steps.run(ctx, "unify-constants", unify_constants);
+    steps.mend(ctx, "keep-choosers", keep_choosers);
 }
 
 pub(crate) fn inline_for_speed(ctx: &mut IrContext, steps: Steps<'_>) {
@@ -68,7 +70,10 @@ pub(crate) fn simplify_functions(ctx: &mut IrContext, steps: Steps<'_>, goal: Go
     {
         optimizer.simplify(ctx, function);
     }
-    functions.iter().for_each(|function| optimizer.finish(ctx, *function));
+    for function in functions {
+        optimizer.resolve_choices(ctx, function);
+        optimizer.finish(ctx, function);
+    }
 }
 
 pub(crate) fn sweep(ctx: &mut IrContext, steps: Steps<'_>) {

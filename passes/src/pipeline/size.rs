@@ -2,9 +2,8 @@
 
 use super::function::{FunctionOptimizer, Goal};
 use super::module::{calls_and_other_uses, inline_everything, prepare, simplify_functions, sweep};
-use crate::analysis::Facts;
 use crate::analysis::code::defined_functions;
-use crate::analysis::facts::Contents;
+use crate::analysis::resources::{any_hides_handles, has_illegal_locals, needs_inlining};
 use crate::edit::duplicates::merge_duplicate_types;
 use crate::edit::storage_class::fix_storage_class;
 use crate::engine::dead::{eliminate_dead_members, remove_dead_functions};
@@ -13,7 +12,7 @@ use crate::engine::memory::pass_by_value;
 use crate::engine::signatures::trim_signature;
 use crate::engine::twins::merge_identical_functions;
 use rustc_hash::FxHashMap;
-use spirv_opt_core::{Id, IdSet, Inst, IrContext, Op, Steps, StorageClass, Type};
+use spirv_opt_core::{Id, IdSet, Inst, IrContext, Op, Steps};
 
 /// Inlining everything is tried too, unless it starts out this many times larger.
 const MAX_TRIAL_GROWTH: f64 = 2.0;
@@ -68,43 +67,6 @@ fn try_legalizing(ctx: &mut IrContext, mut input: IrContext) {
         simplify_functions(&mut input, Steps::UNSEEN, Goal::Size);
         *ctx = input;
     }
-}
-
-fn has_illegal_locals(ctx: &IrContext) -> bool {
-    any_hides_handles(ctx, ctx.functions().flat_map(|it| ctx.local_variables(it)))
-}
-
-fn any_hides_handles(ctx: &IrContext, mut variables: impl Iterator<Item = Id>) -> bool {
-    let facts = Facts::new(ctx);
-    variables.any(|variable| hides_handles(ctx, &facts, ctx.type_of(variable)))
-}
-
-/// Whether `ty` keeps handles or pointers where Vulkan allows none: in a struct value, or in memory
-/// of the invocation's own.
-fn hides_handles(ctx: &IrContext, facts: &Facts, ty: Id) -> bool {
-    let holder = match ctx.ty(ty) {
-        Type::Pointer { class: StorageClass::Function | StorageClass::Private, pointee } => pointee,
-        Type::Struct { .. } | Type::Array { .. } => ty,
-        _ => return false,
-    };
-    facts.contents(ctx, holder).intersects(Contents::HANDLE | Contents::LOGICAL_POINTER)
-}
-
-/// Whether `call` is only legal once it is inlined.
-fn needs_inlining(ctx: &IrContext, facts: &Facts, call: Inst) -> bool {
-    let is_logical = |ty: Id| facts.contents(ctx, ty).contains(Contents::LOGICAL_POINTER);
-    let is_illegal = |(argument, parameter): (Id, Id)| {
-        let ty = ctx.type_of(parameter);
-        let is_whole_object =
-            ctx.def_op(argument).is_variable() || ctx.def_op(argument) == Op::FunctionParameter;
-        ty != ctx.type_of(argument)
-            || hides_handles(ctx, facts, ty)
-            || (is_logical(ty) && !is_whole_object)
-    };
-    facts
-        .contents(ctx, ctx.result_type(call))
-        .intersects(Contents::HANDLE | Contents::LOGICAL_POINTER)
-        || ctx.passed_arguments(call).any(is_illegal)
 }
 
 /// The words of the code of `function`.

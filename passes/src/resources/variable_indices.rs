@@ -7,13 +7,15 @@
 use super::binding::{describe, descriptors};
 use crate::analysis::Facts;
 use crate::analysis::code::defined_functions;
+use crate::analysis::derived::{Derived, steps_to};
 use crate::analysis::facts::Contents;
 use crate::analysis::types::{peel_arrays, types_containing};
 use crate::edit::blocks::{isolate_loop_header, split_before};
 use crate::edit::mending::mend_uses;
 use crate::edit::values::NO_OPERANDS;
 use crate::limits::MAX_CASES;
-use rustc_hash::{FxHashMap, FxHashSet};
+
+use rustc_hash::FxHashMap;
 use spirv_opt_core::grammar::SelectionControl;
 use spirv_opt_core::{
     At, Error, ErrorKind, Id, IdSet, Inst, IrContext, Op, Result, StorageClass, Type, View, words,
@@ -94,9 +96,10 @@ impl Expander {
         if access.length > MAX_CASES {
             return Err(refuse(ctx, format!("it has over {MAX_CASES} elements")));
         }
-        let (steps, consumers) = self
-            .trace(ctx, access.chain)
-            .map_err(|user| refuse(ctx, format!("an element of it reaches {}", ctx.op(user))))?;
+        let Derived { steps, consumers } = Derived::trace(ctx, [access.chain], |ty| {
+            self.opaque.contains(ty)
+        })
+        .map_err(|user| refuse(ctx, format!("an element of it reaches {}", ctx.op(user))))?;
         for consumer in consumers.into_iter().rev() {
             let contents = self.facts.contents(ctx, ctx.result_type(consumer));
             if contents.contains(Contents::STORAGE_ONLY) {
@@ -113,33 +116,6 @@ impl Expander {
         steps.sort_unstable();
         steps.into_iter().for_each(|step| _ = ctx.kill_def(step));
         Ok(())
-    }
-
-    /// The opaque values made from `chain`, and their consumers. Fails with a user that cannot be
-    /// repeated in each case.
-    fn trace(&self, ctx: &IrContext, chain: Inst) -> Result<(FxHashSet<Id>, Vec<Inst>), Inst> {
-        let mut pending = vec![ctx.result(chain)];
-        let mut steps: FxHashSet<Id> = pending.iter().copied().collect();
-        let mut consumers = Vec::new();
-        while let Some(step) = pending.pop() {
-            for user in ctx.strong_uses(step).map(|it| it.inst) {
-                let (op, is_step) = (ctx.op(user), self.opaque.contains(ctx.result_type(user)));
-                if op == Op::Phi
-                    || op.is_terminator()
-                    || ctx.block_of(user).is_none()
-                    || (is_step && !ctx.effects(user).is_removable())
-                {
-                    return Err(user);
-                } else if !is_step {
-                    consumers.push(user);
-                } else if steps.insert(ctx.result(user)) {
-                    pending.push(ctx.result(user));
-                }
-            }
-        }
-        consumers.sort_unstable();
-        consumers.dedup();
-        Ok((steps, consumers))
     }
 
     /// Replaces the last of `code`, the consumer, with a switch that has all of `code` in each case.
@@ -212,21 +188,4 @@ impl Expander {
         }
         last
     }
-}
-
-/// Those `steps` that `consumer` needs, each after its operands, and then `consumer`.
-fn steps_to(ctx: &IrContext, consumer: Inst, steps: &FxHashSet<Id>) -> Vec<Inst> {
-    let mut code = Vec::new();
-    let mut seen = FxHashSet::default();
-    let mut stack = vec![(consumer, false)];
-    while let Some((inst, has_operands)) = stack.pop() {
-        if has_operands {
-            code.push(inst);
-        } else if seen.insert(inst) {
-            stack.push((inst, true));
-            let operands = ctx.id_operands(inst).filter(|id| steps.contains(id));
-            stack.extend(operands.filter_map(|id| Some((ctx.def(id)?, false))));
-        }
-    }
-    code
 }

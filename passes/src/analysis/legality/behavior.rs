@@ -38,7 +38,16 @@ impl Behavior {
 #[inline]
 pub(crate) fn behavior(ctx: &IrContext, facts: &Facts, inst: Inst) -> Behavior {
     let listed = ctx.effects(inst);
-    let behavior = Behavior::from_bits_retain(listed.bits());
+    let mut behavior = Behavior::from_bits_retain(listed.bits());
+    // Before legalization, the image may be one that was copied into a variable.
+    if ctx.op(inst) == Op::ImageTexelPointer
+        && matches!(
+            ctx.storage_class_of(ctx.pointer(inst)),
+            Some(StorageClass::Function | StorageClass::Private)
+        )
+    {
+        behavior |= Behavior::READS;
+    }
     if facts.hazards.any && !listed.is_all() {
         behavior | hidden_behavior(ctx, facts, inst)
     } else {

@@ -95,7 +95,7 @@ impl Loop {
             && !self.blocks.iter().any(leaves)
     }
 
-    /// Whether it has no loop inside, and leaves straight from comparing a counter that goes by constant steps.
+    /// Whether it leaves straight from comparing a counter that goes by constant steps.
     pub(crate) fn is_plain_for_loop(&self, ctx: &IrContext) -> bool {
         let Some(counted) = self.counted else { return false };
         let steps_evenly = |counter: Id| {
@@ -107,9 +107,7 @@ impl Loop {
             .counters(ctx, counted.condition(ctx))
             .is_some_and(|(phis, _)| phis.iter().all(|phi| steps_evenly(ctx.result(*phi))));
         let merge = ctx.merge(self.header).map(|merge| merge.block);
-        has_counter
-            && ctx.id_operands(counted.test).any(|target| Some(target) == merge)
-            && self.is_innermost(ctx)
+        has_counter && ctx.id_operands(counted.test).any(|target| Some(target) == merge)
     }
 
     /// Whether it picks an image or other handle by a computed index.

@@ -1,8 +1,11 @@
 //! Structured loops, and what passes ask about them.
 
+mod bound;
 mod counted;
+mod inputs;
 
 pub(crate) use counted::{Counted, Trips};
+pub(crate) use inputs::loops_behind;
 
 use super::code::code;
 use crate::limits::{MAX_LOOP_DEPTH, MAX_LOOP_LEVELS};
@@ -32,6 +35,13 @@ impl Loop {
             .take_while(|it| structure.contains(construct, *it));
         let blocks = inside.map(|block| cfg.label(block)).collect();
         Self { header: cfg.label(construct.header), blocks, counted, members: OnceCell::new() }
+    }
+
+    /// The loop at `header` of the pruned `function`, whatever its shape.
+    pub(crate) fn at(ctx: &IrContext, function: Id, header: Id) -> Option<Self> {
+        let cfg = ctx.cfg(function);
+        let construct = cfg.construct(cfg.block(header)?).filter(|it| it.is_loop())?;
+        Some(Self::new(&cfg, &ctx.structure(function), construct, None))
     }
 
     /// The loop at `header`, if it is [`Counted`] and its body is valid without a loop around it.
@@ -90,10 +100,15 @@ impl Loop {
         self.members.get_or_init(|| self.blocks.iter().copied().collect()).contains(&block)
     }
 
-    pub(crate) fn is_innermost(&self, ctx: &IrContext) -> bool {
+    /// The headers of the loops in it, at any depth.
+    pub(crate) fn inner_loops<'a>(&'a self, ctx: &'a IrContext) -> impl Iterator<Item = Id> + 'a {
         let heads_loop =
             |block: &Id| ctx.merge(*block).is_some_and(|it| it.continue_target.is_some());
-        !self.blocks.iter().skip(1).any(heads_loop)
+        self.blocks.iter().copied().skip(1).filter(heads_loop)
+    }
+
+    pub(crate) fn is_innermost(&self, ctx: &IrContext) -> bool {
+        self.inner_loops(ctx).next().is_none()
     }
 
     /// Whether `value` is computed in the loop.

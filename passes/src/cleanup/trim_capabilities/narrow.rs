@@ -3,7 +3,6 @@
 
 use crate::analysis::pointers::root;
 use crate::analysis::types::{is_decorated_within, types_containing};
-
 use spirv_opt_core::{
     Capability, Decoration, Id, IdSet, Inst, IrContext, Op, Section, StorageClass, Type, View,
 };

@@ -116,11 +116,30 @@ fn store_elements_at_once(
     Some(())
 }
 
-/// A part of read-only memory: a pointer, and literal indices from there.
-#[derive(Clone, PartialEq)]
+/// A part of read-only memory: a pointer, indices up to the last that is computed, and literal ones.
 struct Source {
-    pointer: Id,
+    base: Id,
+    picks: Path,
     path: Vec<u32>,
+    /// A pointer through which some of it was loaded.
+    pointer: Id,
+}
+
+impl Source {
+    fn new(ctx: &IrContext, pointer: Id) -> Self {
+        let (base, mut picks) = path(ctx, pointer);
+        let mut path: Vec<u32> = picks.iter().rev().map_while(|it| ctx.constant_u32(*it)).collect();
+        path.reverse();
+        picks.truncate(picks.len() - path.len());
+        Self { base, picks, path, pointer }
+    }
+
+    fn ty(&self, ctx: &IrContext) -> Id {
+        ctx.type_at(
+            ctx.type_at_indices(ctx.pointee_of(self.base), self.picks.iter().copied()),
+            &self.path,
+        )
+    }
 }
 
 /// The memory that `value` is a copy of, though perhaps under a type with another layout.
@@ -128,7 +147,7 @@ fn source_of(ctx: &IrContext, facts: &Facts, value: Id, depth: u32) -> Option<So
     let def = ctx.def(value).filter(|_| depth < MAX_NESTING)?;
     match ctx.view(def) {
         View::Load { pointer, .. } => {
-            may_repeat(ctx, facts, def).then_some(Source { pointer, path: Vec::new() })
+            may_repeat(ctx, facts, def).then(|| Source::new(ctx, pointer))
         }
         View::Extract { composite, path } => {
             let mut source = source_of(ctx, facts, composite, depth + 1)?;
@@ -140,11 +159,11 @@ fn source_of(ctx: &IrContext, facts: &Facts, value: Id, depth: u32) -> Option<So
             whole.path.pop()?;
             let is_in_place = |(index, part): (usize, &u32)| {
                 source_of(ctx, facts, Id::new(*part), depth + 1).is_some_and(|it| {
-                    it.pointer == whole.pointer
+                    (it.base, &it.picks) == (whole.base, &whole.picks)
                         && it.path.split_last() == Some((&(index as u32), &whole.path))
                 })
             };
-            let ty = ctx.type_at(ctx.pointee_of(whole.pointer), &whole.path);
+            let ty = whole.ty(ctx);
             let has_same_shape = ctx.def_op(ty) == ctx.def_op(ctx.result_type(def))
                 && ctx.part_count(ty) == Some(parts.len() as u32);
             (has_same_shape && parts.iter().enumerate().all(is_in_place)).then_some(whole)
@@ -194,7 +213,7 @@ fn read_from_source(
         !edges.any(|(from, to)| leaves_loop(&cfg, &structure, from, to))
     };
     let readers = || accesses.loads.iter().chain(&accesses.texel_pointers);
-    let whole = ctx.type_at(ctx.pointee_of(source.pointer), &source.path);
+    let whole = source.ty(ctx);
     if !can_copy_logically(ctx, whole, ctx.pointee_of(variable))
         || !readers().all(|load| is_after_store(load) && is_in_reach(load))
     {
@@ -206,7 +225,8 @@ fn read_from_source(
     if class == StorageClass::PushConstant && !accesses.chains.iter().all(has_fixed_indices) {
         return;
     }
-    let prefix: Path = source.path.iter().map(|index| ctx.u32_constant(*index)).collect();
+    let literals = source.path.iter().map(|index| ctx.u32_constant(*index));
+    let prefix: Path = source.picks.iter().copied().chain(literals).collect();
     for &load in readers() {
         let (old_pointer, at) = (ctx.pointer(load), At::Before(load));
         let indices = path(ctx, old_pointer).1;
@@ -216,14 +236,14 @@ fn read_from_source(
             at,
             Op::AccessChain,
             pointer_type,
-            [source.pointer].iter().chain(&prefix).chain(&indices).copied(),
+            [source.base].iter().chain(&prefix).chain(&indices).copied(),
         );
         for model in [source.pointer, old_pointer] {
             ctx.clone_decorations(model, pointer, |it| it.kind == Decoration::NonUniform);
         }
         if ctx.op(load) == Op::ImageTexelPointer {
             let is_whole = prefix.is_empty() && indices.is_empty();
-            ctx.set_operand(load, POINTER, if is_whole { source.pointer } else { pointer });
+            ctx.set_operand(load, POINTER, if is_whole { source.base } else { pointer });
             continue;
         }
         let value = ctx.emit(at, Op::Load, ty, [pointer]);

@@ -10,7 +10,8 @@ use crate::analysis::facts::Contents;
 use crate::analysis::frontier::Frontiers;
 use crate::analysis::legality::may_promote;
 use crate::analysis::pointers::Accesses;
-use crate::edit::values::{new_local, recompute, replace_value};
+use crate::edit::dominance::demote_phi;
+use crate::edit::values::{recompute, replace_value};
 use crate::edit::variable_info::{declarations, describe_value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -61,19 +62,10 @@ pub(crate) fn promote_variables(
 
 /// Puts each phi that chooses a handle or pointer into a variable. Returns whether there were any.
 pub(crate) fn demote_handle_phis(ctx: &mut IrContext, facts: &Facts, function: Id) -> bool {
-    let phis = ctx.blocks(function).flat_map(|block| ctx.phis(block).map(move |phi| (block, phi)));
-    let phis: Vec<(Id, Inst)> =
-        phis.filter(|(_, phi)| facts.must_be_static(ctx, ctx.result_type(*phi))).collect();
-    for &(block, phi) in &phis {
-        let variable = new_local(ctx, function, ctx.result_type(phi), None);
-        for (value, from) in ctx.phi_entries(phi).collect::<Vec<_>>() {
-            if ctx.def_op(value) != Op::Undef {
-                ctx.insert(ctx.block_end(from), Op::Store, [variable, value]);
-            }
-        }
-        let load = ctx.emit(ctx.block_start(block), Op::Load, ctx.result_type(phi), [variable]);
-        replace_value(ctx, phi, load);
-    }
+    let phis = ctx.blocks(function).flat_map(|block| ctx.phis(block));
+    let phis: Vec<Inst> =
+        phis.filter(|phi| facts.must_be_static(ctx, ctx.result_type(*phi))).collect();
+    phis.iter().for_each(|phi| demote_phi(ctx, function, *phi));
     !phis.is_empty()
 }
 

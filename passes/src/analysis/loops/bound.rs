@@ -1,0 +1,176 @@
+//! The most iterations that a loop of any shape can start.
+//!
+//! The loop is run on the values that follow from constants. A branch on any other goes both ways.
+
+use super::Loop;
+use crate::analysis::Facts;
+use crate::analysis::evaluate::{Operation, Value, evaluate};
+use crate::analysis::legality::computes_as_written;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::{SmallVec, smallvec};
+use spirv_opt_core::{Id, Inst, IrContext, Op, View};
+
+/// How many inserts a lane is traced through.
+const MAX_INSERTS: usize = 16;
+
+impl Loop {
+    /// How many iterations it takes until the back edge cannot be reached, if at most `limit`.
+    pub(crate) fn max_iterations(
+        &self,
+        ctx: &IrContext,
+        facts: &Facts,
+        limit: usize,
+    ) -> Option<usize> {
+        let entries = ctx.predecessors(self.header).filter(|it| !self.has_block(*it));
+        let edges = entries.map(|from| (from, self.header)).collect();
+        let mut last = Iteration {
+            ctx,
+            facts,
+            values: FxHashMap::default(),
+            lanes: FxHashMap::default(),
+            edges,
+        };
+        for count in 1..=limit {
+            let next = last.next(self);
+            if !next.reaches(self.header) {
+                return Some(count);
+            } else if (&next.values, &next.lanes, &next.edges)
+                == (&last.values, &last.lanes, &last.edges)
+            {
+                break;
+            }
+            last = next;
+        }
+        None
+    }
+}
+
+/// What is known of one iteration.
+struct Iteration<'a> {
+    ctx: &'a IrContext,
+    facts: &'a Facts,
+    values: FxHashMap<Id, Value>,
+    /// The known lanes of the vector phis that are not known whole.
+    lanes: FxHashMap<(Id, u32), Value>,
+    /// The edges that it may take.
+    edges: FxHashSet<(Id, Id)>,
+}
+
+impl Iteration<'_> {
+    fn next(&self, the_loop: &Loop) -> Self {
+        let (ctx, facts) = (self.ctx, self.facts);
+        let (values, lanes, edges) = Default::default();
+        let mut next = Self { ctx, facts, values, lanes, edges };
+        for &block in &the_loop.blocks {
+            let is_header = block == the_loop.header;
+            if !is_header && !next.reaches(block) {
+                continue;
+            }
+            let heads_inner_loop = ctx.merge(block).is_some_and(|it| it.continue_target.is_some());
+            for inst in ctx.insts(block) {
+                let result = ctx.result(inst);
+                if ctx.op(inst) != Op::Phi {
+                    next.values.extend(next.computed(inst).map(|value| (result, value)));
+                } else if is_header || !heads_inner_loop {
+                    let before = if is_header { self } else { &next };
+                    let (whole, count) = (
+                        before.joined(inst, |it| before.value(it)),
+                        ctx.lanes(ctx.result_type(inst)).1,
+                    );
+                    let lane = |lane| {
+                        Some(((result, lane), before.joined(inst, |it| before.lane(it, lane))?))
+                    };
+                    let lanes: Vec<_> = (0..count)
+                        .filter(|_| count > 1 && whole.is_none())
+                        .filter_map(lane)
+                        .collect();
+                    next.lanes.extend(lanes);
+                    next.values.extend(whole.map(|value| (result, value)));
+                }
+            }
+            let taken = ctx.terminator(block).and_then(|it| next.only_target(it));
+            let targets = ctx.successors(block).filter(|to| taken.is_none_or(|it| it == *to));
+            next.edges.extend(targets.map(|to| (block, to)));
+        }
+        next
+    }
+
+    fn reaches(&self, block: Id) -> bool {
+        self.ctx.predecessors(block).any(|from| self.edges.contains(&(from, block)))
+    }
+
+    fn value(&self, id: Id) -> Option<Value> {
+        self.values.get(&id).cloned().or_else(|| Value::of(self.ctx, id))
+    }
+
+    fn bits(&self, id: Id) -> Option<u64> {
+        self.value(id)?.splat()
+    }
+
+    /// One lane of `vector`, which may be a counter by itself.
+    fn lane(&self, mut vector: Id, lane: u32) -> Option<Value> {
+        for _ in 0..MAX_INSERTS {
+            match self.ctx.view_def(vector) {
+                View::Insert { object, path, .. } if path == [lane] => return self.value(object),
+                View::Insert { composite, .. } => vector = composite,
+                View::Construct { parts }
+                    if parts.len() == self.ctx.lanes(self.ctx.type_of(vector)).1 as usize =>
+                {
+                    return self.value(Id::new(*parts.get(lane as usize)?));
+                }
+                _ => break,
+            }
+        }
+        self.lanes.get(&(vector, lane)).cloned().or_else(|| {
+            let Value { number, lanes } = self.value(vector)?;
+            Some(Value { number, lanes: smallvec![*lanes.get(lane as usize)?] })
+        })
+    }
+
+    /// What `read` gives for the values of `phi`, if all the edges that may be taken agree on that.
+    fn joined(&self, phi: Inst, read: impl Fn(Id) -> Option<Value>) -> Option<Value> {
+        let block = self.ctx.block_of(phi)?;
+        let taken =
+            self.ctx.phi_entries(phi).filter(|(_, from)| self.edges.contains(&(*from, block)));
+        let mut values = taken.map(|(value, _)| read(value));
+        let first = values.next()??;
+        values.all(|it| it.as_ref() == Some(&first)).then_some(first)
+    }
+
+    fn computed(&self, inst: Inst) -> Option<Value> {
+        let ctx = self.ctx;
+        if !ctx.effects(inst).is_pure() || !computes_as_written(ctx, ctx.result(inst)) {
+            return None;
+        }
+        let settled_by = |bits: u64| ctx.id_operands(inst).find(|it| self.bits(*it) == Some(bits));
+        let deciding = match ctx.view(inst) {
+            View::Extract { composite, path: &[lane] }
+                if ctx.def_op(ctx.type_of(composite)) == Op::TypeVector =>
+            {
+                return self.lane(composite, lane);
+            }
+            View::Select { condition, if_true, if_false } => {
+                self.bits(condition).map(|bit| if bit != 0 { if_true } else { if_false })
+            }
+            _ if ctx.op(inst) == Op::LogicalAnd => settled_by(0),
+            _ if ctx.op(inst) == Op::LogicalOr => settled_by(1),
+            _ => None,
+        };
+        if let Some(operand) = deciding {
+            return self.value(operand);
+        }
+        let (operation, first) = Operation::of(ctx, inst);
+        let arguments = ctx.operands(inst).iter().zip(ctx.id_mask(inst)).skip(first);
+        let arguments = arguments.map(|(word, is_id)| is_id.then(|| self.value(Id::new(*word)))?);
+        let arguments: SmallVec<[Value; 3]> = arguments.collect::<Option<_>>()?;
+        evaluate(ctx, operation, ctx.result_type(inst), &arguments, self.facts.floats)
+    }
+
+    fn only_target(&self, terminator: Inst) -> Option<Id> {
+        let View::BranchConditional { condition, if_true, if_false } = self.ctx.view(terminator)
+        else {
+            return None;
+        };
+        self.bits(condition).map(|bit| if bit != 0 { if_true } else { if_false })
+    }
+}

@@ -1,0 +1,105 @@
+//! Unrolls loops of any shape, marked or not, where Vulkan needs a constant in place of a counter.
+
+use super::budget::Budget;
+use super::memory::{Promote, promote_variables};
+use crate::analysis::Facts;
+use crate::analysis::loops::{Loop, loops_behind};
+use crate::analysis::pointers::Accesses;
+use crate::analysis::texel_offsets::TexelOffset;
+use crate::edit::cloning::Cloner;
+use crate::edit::peeling::peel_loops;
+use crate::limits::{MAX_FORCED_TRIPS, MAX_UNHINTED_TRIPS};
+use rustc_hash::FxHashMap;
+use spirv_opt_core::grammar::LoopControl;
+use spirv_opt_core::{Id, IrContext};
+
+/// What has to become constant, from the least pressing to the most.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Need {
+    /// An index into a local array of resources. A switch over them would do, but is slower.
+    ResourceIndex,
+    /// A texel offset, for which there is no other way.
+    TexelOffset,
+}
+
+/// The most instructions that are run to find out when a loop ends.
+const MAX_WORK: usize = 1 << 20;
+
+/// Unrolls the innermost loops that have a need up to `most`, and returns whether there were any.
+/// `function` must be pruned. Simplify it afterwards.
+pub(crate) fn unroll_for_legality(
+    ctx: &mut IrContext,
+    facts: &Facts,
+    cloner: &mut Cloner,
+    budget: &mut Budget,
+    function: Id,
+    most: Need,
+) -> bool {
+    let mut needs = needs(ctx, facts, function, most);
+    if needs.is_empty() {
+        return false;
+    }
+    let mut chosen = Vec::new();
+    for (the_loop, outer) in Loop::all(ctx, function).into_iter().rev() {
+        let Some(Some(need)) = needs.get(&the_loop.header).copied() else { continue };
+        let size = the_loop.size(ctx);
+        let limit = max_iterations(ctx, the_loop.header, need).min(MAX_WORK / size);
+        match the_loop.max_iterations(ctx, facts, limit) {
+            Some(count)
+                if the_loop.peelable(ctx, facts)
+                    && budget.spend(ctx, count * size, "loops were not unrolled") =>
+            {
+                // The loops around it wait for the next round.
+                needs.extend(outer.iter().map(|header| (*header, None)));
+                chosen.push((the_loop, count));
+            }
+            // Its bound may follow from the counter of the loop around it.
+            None if need == Need::TexelOffset => {
+                if let Some(header) = outer.first().filter(|it| needs.get(it) != Some(&None)) {
+                    needs.insert(*header, Some(need));
+                }
+            }
+            _ => {}
+        }
+    }
+    if !chosen.is_empty() {
+        peel_loops(ctx, facts, cloner, function, &chosen);
+        promote_variables(ctx, facts, function, Promote::All);
+    }
+    !chosen.is_empty()
+}
+
+fn max_iterations(ctx: &IrContext, header: Id, need: Need) -> usize {
+    let control = ctx.merge(header).map_or(LoopControl::None, |it| it.loop_control());
+    match need {
+        Need::ResourceIndex if control.has(LoopControl::DontUnroll) => 0,
+        Need::ResourceIndex if !control.has(LoopControl::Unroll) => MAX_UNHINTED_TRIPS,
+        _ => MAX_FORCED_TRIPS,
+    }
+}
+
+/// The most pressing need of each loop that has one, by its header.
+fn needs(ctx: &IrContext, facts: &Facts, function: Id, most: Need) -> FxHashMap<Id, Option<Need>> {
+    let mut wanted = Vec::new();
+    for variable in
+        ctx.local_variables(function).filter(|it| facts.must_be_static(ctx, ctx.pointee_of(*it)))
+    {
+        let chains =
+            Accesses::with_texel_pointers(ctx, variable).into_iter().flat_map(|it| it.chains);
+        let indices = chains.flat_map(|chain| ctx.id_operands(chain).skip(1));
+        wanted.extend(indices.map(|index| (Need::ResourceIndex, index)));
+    }
+    if most == Need::TexelOffset {
+        let offsets = TexelOffset::all(ctx, function).filter(|it| it.must_be_constant(ctx));
+        wanted.extend(offsets.map(|it| (Need::TexelOffset, it.value(ctx))));
+    }
+    wanted.sort_unstable();
+    wanted.dedup();
+    let of_loops = |(need, value)| {
+        loops_behind(ctx, function, value)
+            .into_iter()
+            .flatten()
+            .map(move |header| (header, Some(need)))
+    };
+    wanted.into_iter().flat_map(of_loops).collect()
+}

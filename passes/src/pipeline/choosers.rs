@@ -1,0 +1,45 @@
+//! Keeps legal input legal, where a function returns one of several resources.
+//!
+//! As a call that is valid. Inlined, it is only if the choice can be resolved.
+
+use super::function::Goal;
+use super::module::{inline_everything, simplify_functions};
+use crate::analysis::code::defined_functions;
+use crate::analysis::resources::{any_hides_handles, has_illegal_locals};
+use crate::engine::signatures::returns_of;
+use spirv_opt_core::grammar::FunctionControl;
+use spirv_opt_core::operand::FUNCTION_CONTROL;
+use spirv_opt_core::{Id, IrContext, Op, Steps};
+
+/// Marks such functions `DontInline`, if a trial on a copy of the module shows that it has to be.
+pub(super) fn keep_choosers(ctx: &mut IrContext) {
+    let chooses = |function: &Id| {
+        let returns_handle = matches!(
+            ctx.def_op(ctx.type_of(*function)),
+            Op::TypeImage
+                | Op::TypeSampler
+                | Op::TypeSampledImage
+                | Op::TypeAccelerationStructureKHR
+        );
+        returns_handle && returns_of(ctx, *function).len() > 1
+    };
+    let choosers: Vec<Id> = defined_functions(ctx).into_iter().filter(chooses).collect();
+    if choosers.is_empty()
+        || has_illegal_locals(ctx)
+        || any_hides_handles(ctx, ctx.global_variables())
+    {
+        return;
+    }
+    let mut trial = ctx.clone();
+    inline_everything(&mut trial, Steps::UNSEEN, Goal::Legality);
+    simplify_functions(&mut trial, Steps::UNSEEN, Goal::Legality);
+    if !has_illegal_locals(&trial) {
+        return;
+    }
+    for function in choosers {
+        let control = ctx.function_control(function) | FunctionControl::DontInline;
+        ctx.def(function)
+            .into_iter()
+            .for_each(|def| ctx.set_operand(def, FUNCTION_CONTROL, control));
+    }
+}
