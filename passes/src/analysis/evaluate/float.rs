@@ -38,7 +38,7 @@ fn is_normal(value: f64, width: u32) -> bool {
     value.is_finite() && value.abs() >= smallest
 }
 
-fn ordinary(bits: u64, width: u32) -> Option<f64> {
+pub(super) fn ordinary(bits: u64, width: u32) -> Option<f64> {
     Some(decode(bits, width)).filter(|value| *value == 0.0 || is_normal(*value, width))
 }
 

@@ -4,9 +4,11 @@
 
 mod float;
 mod integer;
+mod matrix;
 
 pub(crate) use float::{decode as decode_float, encode as encode_float};
 pub(crate) use integer::sign_extend;
+pub(crate) use matrix::Matrix;
 
 use smallvec::SmallVec;
 use spirv_opt_core::{GlslOp, Id, Inst, IrContext, Op, Type};

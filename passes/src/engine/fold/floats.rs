@@ -9,7 +9,7 @@ pub(super) const fn exact_rules(op: Op) -> &'static [Rule] {
     match op {
         Op::FMul => &[constant_to_right, multiply_by_splat],
         Op::FAdd | Op::Dot => &[constant_to_right],
-        Op::FNegate | Op::Transpose => &[involution],
+        Op::FNegate => &[involution],
         _ => &[],
     }
 }
@@ -42,7 +42,7 @@ pub(super) fn glsl_rules(op: GlslOp) -> &'static [Rule] {
             &[repeated]
         }
         GlslOp::FClamp | GlslOp::NClamp => &[repeated],
-        _ => &[],
+        _ => super::matrices::glsl_rules(op),
     }
 }
 

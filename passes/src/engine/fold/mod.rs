@@ -8,6 +8,7 @@ mod conversions;
 mod floats;
 mod integers;
 mod logic;
+mod matrices;
 mod pointers;
 mod vectors;
 
@@ -62,6 +63,7 @@ const fn core_rules(op: Op) -> Rules {
         logic::rules(op),
         conversions::rules(op),
         pointers::rules(op),
+        matrices::rules(op),
         floats::exact_rules(op),
     ];
     let (mut exact, mut family): (&[Rule], _) = (&[], 0);
