@@ -26,6 +26,8 @@ mod stages;
 
 mod registry;
 
+#[doc(hidden)]
+pub use engine::fold::algebra;
 pub use flag::{Argument, Flag};
 pub use registry::flags;
 pub use specialize::Variants;

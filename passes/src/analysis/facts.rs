@@ -1,12 +1,10 @@
 //! What the engines need to know about the module as a whole, gathered once.
 
-use super::evaluate::FloatMode;
+use super::float_controls::FloatControls;
 use super::legality::Hazards;
 use spirv_opt_core::grammar::AddressingModel;
-use spirv_opt_core::operand::MODE;
 use spirv_opt_core::{
-    Capability, Decoration, ExecutionMode, ExecutionModel, Id, IdMap, IrContext, Op, Section, Type,
-    Version,
+    Capability, Decoration, ExecutionModel, Id, IdMap, IrContext, Op, Section, Type, Version,
 };
 
 bitflags::bitflags! {
@@ -50,7 +48,7 @@ pub(crate) struct Facts {
     pub(crate) has_storage_only_types: bool,
     /// That, or an extension may make pointers, which no variable can hold either.
     pub(crate) has_unstorable_values: bool,
-    pub(crate) floats: FloatMode,
+    pub(crate) floats: FloatControls,
     /// For the types that were declared when this was gathered.
     contents: IdMap<Option<Contents>>,
 }
@@ -58,11 +56,11 @@ pub(crate) struct Facts {
 impl Facts {
     pub(crate) fn new(ctx: &IrContext) -> Self {
         let stages: Vec<ExecutionModel> = ctx.entry_points().iter().map(|it| it.model).collect();
-        let mut is_invariant = false;
-        for decoration in ctx.section(Section::Annotations).filter_map(|it| ctx.as_decoration(it)) {
-            is_invariant |= decoration.kind == Decoration::Invariant;
-        }
         let structured = ctx.has_capability(Capability::Shader);
+        let mut floats = FloatControls::new(ctx, !structured);
+        for decoration in ctx.section(Section::Annotations).filter_map(|it| ctx.as_decoration(it)) {
+            floats = floats.in_module_with(decoration.kind);
+        }
         let mut facts = Self {
             structured,
             physical: matches!(
@@ -77,7 +75,7 @@ impl Facts {
             hazards: Hazards::new(ctx),
             has_storage_only_types: false,
             has_unstorable_values: ctx.section(Section::Extensions).next().is_some(),
-            floats: float_mode(ctx, !structured || is_invariant),
+            floats,
             contents: IdMap::new(),
         };
         for inst in ctx.section(Section::Globals).filter(|inst| ctx.op(*inst).is_type()) {
@@ -163,27 +161,4 @@ fn shares_outputs(stage: ExecutionModel) -> bool {
             | ExecutionModel::Fragment
             | ExecutionModel::GLCompute
     )
-}
-
-fn float_mode(ctx: &IrContext, must_be_exact: bool) -> FloatMode {
-    let modes =
-        ctx.section(Section::ExecutionModes).filter_map(|inst| ctx.operands(inst).get(MODE));
-    let demanded = modes.map(|mode| match ExecutionMode(*mode) {
-        ExecutionMode::RoundingModeRTZ
-        | ExecutionMode::RoundingModeRTPINTEL
-        | ExecutionMode::RoundingModeRTNINTEL => FloatMode::UnknownRounding,
-        ExecutionMode::DenormPreserve
-        | ExecutionMode::DenormFlushToZero
-        | ExecutionMode::SignedZeroInfNanPreserve
-        | ExecutionMode::RoundingModeRTE
-        | ExecutionMode::FPFastMathDefault
-        | ExecutionMode::ContractionOff => FloatMode::Exact,
-        _ => FloatMode::Relaxed,
-    });
-    let least = if must_be_exact || ctx.options().strict_float {
-        FloatMode::Exact
-    } else {
-        FloatMode::Relaxed
-    };
-    demanded.fold(least, FloatMode::max)
 }

@@ -4,7 +4,7 @@
 //! computing in the narrower type. Results and arguments that devices disagree on (NaN, infinity,
 //! subnormals) are left alone, except in comparisons.
 
-use super::{FloatMode, Number, Operation, Value, sign_extend};
+use super::{Licences, Number, Operation, Value, sign_extend};
 use half::f16;
 use smallvec::SmallVec;
 use spirv_opt_core::{GlslOp, Op};
@@ -26,7 +26,9 @@ pub(crate) fn encode(value: f64, width: u32) -> Option<u64> {
         32 => (value as f32).to_bits().into(),
         _ => value.to_bits(),
     };
-    (value == 0.0 || is_normal(decode(bits, width), width)).then_some(bits)
+    // A device may flush before it rounds, so the value has to be normal both ways.
+    let is_safe = is_normal(value, width) && is_normal(decode(bits, width), width);
+    (value == 0.0 || is_safe).then_some(bits)
 }
 
 fn is_normal(value: f64, width: u32) -> bool {
@@ -48,9 +50,10 @@ pub(super) fn lane(
     result: Number,
     source: Number,
     bits: [u64; 4],
-    mode: FloatMode,
+    licences: Licences,
 ) -> Option<u64> {
     let width = source.width();
+    let may_approximate = licences.contains(Licences::APPROXIMATE);
     let rounded = match (operation, source) {
         (Operation::Core(Op::ConvertUToF), _) => exact_float(bits[0].into())?,
         (Operation::Core(Op::ConvertSToF), _) => exact_float(sign_extend(bits[0], width).into())?,
@@ -73,9 +76,8 @@ pub(super) fn lane(
                     let limit = libm::exp2((width - 1).into());
                     return (a >= -limit && a < limit).then_some(a as i64 as u64);
                 }
-                (_, Number::Float(_)) => exact(operation, a, b, c, mode).or_else(|| {
-                    approximate(operation, a, b, c).filter(|_| mode == FloatMode::Relaxed)
-                })?,
+                (_, Number::Float(_)) => exact(operation, a, b, c, licences)
+                    .or_else(|| approximate(operation, a, b, c).filter(|_| may_approximate))?,
                 _ => return None,
             }
         }
@@ -85,7 +87,7 @@ pub(super) fn lane(
     // Vulkan leaves the rounding of a conversion to the device.
     let is_conversion =
         matches!(operation, Operation::Core(Op::FConvert | Op::ConvertUToF | Op::ConvertSToF));
-    (mode == FloatMode::Relaxed || !is_conversion || decode(encoded, result.width()) == rounded)
+    (may_approximate || !is_conversion || decode(encoded, result.width()) == rounded)
         .then_some(encoded)
 }
 
@@ -114,18 +116,32 @@ fn compare(op: Op, a: f64, b: f64) -> Option<bool> {
     })
 }
 
-/// The operations that every device has to round correctly, or that need no rounding.
-fn exact(operation: Operation, a: f64, b: f64, c: f64, mode: FloatMode) -> Option<f64> {
-    let rounds_to_nearest = mode <= FloatMode::Exact;
+/// A product or quotient, unless it is zero only because it is too small even for 64 bits.
+fn unless_underflowed(result: f64, operands: [f64; 2]) -> Option<f64> {
+    (result != 0.0 || operands.contains(&0.0)).then_some(result)
+}
+
+/// The operations that every device has to round correctly or that need no rounding, and division
+/// where that has its own licence.
+fn exact(operation: Operation, a: f64, b: f64, c: f64, licences: Licences) -> Option<f64> {
+    let rounds_to_nearest = licences.contains(Licences::NEAREST);
     // Which zero the minimum of two gives is up to the device.
-    let is_ordered =
-        |a: f64, b: f64| mode == FloatMode::Relaxed || a != b || a.to_bits() == b.to_bits();
+    let is_ordered = |a: f64, b: f64| {
+        licences.contains(Licences::NO_SIGNED_ZERO) || a != b || a.to_bits() == b.to_bits()
+    };
     let min = |a: f64, b: f64| is_ordered(a, b).then_some(if b < a { b } else { a });
     let max = |a: f64, b: f64| is_ordered(a, b).then_some(if a < b { b } else { a });
     Some(match operation {
         Operation::Core(Op::FAdd) if rounds_to_nearest => a + b,
         Operation::Core(Op::FSub) if rounds_to_nearest => a - b,
-        Operation::Core(Op::FMul | Op::VectorTimesScalar) if rounds_to_nearest => a * b,
+        Operation::Core(Op::FMul | Op::VectorTimesScalar) if rounds_to_nearest => {
+            unless_underflowed(a * b, [a, b])?
+        }
+        Operation::Core(Op::FDiv)
+            if licences.contains(Licences::RECIPROCAL | Licences::NEAREST) =>
+        {
+            unless_underflowed(a / b, [a, b])?
+        }
         Operation::Core(Op::FNegate) => -a,
         Operation::Core(Op::FConvert) => a,
         Operation::Glsl(GlslOp::FAbs) => a.abs(),
@@ -146,7 +162,7 @@ fn exact(operation: Operation, a: f64, b: f64, c: f64, mode: FloatMode) -> Optio
 /// infinity, which is then not folded.
 fn approximate(operation: Operation, a: f64, b: f64, c: f64) -> Option<f64> {
     Some(match operation {
-        Operation::Core(Op::FDiv) => a / b,
+        Operation::Core(Op::FDiv) => unless_underflowed(a / b, [a, b])?,
         Operation::Core(Op::FRem) => libm::fmod(a, b),
         Operation::Core(Op::FMod) => a - b * libm::floor(a / b),
         Operation::Glsl(op) => match op {

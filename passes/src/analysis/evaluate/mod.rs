@@ -1,6 +1,6 @@
 //! Computes operations on constant scalars and vectors, with the same result on every host.
 //!
-//! Nothing is folded whose result SPIR-V leaves undefined, or that the [`FloatMode`] rules out.
+//! Nothing is folded whose result SPIR-V leaves undefined, or that the [`FloatControls`] rule out.
 
 mod float;
 mod integer;
@@ -10,19 +10,9 @@ pub(crate) use float::{decode as decode_float, encode as encode_float};
 pub(crate) use integer::sign_extend;
 pub(crate) use matrix::Matrix;
 
+use super::float_controls::{FloatControls, Licences};
 use smallvec::SmallVec;
 use spirv_opt_core::{GlslOp, Id, Inst, IrContext, Op, Type};
-
-/// How freely floating-point results may change, from most to least.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum FloatMode {
-    /// What Vulkan allows by default: reassociation, and no care for NaN, infinity or zero's sign.
-    Relaxed,
-    /// Only what gives the same bits on a device that rounds to nearest.
-    Exact,
-    /// Not even the rounding is known.
-    UnknownRounding,
-}
 
 /// A scalar type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,7 +23,8 @@ pub(crate) enum Number {
 }
 
 impl Number {
-    /// The scalar type of the scalar or vector type `ty`, and how many lanes it has.
+    /// The scalar type of the scalar or vector type `ty`, and how many lanes it has. `None`
+    /// for a vector of one lane, which must not be taken for a scalar, and for a long one.
     #[inline]
     pub(crate) fn of(ctx: &IrContext, ty: Id) -> Option<(Number, usize)> {
         let (scalar, count) = ctx.lanes(ty);
@@ -43,7 +34,8 @@ impl Number {
             Type::Float { width: width @ (16 | 32 | 64) } => Number::Float(width),
             _ => return None,
         };
-        (1..=MAX_LANES).contains(&(count as usize)).then_some((number, count as usize))
+        (scalar == ty || (2..=MAX_LANES).contains(&(count as usize)))
+            .then_some((number, count as usize))
     }
 
     pub(crate) fn width(self) -> u32 {
@@ -86,6 +78,25 @@ impl Value {
         Some(Value { number, lanes })
     }
 
+    /// The value with `bits` in every lane.
+    pub(crate) fn splatted((number, count): (Number, usize), bits: u64) -> Value {
+        Value { number, lanes: SmallVec::from_elem(bits, count) }
+    }
+
+    /// Its scalar type, and how many lanes it has.
+    pub(crate) fn shape(&self) -> (Number, usize) {
+        (self.number, self.lanes.len())
+    }
+
+    /// Whether a device that gives `RelaxedPrecision` 16 bits can hold it, and not as a subnormal.
+    pub(crate) fn fits_low_precision(&self) -> bool {
+        self.lanes.iter().all(|bits| match self.number {
+            Number::Bool => true,
+            Number::Int(width) => i16::try_from(sign_extend(*bits, width)).is_ok(),
+            Number::Float(width) => encode_float(decode_float(*bits, width), 16).is_some(),
+        })
+    }
+
     /// The constant of type `ty` with this value.
     pub(crate) fn intern(&self, ctx: &mut IrContext, ty: Id) -> Id {
         let (scalar, _) = ctx.lanes(ty);
@@ -102,6 +113,18 @@ impl Value {
     /// Lane `index`. A scalar stands for itself in every lane.
     fn lane(&self, index: usize) -> u64 {
         self.lanes.get(index).or(self.lanes.first()).copied().unwrap_or(0)
+    }
+}
+
+/// The bits in every lane of `id`, if it is such a constant.
+#[inline]
+pub(crate) fn splat(ctx: &IrContext, id: Id) -> Option<u64> {
+    match ctx.def_op(id) {
+        Op::Constant | Op::ConstantTrue | Op::ConstantFalse => ctx.constant_bits(id),
+        Op::ConstantComposite | Op::ConstantNull | Op::ConstantCompositeReplicateEXT => {
+            Value::of(ctx, id)?.splat()
+        }
+        _ => None,
     }
 }
 
@@ -126,17 +149,28 @@ pub(crate) fn evaluate(
     operation: Operation,
     ty: Id,
     arguments: &[Value],
-    mode: FloatMode,
+    floats: FloatControls,
 ) -> Option<Value> {
-    let (number, count) = Number::of(ctx, ty)?;
+    evaluate_as(operation, Number::of(ctx, ty)?, arguments, floats)
+}
+
+/// Like [`evaluate`], for a result with `count` lanes of `number`.
+pub(crate) fn evaluate_as(
+    operation: Operation,
+    (number, count): (Number, usize),
+    arguments: &[Value],
+    floats: FloatControls,
+) -> Option<Value> {
     let first = arguments.first()?;
+    let licences = floats.licences(number) & floats.licences(first.number);
     let lanes = match operation {
         Operation::Core(Op::Bitcast) => reinterpret(first, number),
         Operation::Core(Op::Any) => [u64::from(first.lanes.contains(&1))][..].into(),
         Operation::Core(Op::All) => [u64::from(!first.lanes.contains(&0))][..].into(),
         Operation::Core(Op::Dot)
         | Operation::Glsl(GlslOp::Length | GlslOp::Distance | GlslOp::Normalize | GlslOp::Cross) => {
-            float::across_lanes(operation, arguments).filter(|_| mode == FloatMode::Relaxed)?
+            float::across_lanes(operation, arguments)
+                .filter(|_| licences.contains(Licences::APPROXIMATE))?
         }
         _ => {
             let lane = |index: usize| {
@@ -147,7 +181,7 @@ pub(crate) fn evaluate(
                 let result = match operation {
                     Operation::Core(Op::Select) => bits[if bits[0] != 0 { 1 } else { 2 }],
                     _ if is_float(number) || is_float(first.number) => {
-                        float::lane(operation, number, first.number, bits, mode)?
+                        float::lane(operation, number, first.number, bits, licences)?
                     }
                     _ => integer::lane(operation, first.number.width(), bits)?,
                 };

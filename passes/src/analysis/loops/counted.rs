@@ -193,9 +193,10 @@ impl Loop {
                 let arguments =
                     ctx.operands(step)[first..].iter().map(|it| value(&values, Id::new(*it)));
                 let arguments: SmallVec<[Value; 3]> = arguments.collect::<Option<_>>()?;
+                let floats = facts.floats.of_result(ctx, ctx.result(step))?;
                 values.insert(
                     ctx.result(step),
-                    evaluate(ctx, operation, ctx.result_type(step), &arguments, facts.floats)?,
+                    evaluate(ctx, operation, ctx.result_type(step), &arguments, floats)?,
                 );
             }
             if stop(count, value(&values, condition)?.splat()? != 0) {

@@ -1,7 +1,7 @@
 //! Extracts, inserts and constructs, of any composite.
 
 use super::vectors::{self, scalarize};
-use super::{Fold, Folded, Rule};
+use super::{Fold, Folded, Rule, named};
 use crate::analysis::lanes::Origin;
 use crate::analysis::portability::{may_construct, may_replace_undefined};
 use smallvec::SmallVec;
@@ -14,18 +14,18 @@ const MAX_PARTS: u32 = 64;
 
 pub(super) const fn rules(op: Op) -> &'static [Rule] {
     match op {
-        Op::CompositeExtract => &[trace_extract, scalarize, extract_of_choice],
-        Op::CompositeInsert => &[
+        Op::CompositeExtract => named![trace_extract, scalarize, extract_of_choice],
+        Op::CompositeInsert => named![
             insert_of_same,
             vectors::regroup,
             skip_overwritten_insert,
             inserts_to_construct,
             insert_into_constant,
         ],
-        Op::CompositeConstruct => &[constant_parts, vectors::regroup, reassemble],
-        Op::VectorShuffle => &[vectors::regroup],
-        Op::VectorExtractDynamic | Op::VectorInsertDynamic => &[constant_index],
-        Op::CopyLogical => &[logical_copy_twice],
+        Op::CompositeConstruct => named![constant_parts, vectors::regroup, reassemble],
+        Op::VectorShuffle => named![vectors::regroup],
+        Op::VectorExtractDynamic | Op::VectorInsertDynamic => named![constant_index],
+        Op::CopyLogical => named![logical_copy_twice],
         _ => &[],
     }
 }

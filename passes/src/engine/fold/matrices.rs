@@ -2,29 +2,27 @@
 //!
 //! Products are made of operations on vectors, so each is folded under the same licence as those.
 
-use super::{Fold, Folded, Rule, involution};
-use crate::analysis::evaluate::{FloatMode, Matrix, Operation, Value, evaluate};
+use super::{Fold, Folded, Rule, named};
+use crate::analysis::evaluate::{Matrix, Operation, Value, evaluate};
+use crate::analysis::float_controls::Licences;
 use spirv_opt_core::{GlslOp, Id, Op, Type};
 
 pub(super) const fn rules(op: Op) -> &'static [Rule] {
     match op {
-        Op::Transpose => &[involution, transpose],
-        Op::MatrixTimesScalar => &[matrix_times_scalar],
-        Op::MatrixTimesVector => &[matrix_times_vector, times_identity],
-        Op::VectorTimesMatrix => &[vector_times_matrix, times_identity],
-        Op::MatrixTimesMatrix => &[matrix_times_matrix, times_identity],
-        Op::OuterProduct => &[outer_product],
+        Op::Transpose => named![transpose_twice, transpose],
+        Op::MatrixTimesScalar => named![matrix_times_scalar],
+        Op::MatrixTimesVector => named![matrix_times_vector, times_identity],
+        Op::VectorTimesMatrix => named![vector_times_matrix, times_identity],
+        Op::MatrixTimesMatrix => named![matrix_times_matrix, times_identity],
+        Op::OuterProduct => named![outer_product],
+        Op::ExtInst => named![determinant, inverse],
         _ => &[],
     }
 }
 
-/// These need [`FloatMode::Relaxed`].
-pub(super) fn glsl_rules(op: GlslOp) -> &'static [Rule] {
-    match op {
-        GlslOp::Determinant => &[determinant],
-        GlslOp::MatrixInverse => &[inverse],
-        _ => &[],
-    }
+fn transpose_twice(fold: &mut Fold<'_>, [inner, ..]: [Id; 3]) -> Option<Folded> {
+    let [x] = fold.made_by(inner, Op::Transpose)?;
+    (fold.ctx.type_of(x) == fold.ty).then_some(Folded::Value(x))
 }
 
 fn transpose(fold: &mut Fold<'_>, [matrix, ..]: [Id; 3]) -> Option<Folded> {
@@ -32,13 +30,25 @@ fn transpose(fold: &mut Fold<'_>, [matrix, ..]: [Id; 3]) -> Option<Folded> {
     Some(Folded::Value(transposed.intern(fold.ctx, fold.ty)))
 }
 
+/// The constant `matrix`, if the instruction is `function` and may be computed approximately.
+fn argument_of(fold: &Fold<'_>, function: GlslOp, matrix: Id) -> Option<Matrix> {
+    (fold.ctx.glsl_op(fold.inst)? == function).then_some(())?;
+    constant_granting(fold, matrix, Licences::APPROXIMATE)
+}
+
+/// The constant `matrix`, if the instruction grants `licences` for its numbers.
+fn constant_granting(fold: &Fold<'_>, matrix: Id, licences: Licences) -> Option<Matrix> {
+    let matrix = Matrix::of(fold.ctx, matrix)?;
+    fold.grants(matrix.columns.first()?.number, licences).then_some(matrix)
+}
+
 fn determinant(fold: &mut Fold<'_>, [matrix, ..]: [Id; 3]) -> Option<Folded> {
-    let value = Matrix::of(fold.ctx, matrix)?.determinant()?;
+    let value = argument_of(fold, GlslOp::Determinant, matrix)?.determinant()?;
     Some(Folded::Value(value.intern(fold.ctx, fold.ty)))
 }
 
 fn inverse(fold: &mut Fold<'_>, [matrix, ..]: [Id; 3]) -> Option<Folded> {
-    let inverse = Matrix::of(fold.ctx, matrix)?.inverse()?;
+    let inverse = argument_of(fold, GlslOp::MatrixInverse, matrix)?.inverse()?;
     Some(Folded::Value(inverse.intern(fold.ctx, fold.ty)))
 }
 
@@ -68,12 +78,13 @@ fn vector_times_matrix(fold: &mut Fold<'_>, [vector, matrix, _]: [Id; 3]) -> Opt
     Some(Folded::Value(dots(fold, fold.ty, &matrix, &vector)?.intern(fold.ctx, fold.ty)))
 }
 
-/// Its zeros would spread a NaN or an infinity, which only [`FloatMode::Relaxed`] may ignore.
+/// Its zeros would spread a NaN or an infinity, so that takes licences.
 fn times_identity(fold: &mut Fold<'_>, [left, right, _]: [Id; 3]) -> Option<Folded> {
-    let is_identity = |id: Id| Matrix::of(fold.ctx, id).is_some_and(|it| it.is_identity());
+    let is_identity = |id: Id| {
+        constant_granting(fold, id, Licences::ZERO_FACTOR).is_some_and(|it| it.is_identity())
+    };
     let (_, other) = [(left, right), (right, left)].into_iter().find(|it| is_identity(it.0))?;
-    (fold.floats == FloatMode::Relaxed && fold.ctx.type_of(other) == fold.ty)
-        .then_some(Folded::Value(other))
+    (fold.ctx.type_of(other) == fold.ty).then_some(Folded::Value(other))
 }
 
 /// The matrix whose columns `make` computes from their type and one of `sources`.

@@ -1,22 +1,25 @@
 //! Rules that simplify one instruction by looking at its operands and their definitions.
 //!
-//! A rule either names an existing value or rewrites the instruction in place. The driver here,
-//! not each rule, sees to float strictness, result types and decorations.
+//! Identities on one lane are data, in [`algebra`]. Rules about the structure of composites,
+//! pointers and types are functions. A rule either names an existing value or rewrites the
+//! instruction in place. The driver here, not each rule, sees to result types and decorations.
 
+mod across_lanes;
+pub mod algebra;
+mod casts;
 mod composites;
-mod conversions;
-mod floats;
-mod integers;
-mod logic;
 mod matrices;
+mod order;
 mod pointers;
 mod vectors;
 
+pub(crate) use order::is_commutative;
 pub(crate) use pointers::{combine_access_chain, combine_element_chain};
 pub(crate) use vectors::is_lanewise;
 
 use crate::analysis::Facts;
-use crate::analysis::evaluate::{FloatMode, Number, Operation, Value, evaluate};
+use crate::analysis::evaluate::{Number, Operation, Value, evaluate};
+use crate::analysis::float_controls::{FloatControls, Licences};
 use crate::analysis::legality::is_permission;
 use crate::edit::values::{allow_wrapping, just_before};
 use smallvec::SmallVec;
@@ -32,49 +35,44 @@ pub(crate) enum Folded {
     Rewritten,
 }
 
-/// A rule sees the first three arguments of the instruction.
-type Rule = fn(&mut Fold<'_>, [Id; 3]) -> Option<Folded>;
+/// A structural rule. It sees the first three arguments of the instruction.
+struct Rule {
+    name: &'static str,
+    apply: fn(&mut Fold<'_>, [Id; 3]) -> Option<Folded>,
+}
 
-/// The rules for an operation: those that are exact, and those that need [`FloatMode::Relaxed`].
-type Rules = (&'static [Rule], &'static [Rule]);
+/// The rules that these functions are.
+macro_rules! named {
+    ($($function:path),* $(,)?) => { &[$(Rule { name: stringify!($function), apply: $function }),*] };
+}
+use named;
 
-fn rules(operation: Operation) -> Rules {
-    static CORE: [Rules; 512] = {
-        let mut table: [Rules; 512] = [(&[], &[]); 512];
-        let mut opcode = 0;
-        while opcode < table.len() {
-            table[opcode] = core_rules(Op(opcode as u16));
-            opcode += 1;
-        }
-        table
-    };
-    match operation {
-        Operation::Glsl(op) => (integers::glsl_rules(op), floats::glsl_rules(op)),
-        Operation::Core(op) => {
-            CORE.get(usize::from(op.0)).copied().unwrap_or_else(|| core_rules(op))
-        }
+const FAMILIES: u32 = 6;
+
+const fn structural_rules(family: u32, op: Op) -> &'static [Rule] {
+    match family {
+        0 => order::rules(op),
+        1 => casts::rules(op),
+        2 => across_lanes::rules(op),
+        3 => composites::rules(op),
+        4 => matrices::rules(op),
+        _ => pointers::rules(op),
     }
 }
 
-const fn core_rules(op: Op) -> Rules {
-    let families = [
-        composites::rules(op),
-        integers::rules(op),
-        logic::rules(op),
-        conversions::rules(op),
-        pointers::rules(op),
-        matrices::rules(op),
-        floats::exact_rules(op),
-    ];
-    let (mut exact, mut family): (&[Rule], _) = (&[], 0);
-    while family < families.len() {
-        if !families[family].is_empty() {
-            assert!(exact.is_empty(), "two families have rules for one opcode");
-            exact = families[family];
+/// A mask of the families that may have rules for `op`.
+fn families(op: Op) -> u8 {
+    static MASKS: [u8; 512] = {
+        let (mut masks, mut next) = ([0; 512], 0);
+        while next < masks.len() as u32 * FAMILIES {
+            let (opcode, family) = (next / FAMILIES, next % FAMILIES);
+            let has_rules = !structural_rules(family, Op(opcode as u16)).is_empty();
+            masks[opcode as usize] |= (has_rules as u8) << family;
+            next += 1;
         }
-        family += 1;
-    }
-    (exact, floats::relaxed_rules(op))
+        masks
+    };
+    MASKS.get(usize::from(op.0)).copied().unwrap_or((1 << FAMILIES) - 1)
 }
 
 /// Simplifies `inst` by one step. Instructions that this adds before it go to `created`.
@@ -86,8 +84,8 @@ pub(crate) fn fold(
 ) -> Option<Folded> {
     let (operation, first_argument) = Operation::of(ctx, inst);
     let (op, ty, result) = (ctx.op(inst), ctx.result_type(inst), ctx.result(inst));
-    let mut fold =
-        Fold { ctx, facts, inst, op, ty, floats: facts.floats, is_low_precision: false, created };
+    let (floats, is_low_precision, float_mode) = (facts.floats, false, None);
+    let mut fold = Fold { ctx, facts, inst, op, ty, floats, is_low_precision, float_mode, created };
     if !fold.ctx.annotations(result).is_empty() {
         fold.read_decorations(result)?;
     }
@@ -98,13 +96,25 @@ pub(crate) fn fold(
         return Some(Folded::Value(constant));
     }
     let arguments = std::array::from_fn(|index| fold.ctx.id_at(inst, first_argument + index));
-    let (exact, relaxed) = rules(operation);
-    let allowed = exact.iter().chain(if fold.floats == FloatMode::Relaxed { relaxed } else { &[] });
-    match allowed.into_iter().find_map(|rule| rule(&mut fold, arguments))? {
+    let (rule, folded) = algebra::apply(&mut fold, operation, arguments)
+        .or_else(|| fold.apply_structural(arguments))?;
+    log::trace!("rule {rule} on {result}");
+    match folded {
         // Integer operations do not mind the signedness of their operands, but their users may.
         Folded::Value(value) if fold.ctx.type_of(value) != ty => fold.rewrite(Op::Bitcast, [value]),
         folded => Some(folded),
     }
+}
+
+/// Whether a decoration says how freely a float operation may be rewritten.
+fn is_float_mode(kind: Decoration) -> bool {
+    matches!(kind, Decoration::NoContraction | Decoration::FPFastMathMode)
+}
+
+/// The decoration of `id` that [`is_float_mode`], and its mask if it has one.
+fn float_mode(ctx: &IrContext, id: Id) -> Option<(Decoration, Option<u32>)> {
+    let decoration = ctx.decorations(id).find(|it| is_float_mode(it.kind))?;
+    Some((decoration.kind, decoration.parameters.first().copied()))
 }
 
 /// The instruction being folded, and the means to look around it.
@@ -114,25 +124,33 @@ struct Fold<'a> {
     inst: Inst,
     op: Op,
     ty: Id,
-    floats: FloatMode,
+    floats: FloatControls,
     is_low_precision: bool,
+    float_mode: Option<(Decoration, Option<u32>)>,
     created: &'a mut Vec<Inst>,
 }
 
 impl Fold<'_> {
     /// `None` if a decoration changes what the instruction means.
     fn read_decorations(&mut self, result: Id) -> Option<()> {
-        for decoration in self.ctx.decorations(result) {
-            match decoration.kind {
-                Decoration::NoContraction | Decoration::FPFastMathMode => {
-                    self.floats = self.floats.max(FloatMode::Exact)
-                }
-                Decoration::RelaxedPrecision => self.is_low_precision = true,
-                Decoration::NonUniform | Decoration::NoSignedWrap | Decoration::NoUnsignedWrap => {}
-                _ => return None,
-            }
-        }
+        self.floats = self.floats.of_result(self.ctx, result)?;
+        self.is_low_precision = self.ctx.has_decoration(result, Decoration::RelaxedPrecision);
+        self.float_mode = float_mode(self.ctx, result);
         Some(())
+    }
+
+    #[inline]
+    fn apply_structural(&mut self, arguments: [Id; 3]) -> Option<(&'static str, Folded)> {
+        let mut families = families(self.op);
+        while families != 0 {
+            for rule in structural_rules(families.trailing_zeros(), self.op) {
+                if let Some(folded) = (rule.apply)(self, arguments) {
+                    return Some((rule.name, folded));
+                }
+            }
+            families &= families - 1;
+        }
+        None
     }
 
     fn may_compute(&self) -> bool {
@@ -161,27 +179,38 @@ impl Fold<'_> {
         )
     }
 
-    /// The constant `first op second`, of the instruction's type.
-    fn combine(&mut self, op: Op, first: Id, second: Id) -> Option<Id> {
-        let values = [Value::of(self.ctx, first)?, Value::of(self.ctx, second)?];
-        Some(
-            evaluate(self.ctx, Operation::Core(op), self.ty, &values, self.floats)?
-                .intern(self.ctx, self.ty),
-        )
-    }
-
     /// The definition of `id`, unless a decoration on it would be lost by looking through it.
     #[inline]
     fn def(&self, id: Id) -> Option<Inst> {
-        let def = self.ctx.def(id)?;
+        self.ctx.def(id).filter(|_| self.may_merge_with(id, false))
+    }
+
+    /// Whether the instruction may take over the work of the one that computes `id`. Two float
+    /// operations have to be in the same mode, or one would get licences that it did not have.
+    #[inline]
+    fn may_merge_with(&self, id: Id, is_float_operation: bool) -> bool {
         if self.ctx.annotations(id).is_empty() && !self.is_low_precision {
-            return Some(def);
+            return !is_float_operation || self.float_mode.is_none();
         }
-        let moves_data = self.ctx.op(def).class() == Class::Composite;
-        let keeps_range = moves_data
-            || !self.is_low_precision
+        let keeps_range = !self.is_low_precision
+            || self.ctx.def_op(id).class() == Class::Composite
             || self.ctx.has_decoration(id, Decoration::RelaxedPrecision);
-        (keeps_range && self.ctx.decorations(id).all(|it| is_permission(it.kind))).then_some(def)
+        let is_kept = |kind| is_permission(kind) || (is_float_operation && is_float_mode(kind));
+        keeps_range
+            && self.ctx.decorations(id).all(|it| is_kept(it.kind))
+            && (!is_float_operation || float_mode(self.ctx, id) == self.float_mode)
+    }
+
+    /// Whether the instruction grants `licences` for computing with `number`.
+    fn grants(&self, number: Number, licences: Licences) -> bool {
+        self.floats.licences(number).contains(licences)
+    }
+
+    /// Gives a new float operation the mode of the instruction.
+    fn share_float_mode(&mut self, id: Id) {
+        if let Some((kind, mask)) = self.float_mode {
+            self.ctx.decorate(id, kind, mask.as_slice());
+        }
     }
 
     /// The first operands of `id`, if `op` computes it.
@@ -204,31 +233,9 @@ impl Fold<'_> {
         self.ctx.is_constant(id)
     }
 
-    /// The bits in every lane of the constant `id`.
-    #[inline]
-    fn splat(&self, id: Id) -> Option<u64> {
-        match self.ctx.def_op(id) {
-            Op::Constant | Op::ConstantTrue | Op::ConstantFalse => self.ctx.constant_bits(id),
-            Op::ConstantComposite | Op::ConstantNull | Op::ConstantCompositeReplicateEXT => {
-                Value::of(self.ctx, id)?.splat()
-            }
-            _ => None,
-        }
-    }
-
     /// The scalar type of the value `id`.
     fn number(&self, id: Id) -> Option<Number> {
         Number::of(self.ctx, self.ctx.type_of(id)).map(|(number, _)| number)
-    }
-
-    /// The constant of the instruction's type with `bits` in every lane.
-    fn constant(&mut self, bits: u64) -> Option<Id> {
-        Number::of(self.ctx, self.ty)?;
-        Some(self.ctx.splat_constant(self.ty, bits))
-    }
-
-    fn become_constant(&mut self, bits: u64) -> Option<Folded> {
-        self.constant(bits).map(Folded::Value)
     }
 
     /// Makes the instruction another one with the same result.
@@ -238,7 +245,12 @@ impl Fold<'_> {
         if self.ctx.revision() == revision {
             return None;
         }
-        allow_wrapping(self.ctx, self.ctx.result(self.inst));
+        let result = self.ctx.result(self.inst);
+        allow_wrapping(self.ctx, result);
+        let still_computes = op == self.op || op == Op::ExtInst || op.class() == Class::Arithmetic;
+        if self.float_mode.is_some() && !still_computes {
+            self.ctx.remove_decorations(result, |it| is_float_mode(it.kind));
+        }
         Some(Folded::Rewritten)
     }
 
@@ -259,66 +271,4 @@ impl Fold<'_> {
         self.created.extend(self.ctx.def(id));
         id
     }
-}
-
-/// Whether the two operands of `op` can be swapped.
-#[inline]
-pub(crate) fn is_commutative(op: Op) -> bool {
-    matches!(
-        op,
-        Op::IAdd
-            | Op::IMul
-            | Op::FAdd
-            | Op::FMul
-            | Op::Dot
-            | Op::BitwiseAnd
-            | Op::BitwiseOr
-            | Op::BitwiseXor
-            | Op::LogicalAnd
-            | Op::LogicalOr
-            | Op::LogicalEqual
-            | Op::LogicalNotEqual
-            | Op::IEqual
-            | Op::INotEqual
-            | Op::FOrdEqual
-            | Op::FOrdNotEqual
-            | Op::FUnordEqual
-            | Op::FUnordNotEqual
-    )
-}
-
-/// A constant goes on the right, so that other rules need look only there.
-fn constant_to_right(fold: &mut Fold<'_>, [x, y, _]: [Id; 3]) -> Option<Folded> {
-    (fold.is_constant(x) && !fold.is_constant(y)).then(|| {
-        fold.ctx.rewrite(fold.inst, fold.op, [y, x]);
-        Folded::Rewritten
-    })
-}
-
-/// `op(op(x))` is `x`.
-fn involution(fold: &mut Fold<'_>, [x, ..]: [Id; 3]) -> Option<Folded> {
-    fold.made_by(x, fold.op).map(|[inner]| Folded::Value(inner))
-}
-
-/// `x op x` is `x`.
-fn idempotent(_: &mut Fold<'_>, [x, y, _]: [Id; 3]) -> Option<Folded> {
-    (x == y).then_some(Folded::Value(x))
-}
-
-/// `(x op a) op b` is `x op (a op b)`, for constants `a` and `b`.
-fn reassociate_constants(fold: &mut Fold<'_>, [inner, b, _]: [Id; 3]) -> Option<Folded> {
-    let [x, a] = fold.is_constant(b).then(|| fold.made_by(inner, fold.op))??;
-    let combined = fold.combine(fold.op, a, b)?;
-    fold.rewrite(fold.op, [x, combined])
-}
-
-/// Takes a common factor out of the sum or difference of two products.
-fn factor(fold: &mut Fold<'_>, multiply: Op, [left, right, _]: [Id; 3]) -> Option<Folded> {
-    let ([a, b], [c, d]) =
-        (fold.solely_made_by(left, multiply)?, fold.solely_made_by(right, multiply)?);
-    let arrangements = [(b, a, d, c), (a, b, d, c), (b, a, c, d), (a, b, c, d)];
-    let (common, first, _, second) =
-        arrangements.into_iter().find(|it| it.0 == it.2).filter(|_| left != right)?;
-    let sum = fold.emit(fold.op, fold.ty, [first, second]);
-    fold.rewrite(multiply, [sum, common])
 }

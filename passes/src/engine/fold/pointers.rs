@@ -1,17 +1,20 @@
 //! Access chains and copies.
 
-use super::conversions::without_sign_cast;
-use super::{Fold, Folded, Rule};
+use super::casts::without_sign_cast;
+use super::{Fold, Folded, Rule, named};
+use crate::analysis::facts::Contents;
 use crate::analysis::legality::may_add_indices;
 use smallvec::SmallVec;
 use spirv_opt_core::{AccessChain, At, Decoration, Id, Inst, IrContext, Op, View};
 
 pub(super) const fn rules(op: Op) -> &'static [Rule] {
     match op {
-        Op::AccessChain | Op::InBoundsAccessChain => &[no_indices, chain_of_chain, uncast_index],
-        Op::PtrAccessChain | Op::InBoundsPtrAccessChain => &[zero_element],
-        Op::CopyObject => &[copy],
-        Op::Image => &[image_of_sampled_image],
+        Op::AccessChain | Op::InBoundsAccessChain => {
+            named![no_indices, chain_of_chain, uncast_index]
+        }
+        Op::PtrAccessChain | Op::InBoundsPtrAccessChain => named![zero_element],
+        Op::CopyObject => named![copy],
+        Op::Image => named![image_of_sampled_image],
         _ => &[],
     }
 }
@@ -53,13 +56,17 @@ pub(crate) fn combine_access_chain(ctx: &mut IrContext, outer: Inst) -> bool {
     true
 }
 
-/// An index is signed whatever its type says.
+/// An index is signed whatever its type says. Other languages go by the type, which comes to the
+/// same for 32 bits, unless the pointer is an address that may step backwards.
 fn uncast_index(fold: &mut Fold<'_>, _: [Id; 3]) -> Option<Folded> {
     let mut indices = fold.ctx.id_operands(fold.inst).enumerate().skip(1);
     let found =
         indices.find_map(|(operand, index)| Some((operand, without_sign_cast(fold, index)?)));
     drop(indices);
-    found.and_then(|(operand, index)| fold.set_operand(operand, index))
+    let (operand, index) = found?;
+    let reads_alike = fold.number(index)?.width() >= 32
+        && !fold.facts.contents(fold.ctx, fold.ty).contains(Contents::ADDRESS);
+    reads_alike.then(|| fold.set_operand(operand, index))?
 }
 
 /// Stepping over no elements is an ordinary access chain.

@@ -4,7 +4,8 @@
 //! finds a value that would change in a loop only if it had changed before.
 
 use crate::analysis::Facts;
-use crate::analysis::evaluate::{FloatMode, Operation, Value, evaluate};
+use crate::analysis::evaluate::{Operation, Value, evaluate};
+use crate::analysis::float_controls::FloatControls;
 use crate::analysis::legality::computes_as_written;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -25,7 +26,7 @@ enum Known {
 pub(crate) fn replace_constant_phis(ctx: &mut IrContext, facts: &Facts, function: Id) -> bool {
     let mut search = Search {
         ctx,
-        floats: facts.floats.max(FloatMode::Exact),
+        floats: facts.floats.exact(),
         known: FxHashMap::default(),
         blocks: FxHashSet::default(),
         edges: FxHashSet::default(),
@@ -47,7 +48,7 @@ pub(crate) fn replace_constant_phis(ctx: &mut IrContext, facts: &Facts, function
 
 struct Search<'a> {
     ctx: &'a IrContext,
-    floats: FloatMode,
+    floats: FloatControls,
     known: FxHashMap<Id, Known>,
     /// The blocks and edges that may run.
     blocks: FxHashSet<Id>,
