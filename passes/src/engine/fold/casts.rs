@@ -1,8 +1,8 @@
 //! Bit casts, and above all those that only change the signedness of an integer.
 //!
 //! SPIR-V lets most instructions take either signedness. naga does not: it picks the kind of a
-//! shift, conversion or minimum by the type of the operand. So a cast goes only where every
-//! consumer would put it back.
+//! shift, conversion or minimum by the type of the operand. So a cast goes only from an
+//! instruction that has no signedness, where front ends mix the types too.
 
 use super::{Fold, Folded, Rule, named};
 use crate::analysis::evaluate::{Number, Operation};
@@ -14,8 +14,8 @@ pub(super) const fn rules(op: Op) -> &'static [Rule] {
         Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic => {
             named![uncast_amount]
         }
-        Op::SNegate | Op::SDiv | Op::SRem => named![uncast_operand],
-        _ if ignores_signedness(op) || is_integer_comparison(op) => named![uncast_operand],
+        Op::IEqual | Op::INotEqual => named![uncast_operand],
+        _ if ignores_signedness(op) => named![uncast_operand],
         _ => &[],
     }
 }
@@ -26,10 +26,6 @@ const fn ignores_signedness(op: Op) -> bool {
         op,
         Op::IAdd | Op::ISub | Op::IMul | Op::Not | Op::BitwiseAnd | Op::BitwiseOr | Op::BitwiseXor
     )
-}
-
-const fn is_integer_comparison(op: Op) -> bool {
-    Op::IEqual.0 <= op.0 && op.0 <= Op::SLessThanEqual.0
 }
 
 fn same_type(fold: &mut Fold<'_>, [x, ..]: [Id; 3]) -> Option<Folded> {

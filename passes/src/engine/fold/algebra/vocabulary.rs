@@ -71,7 +71,7 @@ pub enum Signature {
 /// goes by it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Signs {
-    /// Any mix: every consumer casts the operands.
+    /// Any mix: the instruction has no signedness, and front ends mix its operands too.
     Mixed,
     /// The result's own type.
     Alike,
@@ -105,8 +105,8 @@ operators! {
     Shift, Int, Unsigned: UShr = Core(Op::ShiftRightLogical);
     Shift, Int, Signed: SShr = Core(Op::ShiftRightArithmetic);
     Compare, Int, Mixed: IEqual, INotEqual;
-    Compare, Int, Mixed: ULessThan, ULessThanEqual, UGreaterThan, UGreaterThanEqual;
-    Compare, Int, Mixed: SLessThan, SLessThanEqual, SGreaterThan, SGreaterThanEqual;
+    Compare, Int, Unsigned: ULessThan, ULessThanEqual, UGreaterThan, UGreaterThanEqual;
+    Compare, Int, Signed: SLessThan, SLessThanEqual, SGreaterThan, SGreaterThanEqual;
 
     Uniform, Bool, Alike: LogicalAnd, LogicalOr, LogicalNot, LogicalEqual, LogicalNotEqual;
     Choose, Any, Alike: Select;
