@@ -1,7 +1,9 @@
 //! Which bits of an integer can be set.
+//!
+//! A mask is also an upper bound, and a clear top bit shows that a value is not negative.
 
-use super::evaluate::{Number, splat};
-use spirv_opt_core::{Id, IrContext, Op};
+use super::evaluate::{Number, Operation, Value, sign_extend, splat};
+use spirv_opt_core::{GlslOp, Id, IrContext, Op};
 
 /// How many instructions deep the search goes.
 const DEPTH: u32 = 4;
@@ -12,28 +14,80 @@ pub(crate) fn possible_bits(ctx: &IrContext, id: Id) -> Option<u64> {
 }
 
 fn bits_within(ctx: &IrContext, id: Id, depth: u32) -> Option<u64> {
-    let number_of = |id: Id| Number::of(ctx, ctx.type_of(id));
-    let shape @ (number, _) = number_of(id)?;
-    let (all, width) = (number.mask(), u64::from(number.width()));
-    let Some(def) = ctx.def(id).filter(|_| depth > 0 && !ctx.is_decorated(id)) else {
-        return Some(all);
+    let (number @ Number::Int(width), _) = Number::of(ctx, ctx.type_of(id))? else { return None };
+    let bits = || {
+        let def = ctx.def(id).filter(|_| !ctx.is_decorated(id))?;
+        if ctx.is_constant(id) {
+            return Value::of(ctx, id)?.lanes.into_iter().reduce(|all, lane| all | lane);
+        }
+        let (depth, (operation, first)) = (depth.checked_sub(1)?, Operation::of(ctx, def));
+        let argument = |index| ctx.id_at(def, first + index);
+        let bits = |index| bits_within(ctx, argument(index), depth);
+        match operation {
+            Operation::Core(Op::UConvert | Op::CompositeExtract) => bits(0),
+            Operation::Core(Op::Bitcast) => bits(0)
+                .filter(|_| Number::of(ctx, ctx.type_of(argument(0))).unzip().0 == Some(number)),
+            Operation::Core(Op::Select) => Some(bits(1)? | bits(2)?),
+            _ => of_arithmetic(operation, width, bits, |index| splat(ctx, argument(index))),
+        }
     };
-    let [x, y, z] = ctx.ids(def);
-    let of = |operand: Id| bits_within(ctx, operand, depth - 1);
-    let up_to = |largest: u64| u64::MAX.checked_shr(largest.leading_zeros()).unwrap_or(0);
-    let amount = || splat(ctx, y).filter(|amount| *amount < width);
-    let divisor = || splat(ctx, y).filter(|divisor| *divisor > 0);
-    let bits = || match ctx.op(def) {
-        Op::BitwiseAnd => Some(of(x)? & of(y)?),
-        Op::BitwiseOr | Op::BitwiseXor => Some(of(x)? | of(y)?),
-        Op::ShiftRightLogical => amount().and_then(|amount| Some(of(x)? >> amount)),
-        Op::ShiftLeftLogical => amount().and_then(|amount| Some(of(x)? << amount)),
-        Op::UMod => Some(up_to(divisor()? - 1)),
-        Op::UDiv => divisor().and_then(|divisor| Some(up_to(of(x)? / divisor))),
-        Op::UConvert => of(x),
-        Op::Bitcast if number_of(x) == Some(shape) => of(x),
-        Op::Select => Some(of(y)? | of(z)?),
-        _ => splat(ctx, id),
-    };
-    Some(bits().map_or(all, |bits| bits & all))
+    Some(bits().unwrap_or(u64::MAX) & number.mask())
+}
+
+/// The bits of all numbers from zero to `largest`.
+fn up_to(largest: u64) -> u64 {
+    u64::MAX.checked_shr(largest.leading_zeros()).unwrap_or(0)
+}
+
+/// The bits of all multiples of two to the power of `zeros`.
+fn above(zeros: u32) -> u64 {
+    u64::MAX.checked_shl(zeros).unwrap_or(0)
+}
+
+/// The bits of a result, from the `bits` of each argument and its value if that is a `constant`.
+fn of_arithmetic(
+    operation: Operation,
+    width: u32,
+    bits: impl Fn(usize) -> Option<u64>,
+    constant: impl Fn(usize) -> Option<u64>,
+) -> Option<u64> {
+    use Operation::{Core, Glsl};
+    let sign = 1 << (width - 1);
+    let both = || Some((bits(0)?, bits(1)?));
+    let amount = || constant(1).filter(|amount| *amount < width.into());
+    let quotient = |(x, _)| Some(up_to(u64::checked_div(x, constant(1).unwrap_or(1))?));
+    let remainder = |(x, y): (u64, u64)| Some(up_to(x.min(y.checked_sub(1)?)));
+    let non_negative = || both().filter(|(x, y)| (x | y) < sign);
+    let upper_limit = || constant(2).filter(|high| constant(1).is_some_and(|low| low <= *high));
+    match operation {
+        Core(Op::BitwiseAnd) => both().map(|(x, y)| x & y),
+        Core(Op::BitwiseOr | Op::BitwiseXor) | Glsl(GlslOp::UMax | GlslOp::SMin) => {
+            both().map(|(x, y)| x | y)
+        }
+        Core(Op::IAdd) => both().map(|(x, y)| match x & y {
+            0 => x | y,
+            _ => up_to(x.saturating_add(y)) & above((x | y).trailing_zeros()),
+        }),
+        Core(Op::IMul) => both().map(|(x, y)| {
+            up_to(x.saturating_mul(y)) & above(x.trailing_zeros() + y.trailing_zeros())
+        }),
+        Core(Op::ShiftLeftLogical) => amount().and_then(|amount| Some(bits(0)? << amount)),
+        Core(Op::ShiftRightLogical) => amount().and_then(|amount| Some(bits(0)? >> amount)),
+        Core(Op::ShiftRightArithmetic) => {
+            amount().and_then(|amount| Some((sign_extend(bits(0)?, width) >> amount) as u64))
+        }
+        Core(Op::UDiv) => both().and_then(quotient),
+        Core(Op::SDiv) => non_negative().and_then(quotient),
+        Core(Op::UMod) => both().and_then(remainder),
+        Core(Op::SMod | Op::SRem) => non_negative().and_then(remainder),
+        Core(Op::BitFieldUExtract) => {
+            let (offset, count) = (constant(1)?, constant(2)?);
+            (offset.saturating_add(count) <= width.into()).then(|| !above(count as u32))
+        }
+        Glsl(GlslOp::UMin) => both().map(|(x, y)| up_to(x.min(y))),
+        Glsl(GlslOp::SMax) => both().map(|(x, y)| (x | y) & !sign | x & y),
+        Glsl(GlslOp::UClamp) => upper_limit().map(up_to),
+        Glsl(GlslOp::SClamp) => upper_limit().filter(|high| *high < sign).map(up_to),
+        _ => None,
+    }
 }

@@ -9,7 +9,7 @@ pub(crate) fn sign_extend(bits: u64, width: u32) -> i64 {
 }
 
 /// `width` is that of the first argument. The caller cuts the result to its own width.
-pub(super) fn lane(operation: Operation, width: u32, [a, b, c, d]: [u64; 4]) -> Option<u64> {
+pub(crate) fn lane(operation: Operation, width: u32, [a, b, c, d]: [u64; 4]) -> Option<u64> {
     let [sa, sb, sc] = [a, b, c].map(|bits| sign_extend(bits, width));
     let divides = sb != 0 && !(sb == -1 && sa == sign_extend(1 << (width - 1), width));
     let fits = |offset: u64, count: u64| count > 0 && offset.saturating_add(count) <= width.into();

@@ -7,7 +7,7 @@ mod integer;
 mod matrix;
 
 pub(crate) use float::{decode as decode_float, encode as encode_float};
-pub(crate) use integer::sign_extend;
+pub(crate) use integer::{lane as integer_lane, sign_extend};
 pub(crate) use matrix::Matrix;
 
 use super::float_controls::{FloatControls, Licences};
@@ -183,7 +183,7 @@ pub(crate) fn evaluate_as(
                     _ if is_float(number) || is_float(first.number) => {
                         float::lane(operation, number, first.number, bits, licences)?
                     }
-                    _ => integer::lane(operation, first.number.width(), bits)?,
+                    _ => integer_lane(operation, first.number.width(), bits)?,
                 };
                 Some(result & number.mask())
             };

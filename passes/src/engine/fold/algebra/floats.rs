@@ -43,7 +43,7 @@ pub(super) const RULES: &[super::Rule] = crate::rules! {
     scale_negation:           VectorTimesScalar(once(FNegate(x)), A) => VectorTimesScalar(x, FNegate(A));
     scale_twice:              VectorTimesScalar(VectorTimesScalar(x, A), B) => VectorTimesScalar(x, FMul(A, B)), needs REASSOCIATE;
 
-    fdiv_by_power_of_two:     FDiv(x, A) => FMul(x, FDiv(1.0, A)), if power_of_two(A), needs RECIPROCAL;
+    fdiv_by_power_of_two:     FDiv(x, A) => FMul(x, FDiv(1.0, A)), if invertible(A), needs RECIPROCAL;
     fdiv_zero:                FDiv(0.0, x) => 0.0, if varying(x), needs NO_NAN | NO_SIGNED_ZERO;
     fdiv_product:             FDiv(once(FMul(x, A)), B) => FMul(x, FDiv(A, B)), needs REASSOCIATE | RECIPROCAL;
     fdiv_twice:               FDiv(once(FDiv(x, A)), B) => FDiv(x, FMul(A, B)), needs REASSOCIATE | RECIPROCAL;

@@ -39,14 +39,11 @@ pub(super) const RULES: &[super::Rule] = crate::rules! {
     sdiv_by_one:              SDiv(x, 1) => x;
     sdiv_by_self:             SDiv(x, x) => 1;
     umod_by_one:              UMod(x, 1) => 0;
-    umod_of_smaller:          UMod(x, A) => x, if ULessThan(bits(x), A);
     smod_by_one:              SMod(x, 1) => 0;
     srem_by_one:              SRem(x, 1) => 0;
 
     not_twice:                Not(Not(x)) => x;
     and_self:                 And(x, x) => x;
-    and_keeps_none:           And(x, A) => 0, if IEqual(And(A, bits(x)), 0);
-    and_keeps_all:            And(x, A) => x, if IEqual(And(A, bits(x)), bits(x));
     and_twice:                And(And(x, A), B) => And(x, And(A, B));
     or_self:                  Or(x, x) => x;
     or_zero:                  Or(x, 0) => x;

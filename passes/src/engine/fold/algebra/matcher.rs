@@ -165,6 +165,10 @@ impl Match<'_> {
         let ctx = &*self.fold.ctx;
         Some(match guard {
             Guard::Holds(comparison) => self.compute(comparison, Id::NONE)?.splat()? == 1,
+            Guard::PowerOfTwo(constant) => {
+                let Value { number, lanes } = Value::of(ctx, self.value(constant))?;
+                lanes.iter().all(|it| it.is_power_of_two() && sign_extend(*it, number.width()) > 0)
+            }
             Guard::Defined(variable) => !may_be_poison(ctx, self.value(variable)),
             Guard::Prefers(preference, variable) => {
                 let id = self.value(variable);
@@ -174,7 +178,7 @@ impl Match<'_> {
                 };
                 match preference {
                     Preference::Small => every_float(|it| it.abs() <= 256.0)?,
-                    Preference::PowerOfTwo => every_float(|it| libm::frexp(it).0.abs() == 0.5)?,
+                    Preference::Invertible => every_float(|it| libm::frexp(it).0.abs() == 0.5)?,
                     Preference::Roomy => {
                         !self.fold.is_low_precision && self.fold.number(id)?.width() >= 32
                     }

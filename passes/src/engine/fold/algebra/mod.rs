@@ -15,8 +15,9 @@
 //! | `once(...)` | An instruction that nothing else uses |
 //! | `bits(x)`, `width(x)` | The constant mask of the bits that `x` can have set, and its width |
 //!
-//! A guard is a comparison of constants that holds in every lane, `defined(x)` for a value that is
-//! not poison, or a [`Preference`]. Rules are tried in the order in which they are written.
+//! A guard is a comparison of constants that holds in every lane, `power_of_two(A)` for a positive
+//! integer with one bit set, `defined(x)` for a value that is not poison, or a [`Preference`].
+//! Rules are tried in the order in which they are written.
 //!
 //! A rule need not mention types, signedness, decorations or `RelaxedPrecision`: where its result
 //! would get one of those wrong, it does not apply.
@@ -26,6 +27,7 @@ mod floats;
 mod index;
 mod integers;
 mod logic;
+mod masks;
 mod matcher;
 mod plan;
 mod rule;
@@ -36,7 +38,8 @@ pub(super) use matcher::apply;
 pub use rule::{Guard, Preference, Rule, Term};
 pub use vocabulary::{Operator, Signature, Sort};
 
-const FAMILIES: &[&[Rule]] = &[integers::RULES, logic::RULES, conversions::RULES, floats::RULES];
+const FAMILIES: &[&[Rule]] =
+    &[integers::RULES, masks::RULES, logic::RULES, conversions::RULES, floats::RULES];
 
 /// Every rule.
 pub fn all() -> impl Iterator<Item = &'static Rule> {

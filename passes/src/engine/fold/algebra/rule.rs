@@ -44,6 +44,8 @@ pub enum Term {
 pub enum Guard {
     /// This comparison of constants is true in every lane.
     Holds(Term),
+    /// This integer constant is a power of two in every lane, and positive if read as signed.
+    PowerOfTwo(Term),
     /// This variable is not poison.
     Defined(Term),
     /// The rule is wanted only for such a variable. No proof relies on that.
@@ -55,8 +57,8 @@ pub enum Guard {
 pub enum Preference {
     /// `small(A)`: a float of at most 256. Shaders round by adding and subtracting larger ones.
     Small,
-    /// `power_of_two(A)`: a float whose reciprocal is exact.
-    PowerOfTwo,
+    /// `invertible(A)`: a float whose reciprocal is exact.
+    Invertible,
     /// `roomy(x)`: a float of 32 bits or more, even in effect, so that a new intermediate result is
     /// unlikely to overflow.
     Roomy,
@@ -151,6 +153,9 @@ macro_rules! term {
 macro_rules! guard {
     (defined($variable:ident)) => {
         $crate::algebra::Guard::Defined($variable)
+    };
+    (power_of_two($variable:ident)) => {
+        $crate::algebra::Guard::PowerOfTwo($variable)
     };
     ($preference:ident($variable:ident)) => {
         $crate::algebra::Guard::Prefers($preference, $variable)

@@ -20,7 +20,7 @@ pub const C: Term = Term::Constant(8);
 pub const VARIABLES: [&str; 9] = ["x", "y", "z", "w", "c", "d", "A", "B", "C"];
 
 pub const small: Preference = Preference::Small;
-pub const power_of_two: Preference = Preference::PowerOfTwo;
+pub const invertible: Preference = Preference::Invertible;
 pub const roomy: Preference = Preference::Roomy;
 pub const varying: Preference = Preference::Varying;
 pub const fixed_divisor: Preference = Preference::FixedDivisor;
@@ -101,6 +101,7 @@ operators! {
     Uniform, Int, Mixed: And = Core(Op::BitwiseAnd), Or = Core(Op::BitwiseOr), Xor = Core(Op::BitwiseXor);
     Uniform, Int, Unsigned: UDiv, UMod, UMin = Glsl(GlslOp::UMin), UMax = Glsl(GlslOp::UMax);
     Uniform, Int, Signed: SNegate, SDiv, SRem, SMod, SMin = Glsl(GlslOp::SMin), SMax = Glsl(GlslOp::SMax);
+    Uniform, Int, Alike: FindILsb = Glsl(GlslOp::FindILsb);
     Shift, Int, Alike: Shl = Core(Op::ShiftLeftLogical);
     Shift, Int, Unsigned: UShr = Core(Op::ShiftRightLogical);
     Shift, Int, Signed: SShr = Core(Op::ShiftRightArithmetic);
