@@ -2,7 +2,8 @@
 //!
 //! Builds start one process for each shader, and loading glibc would be over a quarter of its time.
 //! The usual way, `+crt-static` in Cargo's configuration, does not reach `cargo install --git`, and
-//! breaks the build on systems that lack the static libraries.
+//! breaks the build on systems that lack the static libraries. They stay position
+//! independent, so the system still randomizes their addresses.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -27,7 +28,7 @@ fn main() -> io::Result<()> {
     for library in SHARED {
         fs::write(folder.join(format!("lib{library}.so")), STATIC)?;
     }
-    let arguments = [format!("-L{}", folder.display()), "-no-pie".into(), "-static".into()];
+    let arguments = [format!("-L{}", folder.display()), "-static-pie".into()];
     if links_and_runs(&folder, &arguments)? {
         arguments.iter().for_each(|argument| println!("cargo::rustc-link-arg-bins={argument}"));
     }

@@ -237,6 +237,10 @@ impl Pass for BuiltIn {
         }
     }
 
+    fn runs_engines(&self) -> bool {
+        matches!(self.body, Body::Stepwise(_))
+    }
+
     fn is_required(&self) -> bool {
         self.flag.is_required
     }

@@ -10,6 +10,7 @@ mod binary;
 mod context;
 mod error;
 mod ir;
+mod memory;
 pub mod operand;
 mod options;
 mod pass;
@@ -27,6 +28,7 @@ pub use context::{
 };
 pub use error::{Error, ErrorKind, Result};
 pub use ir::{Id, IdMap, IdSet, Inst, Section};
+pub use memory::require_memory;
 pub use options::Options;
 pub use pass::{
     Check, Observer, Outcome, Pass, PassManager, Step, Steps, run_passes, run_passes_observed,

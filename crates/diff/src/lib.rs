@@ -65,7 +65,7 @@ impl Differ {
         let (src_outline, mut dst_outline) = (Outline::new(&src), Outline::new(&dst));
         let mut src_ids = matching::match_ids([(&src, &src_outline), (&dst, &dst_outline)], self);
 
-        let all = (1..dst.id_limit()).map(Id::new);
+        let all = src_ids.ids();
         let mut matches: Vec<_> = all.filter_map(|id| Some((src_ids[id].some()?, id))).collect();
         matches.sort_unstable();
 

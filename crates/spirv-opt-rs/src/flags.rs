@@ -49,7 +49,8 @@ pub(crate) fn parse(
     let items: Vec<_> = items.into_iter().collect();
     let mut words = items.iter().map(AsRef::as_ref);
     while let Some(word) = words.next() {
-        let (name, joined) = Flag::split(word);
+        let (name, joined) =
+            word.split_once('=').map_or((word, None), |(name, joined)| (name, Some(joined)));
         let flag = Flag::find(name)
             .ok_or_else(|| Error::new(ErrorKind::Usage, format!("unknown flag {name:?}")))?;
         visit(flag, flag.argument.read(name, joined, || words.next())?)?;
@@ -105,12 +106,6 @@ impl Flag {
 
     fn misused(&self, cause: &str) -> Error {
         Error::new(ErrorKind::Usage, format!("{}: {cause}", self.name))
-    }
-
-    /// The name in `word`, and the argument that is joined to it.
-    #[doc(hidden)]
-    pub fn split(word: &str) -> (&str, Option<&str>) {
-        word.split_once('=').map_or((word, None), |(name, joined)| (name, Some(joined)))
     }
 
     fn find(name: &str) -> Option<Self> {

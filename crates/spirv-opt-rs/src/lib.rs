@@ -83,6 +83,8 @@ pub use optimizer::{Optimizer, Preset};
 pub use report::{Bisection, Optimized, Report};
 pub use rspirv;
 pub use specializer::{SpecValue, Specializer};
+#[doc(hidden)]
+pub use spirv_opt_core::require_memory;
 pub use spirv_opt_core::{
     Analyses, AppliedDecoration, At, Block, BuiltIn, CallGraph, Capability, Cfg, Construct,
     ConstructKind, DebugOp, Decoration, Dominators, Effects, EntryPoint, Error, ErrorKind,

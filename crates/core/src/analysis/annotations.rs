@@ -55,8 +55,8 @@ impl Annotations {
     }
 
     /// An id whose annotations are not those that `fresh` has.
-    pub(crate) fn difference(&self, fresh: &Annotations, id_limit: u32) -> Option<Id> {
-        (1..id_limit).map(Id::new).find(|id| self.of(*id) != fresh.of(*id))
+    pub(crate) fn difference(&self, fresh: &Annotations) -> Option<Id> {
+        self.list_of.ids().chain(fresh.list_of.ids()).find(|id| self.of(*id) != fresh.of(*id))
     }
 }
 

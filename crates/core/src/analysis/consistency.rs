@@ -13,14 +13,11 @@ impl IrContext {
                 format!("the {analysis} analysis is marked valid but is out of date{detail}");
             Err(Error::new(ErrorKind::Inconsistent, message))
         };
-        let limit = module.id_limit;
-        if let Some(id) =
-            cache.def_use.get().and_then(|it| it.difference(&DefUse::new(module), limit))
-        {
+        if let Some(id) = cache.def_use.get().and_then(|it| it.difference(&DefUse::new(module))) {
             return stale("DEF_USE", format!(" for {id}"));
         }
         if let Some(id) =
-            cache.annotations.get().and_then(|it| it.difference(&Annotations::new(module), limit))
+            cache.annotations.get().and_then(|it| it.difference(&Annotations::new(module)))
         {
             return stale("DECORATIONS", format!(" for {id}"));
         }

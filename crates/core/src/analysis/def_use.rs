@@ -3,6 +3,7 @@
 //! Adding, removing or redirecting a use takes constant time and allocates nothing.
 
 use crate::ir::Module;
+use crate::memory::with_room_to_grow;
 use crate::{Id, IdMap, Inst, IrContext};
 
 /// In `Link::prev`, marks the first use of an id. The other bits hold that id.
@@ -24,9 +25,9 @@ pub(crate) struct DefUse {
 
 impl DefUse {
     pub(crate) fn new(module: &Module) -> Self {
-        let mut links = Vec::with_capacity(module.pool.len() * 2);
+        let mut links = Vec::with_capacity(with_room_to_grow(module.pool.len()));
         links.resize(module.pool.len(), Link::default());
-        let mut def_use = Self { first: IdMap::with_limit(module.id_limit), links };
+        let mut def_use = Self { first: IdMap::with_limit(module.dense_id_limit()), links };
         module.living().for_each(|inst| def_use.add(module, inst));
         def_use
     }
@@ -81,13 +82,13 @@ impl DefUse {
     }
 
     /// An id whose uses are not those that `fresh` has.
-    pub(crate) fn difference(&self, fresh: &DefUse, id_limit: u32) -> Option<Id> {
+    pub(crate) fn difference(&self, fresh: &DefUse) -> Option<Id> {
         let sorted = |def_use: &DefUse, id| {
             let mut slots: Vec<_> = def_use.slots(id).collect();
             slots.sort_unstable();
             slots
         };
-        (1..id_limit).map(Id::new).find(|id| sorted(self, *id) != sorted(fresh, *id))
+        self.first.ids().chain(fresh.first.ids()).find(|id| sorted(self, *id) != sorted(fresh, *id))
     }
 }
 

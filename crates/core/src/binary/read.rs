@@ -4,12 +4,14 @@
 use super::{HEADER_WORDS, MAX_ID_BOUND, MAX_MODULE_BYTES};
 use crate::grammar::{DecodeError, MAGIC};
 use crate::ir::{Module, Place};
+use crate::memory::{READING, require_memory};
 use crate::{Error, ErrorKind, Id, Inst, IrContext, Op, Result, Section, Version};
 
 impl IrContext {
     /// Reads a module from the contents of a `.spv` file, in either byte order.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         check_size(bytes.len())?;
+        require_memory(bytes.len())?;
         let (words, rest) = bytes.as_chunks::<4>();
         let words: Vec<u32> = words.iter().map(|word| u32::from_le_bytes(*word)).collect();
         if !rest.is_empty() {
@@ -28,7 +30,9 @@ impl IrContext {
         if magic != MAGIC {
             words.iter_mut().for_each(|word| *word = word.swap_bytes());
         }
-        let mut module = Module::new(read_header(&words)?, words);
+        let (header, instructions) = (read_header(&words)?, expected_instructions(&words));
+        READING.require(words.len(), instructions)?;
+        let mut module = Module::new(header, words, instructions);
         module.big_endian = magic != MAGIC;
 
         let mut nesting = Nesting { section: Section::Capabilities, function: None, block: None };
@@ -84,6 +88,19 @@ fn read_header(words: &[u32]) -> Result<[u32; HEADER_WORDS]> {
         return Err(Error::new(ErrorKind::Limit, message).at_word(3));
     }
     Ok(header)
+}
+
+/// A guess for a small module, and a count for one whose memory matters.
+fn expected_instructions(words: &[u32]) -> usize {
+    const MAX_GUESSED_WORDS: usize = 1 << 18;
+    if words.len() <= MAX_GUESSED_WORDS {
+        return words.len() / 3;
+    }
+    let next = |offset: &usize| {
+        let length = (words.get(*offset)? >> 16) as usize;
+        (length > 0).then_some(offset + length)
+    };
+    std::iter::successors(Some(HEADER_WORDS), next).count()
 }
 
 #[inline]

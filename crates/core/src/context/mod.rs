@@ -49,7 +49,7 @@ impl IrContext {
     /// A module with no instructions.
     pub fn new(version: Version) -> Self {
         let header = [MAGIC, version.word(), 0, 1, 0];
-        Self::from_module(Module::new(header, header.to_vec()))
+        Self::from_module(Module::new(header, header.to_vec(), 0))
     }
 
     pub(crate) fn from_module(module: Module) -> Self {

@@ -7,7 +7,7 @@ impl IrContext {
     /// whether that changed anything.
     pub fn compact_ids(&mut self) -> bool {
         self.emit_locations();
-        let mut numbers = IdMap::<u32>::with_limit(self.id_limit());
+        let mut numbers = IdMap::<u32>::with_limit(self.module.dense_id_limit());
         let mut count = 0;
         self.renumber_ids(|old| {
             let number = &mut numbers[old];
@@ -25,7 +25,7 @@ impl IrContext {
     pub fn renumber_ids(&mut self, mut map: impl FnMut(Id) -> Id) -> bool {
         self.emit_locations();
         let module = &mut self.module;
-        let mut defs = IdMap::with_limit(module.id_limit);
+        let mut defs = IdMap::with_limit(module.dense_id_limit());
         let (mut highest, mut moved) = (0, false);
         for root in Section::ALL.iter().map(|section| Inst::root(*section)) {
             let mut next = module.node(root).first_child;

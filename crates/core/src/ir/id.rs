@@ -1,5 +1,6 @@
-//! Ids, and dense tables keyed by them.
+//! Ids, and tables keyed by them.
 
+use rustc_hash::FxHashMap;
 use std::fmt;
 use std::ops::{Index, IndexMut};
 
@@ -56,12 +57,20 @@ impl fmt::Debug for Id {
     }
 }
 
+/// Ids below this always get a place in the vector of an [`IdMap`].
+const ALWAYS_DENSE: usize = 1 << 16;
+
+/// The vector grows further once one in so many of the ids that it would cover has been written.
+const MAX_SPARSENESS: usize = 8;
+
 /// A vector indexed by id, in which every id starts at `T::default()`.
 ///
-/// It takes space up to the highest id written, so make one for a pass, not for each function.
+/// It takes space for many ids that are not written, so make one for a pass, not for each function.
 #[derive(Clone, Debug, Default)]
 pub struct IdMap<T> {
     entries: Vec<T>,
+    /// The ids past the end of `entries`. A tiny module may have a huge id.
+    outliers: FxHashMap<Id, T>,
     absent: T,
 }
 
@@ -74,19 +83,38 @@ impl<T: Clone + Default> IdMap<T> {
     /// A map with room for the ids below `limit`.
     #[doc(hidden)]
     pub fn with_limit(limit: u32) -> Self {
-        Self { entries: vec![T::default(); limit as usize], absent: T::default() }
+        Self { entries: vec![T::default(); limit as usize], ..Self::default() }
+    }
+
+    /// Every id that has been written, and some that have not, in ascending order.
+    #[doc(hidden)]
+    pub fn ids(&self) -> impl Iterator<Item = Id> + use<T> {
+        let mut outliers: Vec<Id> = self.outliers.keys().copied().collect();
+        outliers.sort_unstable();
+        (1..self.entries.len() as u32).map(Id).chain(outliers)
     }
 
     #[cold]
-    fn grow(&mut self, id: Id) {
-        let length = id.index() + 64;
-        if length <= 2 * self.entries.capacity() {
-            return self.entries.resize(length, T::default());
+    fn write_past_the_end(&mut self, id: Id) -> &mut T {
+        if id.index() < ALWAYS_DENSE && self.outliers.is_empty() {
+            self.entries.resize(id.index() + 64, T::default());
+        } else if id.index() < ALWAYS_DENSE.max(MAX_SPARSENESS * self.outliers.len()) {
+            self.entries.resize(2 * id.index() + 1, T::default());
+            let covered = self.entries.len();
+            for (id, value) in self.outliers.extract_if(|id, _| id.index() < covered) {
+                self.entries[id.index()] = value;
+            }
+        } else {
+            return self.outliers.entry(id).or_default();
         }
-        // For numbers this asks for zeroed pages, which take no memory until they are written.
-        let mut entries = vec![T::default(); length];
-        entries[..self.entries.len()].clone_from_slice(&self.entries);
-        self.entries = entries;
+        &mut self.entries[id.index()]
+    }
+}
+
+impl<T> IdMap<T> {
+    #[cold]
+    fn read_past_the_end(&self, id: Id) -> &T {
+        self.outliers.get(&id).unwrap_or(&self.absent)
     }
 }
 
@@ -95,7 +123,11 @@ impl<T> Index<Id> for IdMap<T> {
 
     #[inline]
     fn index(&self, id: Id) -> &T {
-        self.entries.get(id.index()).unwrap_or(&self.absent)
+        match self.entries.get(id.index()) {
+            Some(entry) => entry,
+            None if self.outliers.is_empty() => &self.absent,
+            None => self.read_past_the_end(id),
+        }
     }
 }
 
@@ -103,7 +135,7 @@ impl<T: Clone + Default> IndexMut<Id> for IdMap<T> {
     #[inline]
     fn index_mut(&mut self, id: Id) -> &mut T {
         if id.index() >= self.entries.len() {
-            self.grow(id);
+            return self.write_past_the_end(id);
         }
         &mut self.entries[id.index()]
     }

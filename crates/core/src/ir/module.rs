@@ -93,7 +93,7 @@ pub(crate) struct Module {
     pub(crate) pool: Vec<u32>,
     /// Whether each word of the pool refers to an id. A result does not count.
     pub(crate) is_id: Vec<bool>,
-    /// The index of each id's instruction, or 0. Plain numbers, so that unused stretches cost nothing.
+    /// The index of each id's instruction, or 0.
     pub(crate) defs: IdMap<u32>,
     /// An id that the input defined twice.
     pub(crate) redefined: Option<Id>,
@@ -106,8 +106,8 @@ pub(crate) struct Module {
 
 impl Module {
     /// A module with no instructions yet, whose pool starts as `words`.
-    pub(crate) fn new(header: [u32; 5], words: Vec<u32>) -> Self {
-        let mut nodes = Vec::with_capacity(words.len() / 3 + 64);
+    pub(crate) fn new(header: [u32; 5], words: Vec<u32>, expected_instructions: usize) -> Self {
+        let mut nodes = Vec::with_capacity(expected_instructions + 64);
         nodes.resize(1 + Section::ALL.len(), Node::EMPTY);
         Self {
             header,
@@ -115,13 +115,18 @@ impl Module {
             id_limit: 1,
             nodes,
             is_id: vec![false; words.len()],
-            defs: IdMap::with_limit(header[3].min(words.len() as u32 / 2)),
+            defs: IdMap::with_limit(header[3].min(2 * expected_instructions as u32)),
             pool: words,
             redefined: None,
             imports: IdMap::new(),
             may_have_debug_info: false,
             may_have_lines: false,
         }
+    }
+
+    /// How many ids a table should have room for: all, unless they are far apart.
+    pub(crate) fn dense_id_limit(&self) -> u32 {
+        self.id_limit.min(self.nodes.len().saturating_mul(2).try_into().unwrap_or(u32::MAX))
     }
 
     #[inline]

@@ -54,6 +54,9 @@ impl PassManager<'_> {
         }
         // A pass may run others, and then expects the locations as it had them.
         let nested = ctx.has_attached_locations();
+        if !passes.is_empty() {
+            ctx.require_memory_for_passes(passes.iter().any(Pass::runs_engines))?;
+        }
         let mut changed = false;
         for pass in passes {
             observer.before_pass(ctx, pass)?;

@@ -37,6 +37,12 @@ pub trait Pass: Send + Sync {
         !self.preserves_behavior()
     }
 
+    /// Whether the pass may replace most of the code, and needs the memory for that.
+    #[doc(hidden)]
+    fn runs_engines(&self) -> bool {
+        false
+    }
+
     /// [`Pass::run`], as the manager calls it. A pass that runs engines makes a step of each run.
     #[doc(hidden)]
     fn run_in_steps(&self, ctx: &mut IrContext, steps: Steps<'_>) -> Result<Outcome> {
@@ -65,6 +71,10 @@ macro_rules! forward_pass {
 
             fn is_required(&self) -> bool {
                 (**self).is_required()
+            }
+
+            fn runs_engines(&self) -> bool {
+                (**self).runs_engines()
             }
 
             fn run_in_steps(&self, ctx: &mut IrContext, steps: Steps<'_>) -> Result<Outcome> {

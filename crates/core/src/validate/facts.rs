@@ -115,20 +115,23 @@ pub(crate) struct Fact {
     pub(crate) op: Op,
 }
 
-impl Fact {
-    pub(crate) const UNDEFINED: Fact = Fact {
-        ty: Id::NONE,
-        site: Site::NOWHERE,
-        shape: Shape::OTHER,
-        traits: Traits::empty(),
-        op: Op::Nop,
-    };
+/// That of an id which is not defined.
+impl Default for Fact {
+    fn default() -> Self {
+        Self {
+            ty: Id::NONE,
+            site: Site::NOWHERE,
+            shape: Shape::OTHER,
+            traits: Traits::empty(),
+            op: Op::Nop,
+        }
+    }
 }
 
 impl Sweep<'_> {
     #[inline(always)]
     pub(crate) fn fact(&self, id: Id) -> &Fact {
-        self.facts.get(id.index()).unwrap_or(&Fact::UNDEFINED)
+        &self.facts[id]
     }
 
     #[inline(always)]
@@ -191,22 +194,17 @@ impl Sweep<'_> {
     pub(crate) fn record(&mut self, it: &Current<'_>, fact: Fact) -> Check {
         // Found at the first definition, so that the facts never disagree with the context.
         let (id, last) = (it.result, self.ctx.def(it.result));
-        match self.facts.get_mut(id.index()) {
-            Some(slot) if last == Some(it.inst) => *slot = fact,
-            _ => {
-                return Err(
-                    Fault::new(format_args!("{id} is defined twice")).at(last.unwrap_or(it.inst))
-                );
-            }
+        if last != Some(it.inst) {
+            let fault = Fault::new(format_args!("{id} is defined twice"));
+            return Err(fault.at(last.unwrap_or(it.inst)));
         }
+        self.facts[id] = fact;
         Ok(())
     }
 
     #[inline]
     pub(crate) fn mark(&mut self, id: Id, traits: Traits) {
-        if let Some(fact) = self.facts.get_mut(id.index()) {
-            fact.traits |= traits;
-        }
+        self.facts[id].traits |= traits;
     }
 
     #[inline(always)]

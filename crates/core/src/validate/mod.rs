@@ -34,6 +34,7 @@ mod facts;
 mod options;
 mod report;
 mod stages;
+mod truncation;
 mod usage;
 mod violation;
 
@@ -41,7 +42,7 @@ pub use client::{Client, Profile};
 pub use options::{DescriptorLayout, ValidatorOptions};
 pub use violation::{Violation, ViolationKind};
 
-use crate::{Error, ErrorKind, Id, Inst, IrContext, Op, Result};
+use crate::{Error, ErrorKind, Id, IdMap, Inst, IrContext, Op, Result};
 use essential::{control_flow::Flow, features::Features, types::Declared};
 use facts::{Fact, Shape, Site};
 use report::{Check, Fault};
@@ -56,7 +57,7 @@ impl IrContext {
     pub fn validate(&self) -> Result<()> {
         let mut options = ValidatorOptions::default();
         options.follow(self.options());
-        let first = self.sweep(&options, Client::Universal, Depth::Essential).pop();
+        let first = self.sweep(&options, Client::Universal, Depth::Essential).into_iter().next();
         first.map_or(Ok(()), |violation| Err(violation.into()))
     }
 
@@ -75,7 +76,12 @@ impl IrContext {
         } else if self.id_limit() > bound && has_ids() {
             format!("the id {} is not below the id bound {bound}", Id::new(self.id_limit() - 1))
         } else {
-            return report::describe(self, Sweep::run(self, options, client, depth), client);
+            let faults = Sweep::run(self, options, client, depth);
+            let mut violations = report::describe(self, faults, client);
+            if !violations.is_empty() {
+                violations.splice(..0, truncation::violation(self));
+            }
+            return violations;
         };
         vec![Violation::of_error(&Error::new(ErrorKind::Limit, message).at_word(BOUND_WORD))]
     }
@@ -96,7 +102,7 @@ struct Sweep<'a> {
     client: Client,
     depth: Depth,
     features: Features,
-    facts: Vec<Fact>,
+    facts: IdMap<Fact>,
     /// Where the sweep is.
     site: Site,
     flow: Flow,
@@ -135,7 +141,7 @@ impl<'a> Sweep<'a> {
             client,
             depth,
             features: Features::new(ctx, options),
-            facts: vec![Fact::UNDEFINED; ctx.id_limit() as usize],
+            facts: IdMap::with_limit(ctx.module.dense_id_limit()),
             site: Site::MODULE,
             flow: Flow::default(),
             declared: Declared::default(),

@@ -71,7 +71,7 @@ pub(crate) fn lower(ctx: &IrContext, entry: &Entry, setting: Setting<'_>) -> Low
             floats: FloatControls::of(ctx, entry.function, setting.exact_floats),
             ..Program::default()
         },
-        values: IdMap::with_limit(ctx.id_limit()),
+        values: IdMap::new(),
         pointees: IdMap::new(),
         origins: IdMap::new(),
         incoming: IdMap::new(),

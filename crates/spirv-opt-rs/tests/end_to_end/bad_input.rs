@@ -1,6 +1,7 @@
 //! Bad input gets one error that names the file and the place, and nothing is written.
 
-use crate::sandbox::{ASSEMBLY, SHADER, Sandbox, binary, with_unknown_opcode};
+use crate::sandbox::{ASSEMBLY, SHADER, Sandbox, binary, with_unknown_opcode, words};
+use spirv_opt_rs::{Op, Optimizer};
 
 #[track_caller]
 fn assert_refused(contents: &[u8], message: &str) {
@@ -23,6 +24,21 @@ fn what_is_not_a_whole_module_is_refused() {
     assert_refused(&SHADER[..24], "word 5: the module is cut off");
     assert_refused(&SHADER[..30], "word 7: the module is cut off");
     assert_refused(&SHADER[..SHADER.len() - 4], "OpFunctionEnd");
+}
+
+#[test]
+fn a_module_that_is_cut_off_between_instructions_says_so() {
+    let words = words(SHADER);
+    let ends = std::iter::successors(Some(5), |at| Some(at + (words.get(*at)? >> 16) as usize));
+    let ends: Vec<usize> = ends.take_while(|end| *end < words.len()).collect();
+    let follows_function = |end: &&usize| words[**end] & 0xFFFF == u32::from(Op::Function);
+    for &end in ends.iter().step_by(41).chain(ends.iter().filter(follows_function)) {
+        let error = Optimizer::new().optimize_words(&words[..end]).unwrap_err();
+        assert!(error.message().contains("cut off"), "{error}");
+        assert_eq!(error.word_offset(), Some(end));
+    }
+    let misspelled = ASSEMBLY.replace("%uint = ", "OpName %typo \"\"\n%uint = ");
+    assert_refused(&binary(&misspelled), "is not defined");
 }
 
 #[test]
@@ -82,6 +98,13 @@ fn a_file_over_the_limit_is_refused_unread() {
 #[test]
 fn a_missing_file_is_named_without_its_control_characters() {
     Sandbox::new().refuse("'gone\u{1b}[2J.spv'", r"error: gone\u{1b}[2J.spv: cannot read it");
+}
+
+#[test]
+fn a_file_name_cannot_start_a_line() {
+    for arguments in ["'a\nb.spv'", "'a\nb.spv' --out-dir out", "'@a\nb.spv' --in-place"] {
+        Sandbox::new().refuse(arguments, r"error: a\nb.spv: cannot read it");
+    }
 }
 
 #[test]

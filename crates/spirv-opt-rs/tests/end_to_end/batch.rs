@@ -121,9 +121,10 @@ fn an_interrupted_run_leaves_only_whole_files() {
 
     // The pipe comes last, being the smallest, and holds the run up until the signal.
     let sandbox = tree();
-    let pipe = sandbox.path("src/pipe.spv");
+    let pipe = sandbox.path("pipe.spv");
     Ran::expecting(0, Command::new("mkfifo").arg(&pipe));
-    let run = sandbox.command("-j1 src --out-dir out").stderr(Stdio::piped()).spawn().unwrap();
+    let run =
+        sandbox.command("-j1 src pipe.spv --out-dir out").stderr(Stdio::piped()).spawn().unwrap();
     let _held_open = std::fs::File::create(pipe).unwrap();
     Ran::expecting(0, Command::new("sh").args(["-c", &format!("kill -TERM {}", run.id())]));
 

@@ -10,4 +10,6 @@ mod link;
 mod outputs;
 mod sandbox;
 mod steps;
+#[cfg(target_os = "linux")]
+mod system;
 mod tools;

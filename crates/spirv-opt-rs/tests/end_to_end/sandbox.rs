@@ -82,6 +82,15 @@ impl Sandbox {
         command
     }
 
+    /// The same, under the `limits` that `ulimit` takes.
+    #[cfg(target_os = "linux")]
+    pub fn limited(&self, limits: &str, arguments: &str) -> Command {
+        let script = format!("ulimit -c 0; ulimit {limits}; exec \"$0\" {arguments}");
+        let mut command = Command::new("sh");
+        command.current_dir(&self.0).args(["-c", &script, env!("CARGO_BIN_EXE_spirv-opt-rs")]);
+        command
+    }
+
     /// Runs the program, which must succeed.
     #[track_caller]
     pub fn run(&self, arguments: &str) -> Ran {

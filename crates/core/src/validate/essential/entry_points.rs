@@ -107,7 +107,7 @@ impl<'a> Sweep<'a> {
         }
         let (facts, mut unlisted) = (&self.facts, None);
         self.usage.new_variables(entry.function, |found| {
-            let is_needed = facts[found.id.index()].traits.contains(Traits::INTERFACE);
+            let is_needed = facts[found.id].traits.contains(Traits::INTERFACE);
             unlisted = unlisted.or(is_needed.then_some(found));
         });
         if let Some(found) = unlisted {

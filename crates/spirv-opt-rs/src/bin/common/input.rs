@@ -1,10 +1,13 @@
 //! Where a module comes from, and the forms that it may be in.
 
-use super::{Format, hex, read};
+use super::{Format, hex, read, terminal};
 use anyhow::{Result, ensure};
-use spirv_opt_rs::{Assembler, TargetEnv};
+use spirv_opt_rs::{Assembler, TargetEnv, require_memory};
 use std::fmt;
 use std::path::Path;
+
+/// What it takes to decode and assemble a text.
+const MEMORY_PER_TEXT_BYTE: usize = 6;
 
 /// A file, or standard input.
 #[derive(Clone, Copy)]
@@ -24,6 +27,7 @@ impl Source<'_> {
         if Format::starts_binary(&bytes) {
             return Ok(bytes);
         }
+        require_memory(bytes.len().saturating_mul(MEMORY_PER_TEXT_BYTE))?;
         let Some(text) = read::decode(&bytes) else {
             ensure!(format == Format::Binary, read::NOT_TEXT);
             return Ok(bytes);
@@ -52,7 +56,7 @@ impl fmt::Display for Source<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Stdin => f.write_str("standard input"),
-            Self::File(path) => path.display().fmt(f),
+            Self::File(path) => f.write_str(&terminal::name(path)),
         }
     }
 }

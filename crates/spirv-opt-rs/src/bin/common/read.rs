@@ -1,7 +1,7 @@
 //! Reading files within the size limit.
 
 use anyhow::{Context, Result, ensure};
-use spirv_opt_rs::MAX_MODULE_BYTES;
+use spirv_opt_rs::{MAX_MODULE_BYTES, require_memory};
 use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
@@ -26,6 +26,7 @@ fn read_all(source: impl Read, expected_size: u64) -> Result<Vec<u8>> {
         Ok(())
     };
     check(expected_size)?;
+    require_memory(expected_size as usize)?;
     let mut bytes = Vec::with_capacity(expected_size as usize);
     source.take(LIMIT + 1).read_to_end(&mut bytes).context("cannot read it")?;
     check(bytes.len() as u64)?;

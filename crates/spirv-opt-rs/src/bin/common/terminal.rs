@@ -3,6 +3,7 @@
 use anyhow::{Context, Result};
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
+use std::path::Path;
 
 pub fn write_stdout(bytes: &[u8]) -> Result<()> {
     let mut stdout = io::stdout().lock();
@@ -18,17 +19,26 @@ pub fn note(lines: &str) {
     let _ = io::stderr().write_all(lines.as_bytes());
 }
 
-/// A line for [`note`]. Control characters from file names and modules are made harmless.
+/// A line for [`note`], or several. Other control characters from modules are made harmless.
 pub fn line(text: impl Display) -> String {
-    let mut line = String::new();
-    for character in text.to_string().chars() {
-        if character.is_control() && character != '\n' {
-            line.extend(character.escape_default());
+    text.to_string().split('\n').map(|line| escaped(line) + "\n").collect()
+}
+
+/// The name of a file for a message, in which it cannot start a line.
+pub fn name(path: impl AsRef<Path>) -> String {
+    escaped(&path.as_ref().to_string_lossy())
+}
+
+fn escaped(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_control() {
+            escaped.extend(character.escape_default());
         } else {
-            line.push(character);
+            escaped.push(character);
         }
     }
-    line + "\n"
+    escaped
 }
 
 /// The line for an error and its causes.

@@ -1,11 +1,11 @@
 //! Turns the arguments into a request.
 
 use crate::command::Command;
-use crate::common::misuse;
+use crate::common::{misuse, terminal};
 use crate::config;
 use crate::entries::{Action, entries, names};
 use anyhow::{Context, Result, anyhow, ensure};
-use spirv_opt_rs::Flag;
+use clap_lex::OsStrExt;
 use std::collections::VecDeque;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
@@ -31,6 +31,8 @@ pub struct Parser {
     pub command: Command,
     /// Set by a flag that asks a question, which ends the parsing.
     pub answer: Option<String>,
+    /// Whether the flag being applied has its argument in the same word.
+    pub is_argument_joined: bool,
     in_config: bool,
 }
 
@@ -42,7 +44,7 @@ impl Parser {
             if word == "--" {
                 self.command.inputs.extend(words.drain(..).map(PathBuf::from));
             } else if word != "-" && word.as_encoded_bytes().starts_with(b"-") {
-                self.flag(&utf8(word)?, &mut words)?;
+                self.flag(&word, &mut words)?;
             } else {
                 self.command.inputs.push(word.into());
             }
@@ -50,8 +52,10 @@ impl Parser {
         Ok(())
     }
 
-    fn flag(&mut self, word: &str, rest: &mut VecDeque<OsString>) -> Result<()> {
+    fn flag(&mut self, word: &OsStr, rest: &mut VecDeque<OsString>) -> Result<()> {
         let (name, joined) = split_flag(word);
+        let name = &*name.to_string_lossy();
+        self.is_argument_joined = joined.is_some();
         let entry = entries().find(|entry| entry.name == name);
         let entry = entry.ok_or_else(|| misuse::unknown_flag(name, names()))?;
         // A flag here means that the argument was left out, as by an empty variable.
@@ -71,20 +75,20 @@ impl Parser {
         self.in_config = true;
         let outcome = config::words(path).and_then(|words| self.consume(words));
         self.in_config = false;
-        outcome.with_context(|| path.display().to_string())
+        outcome.with_context(|| terminal::name(path))
     }
 }
 
 fn is_flag(word: &OsStr) -> bool {
-    let word = word.to_str().filter(|word| word.starts_with('-'));
-    word.is_some_and(|word| names().any(|name| name == split_flag(word).0))
+    word.starts_with("-") && names().any(|name| name == split_flag(word).0)
 }
 
 /// A flag's name, and the argument that is joined to it as in `--emit=text` or `-j4`.
-fn split_flag(word: &str) -> (&str, Option<&str>) {
-    match (Flag::split(word), word.strip_prefix("-j")) {
-        ((_, None), Some(count)) if !count.is_empty() => ("-j", Some(count)),
-        (split, _) => split,
+fn split_flag(word: &OsStr) -> (&OsStr, Option<&OsStr>) {
+    match (word.split_once("="), word.strip_prefix("-j")) {
+        (Some((name, joined)), _) => (name, Some(joined)),
+        (None, Some(count)) if !count.is_empty() => ("-j".as_ref(), Some(count)),
+        (None, _) => (word, None),
     }
 }
 

@@ -1,34 +1,27 @@
 //! A run on many modules, in parallel. What it writes and says does not depend on the threads.
 
 use crate::command::Command;
-use crate::common::{Source, terminal};
-use crate::job;
+use crate::common::terminal;
 use crate::plan::{self, Task};
 use crate::stats::{self, Measured, Record};
+use crate::{job, output};
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::cmp::Reverse;
 use std::num::NonZero;
 use std::path::Path;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{OnceLock, RwLock};
-use std::{process, thread};
+use std::thread;
 
-/// Shared by the threads that are writing a file. An interrupt takes it alone, and so ends the
-/// process between writes, when no temporary file exists.
-static WRITING: RwLock<()> = RwLock::new(());
+/// The most bytes of input that are worked on at one time, unless a single module has more.
+const MAX_BYTES_AT_ONCE: u64 = 32 << 20;
 
 pub fn run(command: &Command, out_dir: Option<&Path>) -> Result<()> {
     let tasks = plan::tasks(&command.inputs, out_dir, command.format)?;
     if let Some(flag) = command.tracing_flag() {
         ensure!(tasks.len() == 1, "{flag} takes one module, not {}", tasks.len());
     }
-    ctrlc::set_handler(|| {
-        let _no_more_writes = WRITING.write();
-        terminal::note("error: interrupted\n");
-        process::exit(1);
-    })?;
-
     let results = in_parallel(command, &tasks)?;
     let mut records = Vec::new();
     for (task, result) in tasks.iter().zip(results) {
@@ -58,35 +51,45 @@ type TaskResult = Result<(String, Measured)>;
 
 fn in_parallel(command: &Command, tasks: &[Task]) -> Result<Vec<TaskResult>> {
     let threads = command.threads.or_else(|| thread::available_parallelism().ok());
-    let threads = threads.map_or(1, NonZero::get).min(tasks.len());
+    let threads = threads.map_or(1, NonZero::get);
     let results: Vec<OnceLock<TaskResult>> = tasks.iter().map(|_| OnceLock::new()).collect();
+    let size = |task: &Task| task.input.metadata().map_or(0, |metadata| metadata.len());
+    let mut queue: Vec<_> =
+        tasks.iter().zip(&results).map(|(task, result)| (size(task), task, result)).collect();
     // Largest first, so that no thread starts a long task while the others run out of work.
-    let mut queue: Vec<_> = tasks.iter().zip(&results).collect();
-    queue.sort_by_cached_key(|(task, _)| Reverse(task.input.metadata().map_or(0, |it| it.len())));
+    queue.sort_by_key(|(size, ..)| Reverse(*size));
+    let at_once = |size: u64| {
+        let fitting = MAX_BYTES_AT_ONCE / size.next_power_of_two();
+        threads.min(fitting.max(1) as usize)
+    };
 
     // It draws only on a terminal.
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} modules")?;
     let progress = ProgressBar::new(tasks.len() as u64).with_style(style);
-    let next = AtomicUsize::new(0);
-    let work = || {
-        while let Some((task, result)) = queue.get(next.fetch_add(1, Ordering::Relaxed)) {
-            result.get_or_init(|| perform(command, task));
-            progress.inc(1);
-        }
-    };
-    thread::scope(|scope| {
-        // If the system refuses a thread, the ones that started do its share.
-        (1..threads).all(|_| thread::Builder::new().spawn_scoped(scope, work).is_ok());
-        work();
-    });
+    for wave in queue.chunk_by(|(first, ..), (second, ..)| at_once(*first) == at_once(*second)) {
+        let next = AtomicUsize::new(0);
+        on_threads(at_once(wave[0].0).min(wave.len()), || {
+            while let Some((_, task, result)) = wave.get(next.fetch_add(1, Ordering::Relaxed)) {
+                result.get_or_init(|| perform(command, task));
+                progress.inc(1);
+            }
+        });
+    }
     progress.finish_and_clear();
     Ok(results.into_iter().filter_map(OnceLock::into_inner).collect())
 }
 
+/// Runs `work` on `count` threads. If the system refuses one, those that started do its share.
+fn on_threads(count: usize, work: impl Fn() + Sync) {
+    thread::scope(|scope| {
+        (1..count).all(|_| thread::Builder::new().spawn_scoped(scope, &work).is_ok());
+        work();
+    });
+}
+
 fn perform(command: &Command, task: &Task) -> TaskResult {
-    let finished = job::run(command, Source::File(&task.input))?;
-    let _writing = WRITING.read();
-    let written = task.check(&finished.output).and_then(|()| task.write(&finished.output));
-    written.with_context(|| task.input.display().to_string())?;
+    let finished = job::run(command, task.source())?;
+    let write = |()| output::write(&[task.prepare(&finished.output)?]);
+    task.check(&finished.output).and_then(write).with_context(|| task.source().to_string())?;
     Ok((finished.notes, finished.measured))
 }

@@ -1,8 +1,9 @@
 //! What each pass and step changes, for `--print-changes`, `--print-steps` and `--report`.
 
 use crate::command::Command;
-use crate::common::terminal;
+use crate::common::{Source, terminal};
 use crate::engines::Engines;
+use crate::output::NewContents;
 use crate::{output, page};
 use spirv_opt_rs::diff::{Style, diff};
 use spirv_opt_rs::{IrContext, Result, Step};
@@ -112,10 +113,16 @@ impl<'a> Changes<'a> {
     }
 
     /// Writes the report, if one is wanted. A run that failed gets one too, up to its `failure`.
-    pub fn write_report(&self, title: &str, failure: Option<String>) -> anyhow::Result<()> {
+    pub fn write_report(&self, source: Source<'_>, failure: Option<String>) -> anyhow::Result<()> {
         let Some(path) = &self.command.report else { return Ok(()) };
-        let page = page::html(title, self.input_bytes, &self.passes, &self.engines.0, failure);
-        output::write(path, page.as_bytes())
+        let page = page::html(
+            &source.to_string(),
+            self.input_bytes,
+            &self.passes,
+            &self.engines.0,
+            failure,
+        );
+        output::write(&[NewContents { path, bytes: page.as_bytes(), source }])
     }
 }
 

@@ -3,10 +3,14 @@
 use crate::changes::Changes;
 use crate::command::Command;
 use crate::common::{Format, Source, terminal};
+use crate::output;
 use crate::stats::Measured;
 use crate::watch::Watcher;
-use anyhow::{Context, Result, anyhow};
-use spirv_opt_rs::{Error, IrContext, Report, disassemble};
+use anyhow::{Context, Result, anyhow, ensure};
+use spirv_opt_rs::{Error, IrContext, Report, disassemble, require_memory};
+
+/// What it takes to disassemble a binary.
+const TEXT_MEMORY_PER_BYTE: usize = 12;
 
 /// An optimized module that is not yet written.
 pub struct Finished {
@@ -24,6 +28,8 @@ pub fn run(command: &Command, source: Source<'_>) -> Result<Finished> {
 
 fn optimize(command: &Command, source: Source<'_>) -> Result<Finished> {
     let optimizer = &command.optimizer;
+    let loses_input = command.report.as_ref().is_some_and(|page| output::is_source(page, source));
+    ensure!(!loses_input, "--report would overwrite it");
     let input = source.load(optimizer.target_env())?;
     let before = input.len();
     let mut watcher = Watcher::new(command.print_all);
@@ -34,7 +40,7 @@ fn optimize(command: &Command, source: Source<'_>) -> Result<Finished> {
             let outcome = optimizer.run_observed(&mut ctx, &mut watcher);
             if let Some(changes) = &watcher.changes {
                 let failure = outcome.as_ref().err().map(ToString::to_string);
-                changes.write_report(&source.to_string(), failure)?;
+                changes.write_report(source, failure)?;
             }
             let report = outcome?;
             watcher.finish(&ctx);
@@ -51,7 +57,10 @@ fn optimize(command: &Command, source: Source<'_>) -> Result<Finished> {
     };
     let measured = Measured { before, after: binary.len(), passes: watcher.times };
     let output = match (&context, command.format) {
-        (Some(ctx), Format::Assembly) => disassemble(ctx).into_bytes(),
+        (Some(ctx), Format::Assembly) => {
+            require_memory(binary.len().saturating_mul(TEXT_MEMORY_PER_BYTE))?;
+            disassemble(ctx).into_bytes()
+        }
         _ => binary,
     };
     Ok(Finished { output, notes: notes(source, &report), measured, context })

@@ -2,7 +2,8 @@
 
 use crate::command::{Command, Output};
 use crate::common::{Format, Source, terminal};
-use crate::{job, plan};
+use crate::plan::{self, Task};
+use crate::{job, output};
 use anyhow::{Context, Result, bail};
 use spirv_opt_rs::{IrContext, disassemble};
 
@@ -24,7 +25,7 @@ pub fn run(command: &Command) -> Result<()> {
         IrContext::from_bytes(&source.load(command.optimizer.target_env())?)
             .map_err(|error| job::unreadable(command, error, "--link-stages"))
     };
-    let sources: Vec<Source<'_>> = tasks.iter().map(|task| Source::File(&task.input)).collect();
+    let sources: Vec<Source<'_>> = tasks.iter().map(Task::source).collect();
     let mut stages = sources
         .iter()
         .map(|source| read(*source).with_context(|| source.to_string()))
@@ -38,12 +39,12 @@ pub fn run(command: &Command) -> Result<()> {
     };
     let outputs = stages.iter().map(encode).collect::<Result<Vec<_>, _>>()?;
     for (task, output) in tasks.iter().zip(&outputs) {
-        task.check(output).with_context(|| task.input.display().to_string())?;
+        task.check(output).with_context(|| task.source().to_string())?;
     }
 
-    for ((task, output), report) in tasks.iter().zip(outputs).zip(reports) {
-        terminal::note(&job::notes(Source::File(&task.input), &report));
-        task.write(&output)?;
+    for (task, report) in tasks.iter().zip(reports) {
+        terminal::note(&job::notes(task.source(), &report));
     }
-    Ok(())
+    let files = tasks.iter().zip(&outputs).map(|(task, output)| task.prepare(output));
+    output::write(&files.collect::<Result<Vec<_>>>()?)
 }

@@ -11,6 +11,7 @@ mod config;
 mod engines;
 mod entries;
 mod help;
+mod interrupt;
 mod job;
 mod lines;
 mod link;
@@ -40,14 +41,18 @@ fn main() -> ExitCode {
 }
 
 fn run() -> Result<()> {
-    match args::parse(std::env::args_os().skip(1))? {
-        Request::Print(text) => terminal::write_stdout(text.as_bytes()),
-        Request::Optimize(command) if command.link_stages => link::run(&command),
-        Request::Optimize(command) => match &command.output {
-            None => single::run(&command, None),
-            Some(Output::File(file)) => single::run(&command, Some(file)),
-            Some(Output::Folder(folder)) => batch::run(&command, Some(folder)),
-            Some(Output::InPlace) => batch::run(&command, None),
-        },
+    let command = match args::parse(std::env::args_os().skip(1))? {
+        Request::Print(text) => return terminal::write_stdout(text.as_bytes()),
+        Request::Optimize(command) => command,
+    };
+    if !cfg!(unix) || matches!(command.output, Some(Output::Folder(_) | Output::InPlace)) {
+        interrupt::install_handler()?;
+    }
+    match &command.output {
+        _ if command.link_stages => link::run(&command),
+        None => single::run(&command, None),
+        Some(Output::File(file)) => single::run(&command, Some(file)),
+        Some(Output::Folder(folder)) => batch::run(&command, Some(folder)),
+        Some(Output::InPlace) => batch::run(&command, None),
     }
 }

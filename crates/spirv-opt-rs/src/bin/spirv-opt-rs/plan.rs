@@ -1,13 +1,15 @@
 //! Finds the inputs of a batch and gives each its output, before anything is written.
 
-use crate::common::Format;
-use crate::{lines, output};
+use crate::common::{Format, Source, terminal};
+use crate::lines;
+use crate::output::NewContents;
 use anyhow::{Context, Result, bail, ensure};
+use clap_lex::OsStrExt;
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Component, Path, PathBuf};
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 const CHANGES_FORM: &str = "--in-place cannot turn text into binary or back; see --emit";
 
@@ -29,13 +31,17 @@ impl Task {
         Ok(())
     }
 
-    /// Writes the output, and the folders that lead to it.
-    pub fn write(&self, bytes: &[u8]) -> Result<()> {
+    pub fn source(&self) -> Source<'_> {
+        Source::File(&self.input)
+    }
+
+    /// Makes the folders that lead to the output, which is to hold `bytes`.
+    pub fn prepare<'a>(&'a self, bytes: &'a [u8]) -> Result<NewContents<'a>> {
         if let Some(folder) = self.output.parent() {
             fs::create_dir_all(folder)
-                .with_context(|| format!("cannot create {}", folder.display()))?;
+                .with_context(|| format!("cannot create {}", terminal::name(folder)))?;
         }
-        output::write(&self.output, bytes)
+        Ok(NewContents { path: &self.output, bytes, source: self.source() })
     }
 }
 
@@ -60,7 +66,7 @@ pub fn tasks(arguments: &[PathBuf], out_dir: Option<&Path>, format: Format) -> R
     for (mut relative, input) in found {
         let real_input = real(&input);
         if Format::of(&input) != format {
-            ensure!(out_dir.is_some(), "{}: {CHANGES_FORM}", input.display());
+            ensure!(out_dir.is_some(), "{}: {CHANGES_FORM}", terminal::name(&input));
             relative.set_extension(format.extension());
         }
         let (output, real_output) = match out_dir.zip(real_out_dir.as_ref()) {
@@ -73,9 +79,9 @@ pub fn tasks(arguments: &[PathBuf], out_dir: Option<&Path>, format: Format) -> R
             Some((same, _)) if *same == real_input => {}
             Some((_, index)) => bail!(
                 "{} and {} would both be written to {}",
-                tasks[*index].input.display(),
-                input.display(),
-                output.display()
+                terminal::name(&tasks[*index].input),
+                terminal::name(&input),
+                terminal::name(&output)
             ),
             None => {
                 writers.insert(real_output, (real_input, tasks.len()));
@@ -85,7 +91,10 @@ pub fn tasks(arguments: &[PathBuf], out_dir: Option<&Path>, format: Format) -> R
     }
     let overwritten = writers.values().filter(|(input, _)| writers.contains_key(input));
     if let Some(index) = overwritten.map(|(_, index)| *index).min().filter(|_| out_dir.is_some()) {
-        bail!("{} would be overwritten; --in-place allows that", tasks[index].input.display());
+        bail!(
+            "{} would be overwritten; --in-place allows that",
+            terminal::name(&tasks[index].input)
+        );
     }
     Ok(tasks)
 }
@@ -95,8 +104,8 @@ pub fn is_list(argument: &Path) -> bool {
     list_name(argument).is_some()
 }
 
-fn list_name(argument: &Path) -> Option<&str> {
-    argument.to_str()?.strip_prefix('@')
+fn list_name(argument: &Path) -> Option<&Path> {
+    argument.as_os_str().strip_prefix("@").map(Path::new)
 }
 
 fn expand_lists(arguments: &[PathBuf]) -> Result<Vec<PathBuf>> {
@@ -104,7 +113,7 @@ fn expand_lists(arguments: &[PathBuf]) -> Result<Vec<PathBuf>> {
     for argument in arguments {
         ensure!(argument.as_os_str() != "-", "a batch cannot read standard input");
         if let Some(list) = list_name(argument) {
-            let lines = lines::read(Path::new(list)).with_context(|| list.to_owned())?;
+            let lines = lines::read(list).with_context(|| terminal::name(list))?;
             let lines = lines.iter().map(|line| line.trim());
             paths.extend(lines.filter(|it| !it.is_empty() && !it.starts_with('#')).map(Into::into));
         } else {
@@ -116,16 +125,20 @@ fn expand_lists(arguments: &[PathBuf]) -> Result<Vec<PathBuf>> {
 
 /// The `.spv` files under `folder`, relative to it and in full. Earlier results are left out.
 fn search(folder: &Path, real_out_dir: Option<&Path>) -> Vec<(PathBuf, PathBuf)> {
-    let is_out_dir = |entry: &walkdir::DirEntry| {
-        entry.file_type().is_dir() && real_out_dir == Some(&real(entry.path()))
-    };
+    let is_out_dir =
+        |entry: &DirEntry| entry.file_type().is_dir() && real_out_dir == Some(&real(entry.path()));
     let walk = WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter();
     let paths = walk.filter_entry(|entry| !is_out_dir(entry)).filter_map(|entry| match entry {
-        Ok(entry) if entry.file_type().is_dir() || !Format::Binary.names(entry.path()) => None,
-        Ok(entry) => Some(entry.into_path()),
+        Ok(entry) => is_module(&entry).then(|| entry.into_path()),
         Err(error) => Some(error.path().unwrap_or(folder).to_owned()),
     });
     paths.map(|path| (path.strip_prefix(folder).unwrap_or(&path).to_owned(), path)).collect()
+}
+
+/// A pipe or device is none, since reading it may never end. A broken link fails in its turn.
+fn is_module(entry: &DirEntry) -> bool {
+    Format::Binary.names(entry.path())
+        && (entry.file_type().is_file() || !entry.path().metadata().is_ok_and(|it| !it.is_file()))
 }
 
 /// What the output of a file named directly keeps of its path: all of it if that stays inside the

@@ -104,7 +104,11 @@ pub const PROGRAM_FLAGS: &[ProgramFlag] = &[
         apply: |it, file| {
             // Without its argument, the flag would take the input's name and overwrite that.
             let is_page = file.as_encoded_bytes().to_ascii_lowercase().ends_with(b".html");
-            ensure!(is_page, "{file:?} does not end in .html");
+            ensure!(!file.is_empty(), "it needs FILE.html");
+            ensure!(
+                is_page || it.is_argument_joined,
+                "{file:?} does not end in .html; --report=FILE takes any name"
+            );
             set(&mut it.command.report, Some(file.into()))
         },
     },

@@ -2,6 +2,7 @@
 
 use crate::command::Command;
 use crate::common::{Format, Source, terminal};
+use crate::output::NewContents;
 use crate::stats::{self, Record};
 use crate::{job, output, plan};
 use anyhow::{Result, bail, ensure};
@@ -33,7 +34,7 @@ pub fn run(command: &Command, output: Option<&Path>) -> Result<()> {
     std::mem::forget(finished.context);
     terminal::note(&finished.notes);
     match &destination {
-        Some(path) => output::write(path, &finished.output)?,
+        Some(path) => output::write(&[NewContents { path, bytes: &finished.output, source }])?,
         None if stdout().is_terminal() => {
             let assembly = String::from_utf8_lossy(&finished.output);
             terminal::write_stdout(terminal::line(assembly.trim_end()).as_bytes())?;
@@ -42,7 +43,7 @@ pub fn run(command: &Command, output: Option<&Path>) -> Result<()> {
     }
     if let (None, Some(path)) = (output, &destination) {
         let (path, before, after) =
-            (path.display(), finished.measured.before, finished.measured.after);
+            (terminal::name(path), finished.measured.before, finished.measured.after);
         terminal::note(&terminal::line(format_args!("wrote {path}: {before} bytes to {after}")));
     }
     if command.time_report {
@@ -80,7 +81,11 @@ fn source(command: &Command) -> Result<Source<'_>> {
         [path] if path.as_os_str() == "-" => Source::Stdin,
         [path] => Source::File(path),
         [first, second, ..] => {
-            bail!("{} and {} are both inputs; {BATCH_HINT}", first.display(), second.display())
+            bail!(
+                "{} and {} are both inputs; {BATCH_HINT}",
+                terminal::name(first),
+                terminal::name(second)
+            )
         }
     })
 }

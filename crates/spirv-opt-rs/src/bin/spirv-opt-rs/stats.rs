@@ -54,7 +54,7 @@ pub fn total(records: &[Record]) -> Measured {
 fn table(records: &[Record]) -> String {
     let row = |name: &str, &Measured { before, after, .. }: &Measured| {
         let percent = 100.0 * (after as f64 - before as f64) / before.max(1) as f64;
-        terminal::line(format_args!("{before:10} {after:10} {percent:+7.1}%  {name}"))
+        format!("{before:10} {after:10} {percent:+7.1}%  {}\n", terminal::name(name))
     };
     let mut text = format!("{:>10} {:>10} {:>8}  module\n", "bytes in", "bytes out", "change");
     text.extend(records.iter().filter_map(|it| Some(row(&it.input, it.outcome.as_ref().ok()?))));
