@@ -9,7 +9,8 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-const UNPUBLISHED: [&str; 2] = ["spirv-opt-tests", "xtask"];
+/// How the names of the unpublished crates start.
+const UNPUBLISHED: [&str; 3] = ["spirv-opt-bind", "spirv-opt-tests", "xtask"];
 
 pub fn run(arguments: &[String]) -> Result<()> {
     ensure!(arguments.is_empty(), "usage: cargo xtask install");
@@ -28,13 +29,13 @@ struct Check<'a> {
 impl Check<'_> {
     /// The packages are built by installing from them, so Cargo need not also verify them.
     fn install_from_packages(&self) -> Result<()> {
-        shell::run(&mut cargo("package --quiet --workspace --allow-dirty --no-verify"))?;
+        let mut package = cargo("package --quiet --workspace --allow-dirty --no-verify");
+        shell::run(package.arg("--exclude=spirv-opt-bind*"))?;
         let metadata = shell::metadata()?;
         let packages = metadata["packages"].as_array().context("Cargo lists no packages")?;
         let mut install = self.cargo_install()?;
-        for package in
-            packages.iter().filter(|package| !UNPUBLISHED.iter().any(|it| package["name"] == *it))
-        {
+        let is_published = |name: &str| !UNPUBLISHED.iter().any(|start| name.starts_with(start));
+        for package in packages.iter().filter(|it| it["name"].as_str().is_some_and(is_published)) {
             let field = |key: &str| {
                 package[key].as_str().with_context(|| format!("{} has no {key}", package["name"]))
             };
