@@ -11,7 +11,7 @@ use std::process::Command;
 
 pub fn run(arguments: &[String]) -> Result<()> {
     ensure!(arguments.is_empty(), "usage: cargo xtask examples");
-    for name in ["custom-pass", "bounds-check", "build-rs", "wasm"] {
+    for name in ["custom-pass", "bounds-check", "build-rs"] {
         shell::run(cargo("fmt --check").current_dir(workspace_root().join("examples").join(name)))?;
     }
     for name in ["custom-pass", "build-rs"] {
