@@ -5,6 +5,7 @@ mod bench;
 mod bless;
 mod compare;
 mod compression;
+mod dist;
 mod docs;
 mod examples;
 mod fuzz;
@@ -31,6 +32,11 @@ const COMMANDS: &[Command] = &[
         bless::run,
     ),
     (
+        "clients",
+        "DIR: time glslc and glslang on our libraries and on Khronos's",
+        bench::clients::run,
+    ),
+    (
         "compression",
         "DIR: measure --canonicalize-ids with zstd, beside spirv-opt",
         compression::run,
@@ -40,6 +46,7 @@ const COMMANDS: &[Command] = &[
         "BEFORE AFTER [--mutants=N] [--every=N] [--strict-float] [--verbose]: run two folders of modules side by side",
         compare::run,
     ),
+    ("dist", dist::USAGE, dist::run),
     ("docs", "[--check]: generate docs/passes.md", docs::run),
     ("examples", "(no arguments): build and test the examples", examples::run),
     ("install", "(no arguments): check installing from packages and from git", install::run),

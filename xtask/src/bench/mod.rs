@@ -1,6 +1,7 @@
 //! Runs the release build beside the installed spirv-opt, on the same modules in the same run.
 
 mod chart;
+pub mod clients;
 mod diff;
 mod measure;
 pub mod variants;
