@@ -75,6 +75,9 @@ pub(crate) const MAX_UNSWITCH_ROUNDS: usize = 4;
 /// The trips of a loop that is unrolled so that the module becomes legal.
 pub(crate) const MAX_FORCED_TRIPS: usize = 1024;
 
+/// The most constants that a texel offset may be chosen from at run time. Each costs a sample.
+pub(crate) const MAX_CHOSEN_OFFSETS: usize = 16;
+
 /// The most resources chosen at run time that one instruction may use. Each nests a switch.
 pub(crate) const MAX_CHOICES: usize = 8;
 

@@ -5,14 +5,23 @@ use spirv_opt_core::{Id, Inst, IrContext, Op, View};
 
 /// The only block that the conditional branch or switch `terminator` can go to, if that is known.
 pub(crate) fn known_successor(ctx: &IrContext, terminator: Inst) -> Option<Id> {
+    successor_given(ctx, terminator, |id| ctx.constant_bits(id))
+}
+
+/// The same, if `bits` gives the values that are known.
+pub(crate) fn successor_given(
+    ctx: &IrContext,
+    terminator: Inst,
+    bits: impl Fn(Id) -> Option<u64>,
+) -> Option<Id> {
     match ctx.view(terminator) {
         View::BranchConditional { if_true, if_false, .. } if if_true == if_false => Some(if_true),
         View::BranchConditional { condition, if_true, if_false } => {
-            ctx.constant_bits(condition).map(|bit| if bit != 0 { if_true } else { if_false })
+            bits(condition).map(|bit| if bit != 0 { if_true } else { if_false })
         }
         View::Switch { selector, default } => {
             let mut cases = ctx.switch_cases(terminator);
-            let Some(value) = ctx.constant_bits(selector) else {
+            let Some(value) = bits(selector) else {
                 return cases.all(|(_, target)| target == default).then_some(default);
             };
             let mask = u64::MAX >> (64 - ctx.scalar_width(ctx.type_of(selector))?);

@@ -1,6 +1,7 @@
 //! Questions about a module. Nothing here changes its code.
 
 pub(crate) mod branches;
+pub(crate) mod candidates;
 pub(crate) mod code;
 pub(crate) mod derived;
 pub(crate) mod evaluate;

@@ -1,9 +1,10 @@
-//! Turns each texel `Offset` that is a constant into a `ConstOffset`.
+//! Edits of the texel `Offset` operand.
 
 use crate::analysis::texel_offsets::TexelOffset;
 use spirv_opt_core::grammar::ImageOperands;
 use spirv_opt_core::{At, Id, IrContext, Op, Section, View};
 
+/// Turns each that is a constant into a `ConstOffset`.
 pub(crate) fn mark_constant_offsets(ctx: &mut IrContext, function: Id) {
     for offset in TexelOffset::all(ctx, function).collect::<Vec<_>>() {
         let mut value = offset.value(ctx);
@@ -13,11 +14,22 @@ pub(crate) fn mark_constant_offsets(ctx: &mut IrContext, function: Id) {
             let Some(constant) = specialized.flatten() else { continue };
             value = constant;
         }
-        ctx.edit_operands(offset.inst, |words| {
-            words[offset.mask] ^= (ImageOperands::Offset | ImageOperands::ConstOffset).0;
-            words[offset.operand] = value.get();
-        });
+        make_constant(ctx, offset, value);
     }
+}
+
+pub(crate) fn make_constant(ctx: &mut IrContext, offset: TexelOffset, constant: Id) {
+    ctx.edit_operands(offset.inst, |words| {
+        words[offset.mask] ^= (ImageOperands::Offset | ImageOperands::ConstOffset).0;
+        words[offset.operand] = constant.get();
+    });
+}
+
+pub(crate) fn remove_offset(ctx: &mut IrContext, offset: TexelOffset) {
+    ctx.edit_operands(offset.inst, |words| {
+        words[offset.mask] ^= ImageOperands::Offset.0;
+        words.remove(offset.operand);
+    });
 }
 
 /// `value` as a specialization constant, if it is one or only gathers some into a vector.

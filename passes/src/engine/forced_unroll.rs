@@ -3,11 +3,11 @@
 use super::budget::Budget;
 use super::memory::{Promote, promote_variables};
 use crate::analysis::Facts;
-use crate::analysis::loops::{Loop, loops_behind};
+use crate::analysis::loops::{Loop, loops_behind, loops_behind_choices};
 use crate::analysis::pointers::Accesses;
 use crate::analysis::texel_offsets::TexelOffset;
 use crate::edit::cloning::Cloner;
-use crate::edit::peeling::peel_loops;
+use crate::edit::unrolling::unroll_with_exits;
 use crate::limits::{MAX_FORCED_TRIPS, MAX_UNHINTED_TRIPS};
 use rustc_hash::FxHashMap;
 use spirv_opt_core::grammar::LoopControl;
@@ -46,7 +46,7 @@ pub(crate) fn unroll_for_legality(
         let limit = max_iterations(ctx, the_loop.header, need).min(MAX_WORK / size);
         match the_loop.max_iterations(ctx, facts, limit) {
             Some(count)
-                if the_loop.peelable(ctx, facts)
+                if the_loop.can_unroll_with_exits(ctx, facts)
                     && budget.spend(ctx, count * size, "loops were not unrolled") =>
             {
                 // The loops around it wait for the next round.
@@ -63,7 +63,7 @@ pub(crate) fn unroll_for_legality(
         }
     }
     if !chosen.is_empty() {
-        peel_loops(ctx, facts, cloner, function, &chosen);
+        unroll_with_exits(ctx, facts, cloner, function, &chosen);
         promote_variables(ctx, facts, function, Promote::All);
     }
     !chosen.is_empty()
@@ -96,7 +96,10 @@ fn needs(ctx: &IrContext, facts: &Facts, function: Id, most: Need) -> FxHashMap<
     wanted.sort_unstable();
     wanted.dedup();
     let of_loops = |(need, value)| {
+        // An offset that is left a choice among constants is legalized later.
+        let among = || loops_behind_choices(ctx, function, value);
         loops_behind(ctx, function, value)
+            .or_else(|| (need == Need::TexelOffset).then(among)?)
             .into_iter()
             .flatten()
             .map(move |header| (header, Some(need)))

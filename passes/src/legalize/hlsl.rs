@@ -1,5 +1,6 @@
 //! The stages of `--legalize-hlsl` that it does not share with `-O`.
 
+use super::computed_offsets::replace_computed_offsets;
 use super::dont_inline::overrule_dont_inline;
 use super::interlock::place_interlock;
 use super::interpolants::fix_interpolants;
@@ -7,8 +8,12 @@ use super::multidim_arrays::flatten_descriptor_arrays;
 use crate::edit::forward_references::fix_ext_inst_opcodes;
 use crate::edit::interfaces::remove_unused_interface_variables;
 use crate::pipeline::function::Goal;
-use crate::pipeline::module::{inline_everything, simplify_functions};
+use crate::pipeline::module::{inline_everything, prepare_for, simplify_functions};
 use spirv_opt_core::{IrContext, Steps};
+
+pub(super) fn prepare(ctx: &mut IrContext, steps: Steps<'_>) {
+    prepare_for(ctx, steps, Goal::Legality);
+}
 
 pub(super) fn inline(ctx: &mut IrContext, steps: Steps<'_>) {
     inline_everything(ctx, steps, Goal::Legality);
@@ -34,6 +39,7 @@ pub(super) fn mend(ctx: &mut IrContext, steps: Steps<'_>) {
     {
         ctx.warn(refusal.message());
     }
+    steps.mend(ctx, "computed-offsets", replace_computed_offsets);
     steps.mend(ctx, "fix-interpolants", fix_interpolants);
     steps.mend(ctx, "place-interlock", place_interlock);
     steps.mend(ctx, "update-interfaces", remove_unused_interface_variables);

@@ -1,5 +1,6 @@
 //! Passes that turn what a front end emits into what Vulkan allows.
 
+mod computed_offsets;
 mod dont_inline;
 mod fix_func_call_param;
 mod hlsl;
@@ -21,7 +22,7 @@ pub(crate) const FLAGS: &[Flag] = &[
          classes. Unrolls loops and overrules DontInline where a texel offset or a resource needs \
          that. Implies --before-hlsl-legalization for the input.",
         &[
-            ("legalize-hlsl:prepare", module::prepare),
+            ("legalize-hlsl:prepare", hlsl::prepare),
             ("legalize-hlsl:inline", hlsl::inline),
             ("legalize-hlsl:simplify", hlsl::simplify),
             ("legalize-hlsl:mend", hlsl::mend),

@@ -6,16 +6,18 @@ use super::function::Goal;
 use super::module::{inline_everything, simplify_functions};
 use crate::analysis::code::defined_functions;
 use crate::analysis::resources::{any_hides_handles, has_illegal_locals};
+use crate::analysis::types::peel_arrays;
 use crate::engine::signatures::returns_of;
 use spirv_opt_core::grammar::FunctionControl;
 use spirv_opt_core::operand::FUNCTION_CONTROL;
-use spirv_opt_core::{Id, IrContext, Op, Steps};
+use spirv_opt_core::{Decoration, Id, IrContext, Op, Steps};
 
 /// Marks such functions `DontInline`, if a trial on a copy of the module shows that it has to be.
-pub(super) fn keep_choosers(ctx: &mut IrContext) {
+pub(super) fn keep_choosers(ctx: &mut IrContext, goal: Goal) {
     let chooses = |function: &Id| {
+        let (_, returned) = peel_arrays(ctx, ctx.type_of(*function));
         let returns_handle = matches!(
-            ctx.def_op(ctx.type_of(*function)),
+            ctx.def_op(returned),
             Op::TypeImage
                 | Op::TypeSampler
                 | Op::TypeSampledImage
@@ -31,6 +33,13 @@ pub(super) fn keep_choosers(ctx: &mut IrContext) {
         return;
     }
     let mut trial = ctx.clone();
+    if goal != Goal::Legality {
+        // Shaders often omit the mark. A sample would then lose its derivatives in a switch.
+        let uses = choosers.iter().flat_map(|function| ctx.strong_uses(*function));
+        for call in uses.filter(|it| ctx.op(it.inst) == Op::FunctionCall) {
+            trial.decorate(ctx.result(call.inst), Decoration::NonUniform, &[]);
+        }
+    }
     inline_everything(&mut trial, Steps::UNSEEN, Goal::Legality);
     simplify_functions(&mut trial, Steps::UNSEEN, Goal::Legality);
     if !has_illegal_locals(&trial) {

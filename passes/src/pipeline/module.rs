@@ -13,10 +13,14 @@ use spirv_opt_core::{Id, IrContext, Op, Steps};
 
 /// Drops what is plainly unused, and gives equal constants one id so that values can be numbered.
 pub(crate) fn prepare(ctx: &mut IrContext, steps: Steps<'_>) {
+    prepare_for(ctx, steps, Goal::Speed);
+}
+
+pub(crate) fn prepare_for(ctx: &mut IrContext, steps: Steps<'_>, goal: Goal) {
     steps.run(ctx, "dead-functions", remove_dead_functions);
     steps.run(ctx, "fold-spec-constants", fold_spec_constants);
     steps.run(ctx, "unify-constants", unify_constants);
-    steps.mend(ctx, "keep-choosers", keep_choosers);
+    steps.mend(ctx, "keep-choosers", |ctx| keep_choosers(ctx, goal));
 }
 
 pub(crate) fn inline_for_speed(ctx: &mut IrContext, steps: Steps<'_>) {

@@ -37,7 +37,7 @@ pub(crate) fn optimize_for_size(ctx: &mut IrContext, steps: Steps<'_>) {
     simplify_functions(ctx, steps, Goal::Size);
     // A trial is one step, since what it does to its copy may be thrown away.
     steps.run(ctx, "try-inlining-everything", try_inlining_everything);
-    if !is_legal && has_illegal_locals(ctx) {
+    if has_illegal_locals(ctx) {
         steps.run(ctx, "try-legalizing", |ctx| try_legalizing(ctx, original.clone()));
     }
     sweep(ctx, steps);

@@ -4,11 +4,12 @@
 
 use super::Loop;
 use crate::analysis::Facts;
-use crate::analysis::evaluate::{Operation, Value, evaluate};
+use crate::analysis::branches::successor_given;
+use crate::analysis::evaluate::{Number, Operation, Value, evaluate};
 use crate::analysis::legality::computes_as_written;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
-use spirv_opt_core::{Id, Inst, IrContext, Op, View};
+use spirv_opt_core::{GlslOp, Id, Inst, IrContext, Op, View};
 
 /// How many inserts a lane is traced through.
 const MAX_INSERTS: usize = 16;
@@ -162,15 +163,56 @@ impl Iteration<'_> {
         let (operation, first) = Operation::of(ctx, inst);
         let arguments = ctx.operands(inst).iter().zip(ctx.id_mask(inst)).skip(first);
         let arguments = arguments.map(|(word, is_id)| is_id.then(|| self.value(Id::new(*word)))?);
-        let arguments: SmallVec<[Value; 3]> = arguments.collect::<Option<_>>()?;
+        let Some(arguments) = arguments.collect::<Option<SmallVec<[Value; 3]>>>() else {
+            return self.compared_with_clamped(inst);
+        };
         evaluate(ctx, operation, ctx.result_type(inst), &arguments, self.facts.floats)
     }
 
     fn only_target(&self, terminator: Inst) -> Option<Id> {
-        let View::BranchConditional { condition, if_true, if_false } = self.ctx.view(terminator)
-        else {
-            return None;
+        successor_given(self.ctx, terminator, |it| self.bits(it))
+    }
+
+    /// The result of an ordered comparison with a clamped number, if it is the same at both ends.
+    fn compared_with_clamped(&self, inst: Inst) -> Option<Value> {
+        let (ctx, op) = (self.ctx, self.ctx.op(inst));
+        let is_signed = match op {
+            Op::SLessThan | Op::SLessThanEqual | Op::SGreaterThan | Op::SGreaterThanEqual => true,
+            Op::ULessThan | Op::ULessThanEqual | Op::UGreaterThan | Op::UGreaterThanEqual => false,
+            _ => return None,
         };
-        self.bits(condition).map(|bit| if bit != 0 { if_true } else { if_false })
+        let [left, right] = ctx.ids(inst).map(|it| self.extremes(it, is_signed));
+        let ([left_low, left_high], [right_low, right_high]) = (left?, right?);
+        let [first, second] = [[left_low, right_high], [left_high, right_low]].map(|pair| {
+            evaluate(ctx, Operation::Core(op), ctx.result_type(inst), &pair, self.facts.floats)
+        });
+        first.filter(|it| Some(it) == second.as_ref())
+    }
+
+    /// The least and the most that the scalar `id` can be.
+    fn extremes(&self, id: Id, is_signed: bool) -> Option<[Value; 2]> {
+        let (ctx, def) = (self.ctx, self.ctx.def(id)?);
+        if let Some(value) = self.value(id) {
+            return Some([value.clone(), value]);
+        }
+        let (number, _) = Number::of(ctx, ctx.type_of(id)).filter(|it| it.1 == 1)?;
+        let most = number.mask() >> u32::from(is_signed);
+        let (least, (operation, first)) = (number.mask() ^ most, Operation::of(ctx, def));
+        let argument = |index: usize| self.bits(ctx.id_at(def, first + index));
+        let either = || argument(1).or_else(|| argument(0));
+        let ends = match (operation, is_signed) {
+            (Operation::Glsl(GlslOp::SMin), true) | (Operation::Glsl(GlslOp::UMin), false) => {
+                [least, either()?]
+            }
+            (Operation::Glsl(GlslOp::SMax), true) | (Operation::Glsl(GlslOp::UMax), false) => {
+                [either()?, most]
+            }
+            (Operation::Glsl(GlslOp::SClamp), true) | (Operation::Glsl(GlslOp::UClamp), false) => {
+                [argument(1).unwrap_or(least), argument(2).unwrap_or(most)]
+            }
+            (Operation::Core(Op::BitwiseAnd), _) => [0, either().filter(|mask| *mask <= most)?],
+            _ => return None,
+        };
+        Some(ends.map(|bits| Value { number, lanes: smallvec![bits] }))
     }
 }

@@ -10,6 +10,21 @@ const MAX_VALUES: usize = 2048;
 /// The headers of the loops whose counters `value` is computed from. `None` if it also depends on
 /// something that only the running shader knows.
 pub(crate) fn loops_behind(ctx: &IrContext, function: Id, value: Id) -> Option<Vec<Id>> {
+    trace(ctx, function, value, Conditions::Follow)
+}
+
+/// The same for the values among which `value` is chosen, whatever decides that.
+pub(crate) fn loops_behind_choices(ctx: &IrContext, function: Id, value: Id) -> Option<Vec<Id>> {
+    trace(ctx, function, value, Conditions::Ignore)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Conditions {
+    Follow,
+    Ignore,
+}
+
+fn trace(ctx: &IrContext, function: Id, value: Id, conditions: Conditions) -> Option<Vec<Id>> {
     let (cfg, dominators) = (ctx.cfg(function), ctx.dominators(function));
     let (mut headers, mut pending, mut seen) = (Vec::new(), vec![value], FxHashSet::default());
     while let Some(id) = pending.pop() {
@@ -28,12 +43,15 @@ pub(crate) fn loops_behind(ctx: &IrContext, function: Id, value: Id) -> Option<V
             View::Load { pointer, .. } if ctx.def_op(root(ctx, pointer)) == Op::Variable => {
                 pending.push(pointer)
             }
+            View::Select { if_true, if_false, .. } if conditions == Conditions::Ignore => {
+                pending.extend([if_true, if_false])
+            }
             _ if ctx.op(def) == Op::Phi => {
                 let block = ctx.block_of(def)?;
                 pending.extend(ctx.phi_entries(def).map(|(value, _)| value));
                 if ctx.merge(block).is_some_and(|it| it.continue_target.is_some()) {
                     headers.push(block);
-                } else {
+                } else if conditions == Conditions::Follow {
                     let fork =
                         ctx.terminator(cfg.label(dominators.immediate(cfg.block(block)?)?))?;
                     pending.extend((ctx.op(fork) != Op::Branch).then(|| ctx.condition(fork)));

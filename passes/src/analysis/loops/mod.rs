@@ -5,7 +5,7 @@ mod counted;
 mod inputs;
 
 pub(crate) use counted::{Counted, Trips};
-pub(crate) use inputs::loops_behind;
+pub(crate) use inputs::{loops_behind, loops_behind_choices};
 
 use super::code::code;
 use crate::limits::{MAX_LOOP_DEPTH, MAX_LOOP_LEVELS};

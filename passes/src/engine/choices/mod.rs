@@ -2,7 +2,8 @@
 //!
 //! Each such holder gets a *ticket* instead: a few integers that tell where the resource came from.
 //! Where the resource is used, it is fetched again from there. If it is always an element of one
-//! array the ticket is its index, and otherwise a switch on the ticket goes around the use.
+//! array the ticket is its index. Otherwise, and for a few fixed elements, a switch on the ticket goes
+//! around the use.
 //!
 //! ```text
 //! t = c ? a : all[i];          ticket = c ? (0, 0) : (i, 1);

@@ -1,14 +1,16 @@
 //! Where a resource comes from, and the ticket that says so.
 
-use super::web::Web;
+use super::web::{Web, is_marked_non_uniform};
 use crate::analysis::Facts;
 use crate::analysis::legality::may_repeat;
 use crate::limits::MAX_ORIGINS;
-use rustc_hash::FxHashMap;
-use spirv_opt_core::{At, Decoration, Id, Inst, IrContext, Op, Type, words};
+use rustc_hash::{FxHashMap, FxHashSet};
+use spirv_opt_core::{AccessChain, At, Decoration, Id, Inst, IrContext, Op, Type, words};
 
 /// The most instructions from a variable to a resource.
 const MAX_STEPS: usize = 16;
+/// So many fixed elements of an array get a case each, which needs no dynamic indexing of the device.
+const MAX_FIXED_ELEMENTS: usize = 4;
 /// A ticket is at most a vector of four.
 const MAX_LANES: usize = 4;
 
@@ -27,7 +29,9 @@ struct Index {
     step: usize,
     operand: usize,
     value: Id,
-    /// It is computed in the function, so a ticket has to carry it.
+    /// It selects from an array, so it need not be a constant.
+    may_vary: bool,
+    /// A ticket carries it, as it has to if it is computed in the function.
     is_carried: bool,
 }
 
@@ -74,6 +78,10 @@ impl Origin {
             step,
             operand,
             value,
+            may_vary: AccessChain::new(ctx, def).is_some_and(|chain| {
+                let mut steps = chain.steps(ctx);
+                steps.any(|it| it.operand == operand && ctx.def_op(it.composite) != Op::TypeStruct)
+            }),
             is_carried: ctx.def_block(value).is_some(),
         };
         self.indices.extend(indices.into_iter().map(index));
@@ -92,6 +100,21 @@ impl Origin {
     }
 }
 
+/// Lets tickets carry each index in which more than `most` origins of one shape differ.
+fn carry_fixed_indices(origins: &mut [Origin], most: usize) {
+    let mut values = FxHashMap::<(Vec<u32>, usize), FxHashSet<Id>>::default();
+    for origin in origins.iter() {
+        for (position, index) in origin.indices.iter().enumerate() {
+            values.entry((origin.shape.clone(), position)).or_default().insert(index.value);
+        }
+    }
+    for Origin { shape, indices, .. } in origins {
+        for (position, index) in indices.iter_mut().enumerate() {
+            index.is_carried |= index.may_vary && values[&(shape.clone(), position)].len() > most;
+        }
+    }
+}
+
 /// The tickets of one function. Their lanes hold indices, and last the number of the origin.
 pub(super) struct Tickets {
     pub(super) ty: Id,
@@ -107,6 +130,8 @@ impl Tickets {
         let defined = inputs.filter(|it| ctx.def_op(*it) != Op::Undef);
         let mut found: Vec<Origin> =
             defined.map(|it| Origin::of(ctx, facts, web, it)).collect::<Option<_>>()?;
+        let is_non_uniform = web.holders.iter().any(|it| is_marked_non_uniform(ctx, *it));
+        carry_fixed_indices(&mut found, if is_non_uniform { 1 } else { MAX_FIXED_ELEMENTS });
         // An element at a fixed index shares the origin of one at a computed index.
         found.sort_by_key(|it| std::cmp::Reverse(it.carried().count()));
         let (mut origins, mut issued) = (Vec::<Origin>::new(), FxHashMap::default());

@@ -1,7 +1,7 @@
 //! The uses of chosen resources, each of which fetches its resources again.
 
 use super::origins::Tickets;
-use super::web::Web;
+use super::web::{Web, is_marked_non_uniform};
 use crate::analysis::Facts;
 use crate::analysis::derived::{Derived, steps_to};
 use crate::analysis::facts::Contents;
@@ -51,12 +51,7 @@ impl Choice {
         let mut origins: Vec<u32> = fitting.filter_map(|it| tickets.origin_of(*it)).collect();
         origins.sort_unstable();
         origins.dedup();
-        // Front ends mark the resource, the pointer that it is loaded through, or an index of that.
-        let around = |id: Id| {
-            [id].into_iter().chain(ctx.def(id).into_iter().flat_map(|it| ctx.id_operands(it)))
-        };
-        let mut marked = upstream.iter().flat_map(|it| around(*it)).flat_map(around);
-        let is_non_uniform = marked.any(|it| is_non_uniform(ctx, it));
+        let is_non_uniform = upstream.iter().any(|it| is_marked_non_uniform(ctx, *it));
         (!origins.is_empty()).then_some(Self { holder, origins, is_non_uniform })
     }
 }

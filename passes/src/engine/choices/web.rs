@@ -44,6 +44,13 @@ fn passes_on(op: Op) -> bool {
     )
 }
 
+/// Front ends mark the resource, the pointer that it is loaded through, or an index of that.
+pub(super) fn is_marked_non_uniform(ctx: &IrContext, resource: Id) -> bool {
+    let around =
+        |id: Id| [id].into_iter().chain(ctx.def(id).into_iter().flat_map(|it| ctx.id_operands(it)));
+    around(resource).flat_map(around).any(|it| ctx.has_decoration(it, Decoration::NonUniform))
+}
+
 fn is_aggregate(ctx: &IrContext, ty: Id) -> bool {
     matches!(ctx.ty(ty), Type::Array { .. } | Type::RuntimeArray { .. } | Type::Struct { .. })
 }

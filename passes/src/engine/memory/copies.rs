@@ -2,7 +2,8 @@
 
 use crate::analysis::Facts;
 use crate::analysis::legality::{leaves_loop, may_repeat, may_reshape, picks_descriptor};
-use crate::analysis::pointers::{Accesses, Path, path};
+use crate::analysis::pointers::{Accesses, Path, literal_path, path};
+use crate::analysis::types::peel_arrays;
 use crate::edit::logical_copy::{can_copy_logically, copy_logically};
 use crate::engine::fold::fold;
 use rustc_hash::FxHashMap;
@@ -90,15 +91,23 @@ fn store_elements_at_once(
 ) -> Option<()> {
     let ty = ctx.pointee_of(variable);
     let block = ctx.block_of(*accesses.stores.first()?);
-    let is_candidate = ctx.def_op(ty) == Op::TypeArray
-        && ctx.part_count(ty)? as usize == accesses.stores.len()
+    let depth = path(ctx, ctx.pointer(accesses.stores[0])).1.len();
+    let (arrays, _) = peel_arrays(ctx, ty);
+    let level = |array: &Id| Some((*array, ctx.part_count(*array).filter(|it| *it > 0)? as usize));
+    let levels: Vec<(Id, usize)> = arrays.get(..depth)?.iter().map(level).collect::<Option<_>>()?;
+    let is_candidate = depth > 0
+        && levels.iter().try_fold(1usize, |all, it| all.checked_mul(it.1))?
+            == accesses.stores.len()
         && accesses.stores.len() <= MAX_ELEMENTS
         && facts.is_plain_data(ctx, ty);
     let mut elements = is_candidate.then(|| vec![Id::NONE; accesses.stores.len()])?;
     for &store in &accesses.stores {
         let [pointer, value] = ctx.ids(store);
-        let [index] = path(ctx, pointer).1[..] else { return None };
-        let element = elements.get_mut(ctx.constant_u32(index)? as usize)?;
+        let indices =
+            literal_path(ctx, ty, &path(ctx, pointer).1).filter(|it| it.len() == depth)?;
+        let steps = indices.iter().zip(&levels);
+        let element =
+            &mut elements[steps.fold(0, |flat, (at, level)| flat * level.1 + *at as usize)];
         if *element != Id::NONE || ctx.block_of(store) != block {
             return None;
         }
@@ -110,8 +119,13 @@ fn store_elements_at_once(
     if accesses.loads.iter().any(|load| filling.contains(&position(load))) {
         return None;
     }
-    let whole = ctx.emit(At::Before(last), Op::CompositeConstruct, ty, elements);
-    ctx.rewrite(last, Op::Store, [variable, whole]);
+    for (array, length) in levels.into_iter().rev() {
+        let construct = |parts: &[Id]| {
+            ctx.emit(At::Before(last), Op::CompositeConstruct, array, parts.iter().copied())
+        };
+        elements = elements.chunks(length).map(construct).collect();
+    }
+    ctx.rewrite(last, Op::Store, [variable, elements[0]]);
     accesses.stores.iter().filter(|it| **it != last).for_each(|store| ctx.kill_inst(*store));
     Some(())
 }

@@ -1,4 +1,4 @@
-//! Copies iterations out of loops that have a `break` or a `continue`.
+//! Unrolls loops that have a `break` or a `continue`.
 //!
 //! Outside a loop neither is valid, so loops that never repeat, written `once`, stand in for it.
 //! Tidying the control flow later turns them into `if`s or a switch.
@@ -9,7 +9,6 @@
 //!     if (it was a break) break;
 //!     first continue construct
 //!     ...
-//!     the loop
 //! }
 //! ```
 
@@ -25,10 +24,10 @@ use spirv_opt_core::grammar::LoopControl;
 use spirv_opt_core::operand::MERGE_BLOCK;
 use spirv_opt_core::{At, Decoration, Id, Inst, IrContext, Op, Use, words};
 
-/// Puts before each of `loops` as many iterations as stands beside it, with all their exits. No
-/// loop may be in another, and each must be [`Loop::peelable`]. The function is left pruned, with
+/// Replaces each of `loops` with copies of its body, for the most iterations that it can start. No
+/// loop may be in another, and each must be [`Loop::can_unroll_with_exits`]. The function is left pruned, with
 /// new variables to promote.
-pub(crate) fn peel_loops(
+pub(crate) fn unroll_with_exits(
     ctx: &mut IrContext,
     facts: &Facts,
     cloner: &mut Cloner,
@@ -45,7 +44,7 @@ pub(crate) fn peel_loops(
     let reread =
         |(old, count): &(Loop, usize)| Some((Loop::at(ctx, function, old.header)?, *count));
     for (mut the_loop, count) in loops.iter().filter_map(reread).collect::<Vec<_>>() {
-        the_loop.peel_with_breaks(ctx, cloner, count);
+        the_loop.unroll_with_breaks(ctx, cloner, count);
     }
     prune(ctx, function);
 }
@@ -58,7 +57,7 @@ fn run_once(ctx: &mut IrContext, header: Id, merge: Id) {
 }
 
 impl Loop {
-    pub(crate) fn peelable(&self, ctx: &IrContext, facts: &Facts) -> bool {
+    pub(crate) fn can_unroll_with_exits(&self, ctx: &IrContext, facts: &Facts) -> bool {
         let Some(target) = ctx.merge(self.header).and_then(|it| it.continue_target) else {
             return false;
         };
@@ -182,17 +181,17 @@ impl Loop {
         }
     }
 
-    fn peel_with_breaks(&mut self, ctx: &mut IrContext, cloner: &mut Cloner, count: usize) {
+    fn unroll_with_breaks(&mut self, ctx: &mut IrContext, cloner: &mut Cloner, count: usize) {
         let preheader = self.preheader(ctx);
         let latch = ctx.predecessors(self.header).find(|it| self.has_block(*it));
         let (Some(merge), Some(latch)) = (ctx.merge(self.header), latch) else { return };
         let start = split_predecessors(ctx, self.header, &[preheader]);
-        self.insert_iterations(ctx, cloner, start, latch, count, None);
-        let breaking: Vec<Id> =
-            ctx.predecessors(merge.block).filter(|it| self.has_block(*it)).collect();
-        let end = split_predecessors(ctx, merge.block, &breaking);
-        ctx.set_operand(merge.inst, MERGE_BLOCK, end);
-        self.drop_promises(ctx);
+        let last = self.insert_iterations(ctx, cloner, start, latch, count, None);
+        // That edge is never taken. Without it the loop itself is unreachable.
+        if let Some(end) = ctx.terminator(last) {
+            ctx.rewrite(end, Op::Branch, [merge.block]);
+        }
+        ctx.kill_inst(merge.inst);
         run_once(ctx, start, merge.block);
     }
 }
