@@ -27,9 +27,12 @@ fn check_variant(module: &IrContext, values: &[(u32, &str)]) -> Result<IrContext
 
     let mut expected = module.clone();
     let set = values.iter().map(|(id, it)| format!("--set-spec-const-default-value={id}:{it}"));
-    for flags in [set.chain(["--freeze-spec-const".into()]).collect(), vec!["-O".to_owned()]] {
-        Optimizer::new().with_flags(flags)?.run(&mut expected)?;
-        let verdict = compare(&expected, &variant, &Settings::quick()).verdict;
+    Optimizer::new().with_flags(set.chain(["--freeze-spec-const".into()]))?.run(&mut expected)?;
+    let mut optimized = expected.clone();
+    Optimizer::new().with_flags(["-O"])?.run(&mut optimized)?;
+    // Each may read fewer resources than the one before it, but not more.
+    for (before, after) in [(&expected, &variant), (&variant, &optimized)] {
+        let verdict = compare(before, after, &Settings::quick()).verdict;
         assert_eq!(verdict, Verdict::Same, "for {values:?}");
     }
     Ok(variant)
