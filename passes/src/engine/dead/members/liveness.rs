@@ -197,7 +197,7 @@ fn is_linked(ctx: &IrContext, id: Id) -> bool {
 }
 
 /// Whether something other than this module's selections depends on the members of `variable`.
-fn is_seen_outside(ctx: &IrContext, variable: Id) -> bool {
+pub(super) fn is_seen_outside(ctx: &IrContext, variable: Id) -> bool {
     let block = element_of(ctx, variable);
     let is_block = || ctx.has_decoration(block, Decoration::Block);
     is_linked(ctx, variable)

@@ -4,6 +4,7 @@
 //! selecting a member anywhere keeps it everywhere. The members that stay keep their offsets.
 
 mod liveness;
+mod wrappers;
 
 use crate::analysis::code::find_code;
 use crate::analysis::types::types_containing;
@@ -29,6 +30,7 @@ pub(crate) fn eliminate_dead_members(ctx: &mut IrContext) {
     if structs.is_empty() {
         return;
     }
+    wrappers::unwrap_blocks(ctx, &structs);
     let mut live = liveness::analyze(ctx, &structs);
     let mut renumbering = Renumbering::default();
     for &inst in &structs {
@@ -61,6 +63,12 @@ fn hide_thinned_from_debugger(ctx: &mut IrContext, renumbering: &Renumbering) {
             && thinned.contains(ctx.pointee_of(described).some().unwrap_or(ctx.type_of(described)))
     };
     find_code(ctx, shows_thinned).into_iter().for_each(|inst| ctx.withdraw_description(inst));
+}
+
+/// Whether `annotation` names or decorates one member.
+fn is_about_member(ctx: &IrContext, annotation: Inst) -> bool {
+    ctx.op(annotation) == Op::MemberName
+        || ctx.as_decoration(annotation).is_some_and(|it| it.member.is_some())
 }
 
 /// The operand word with the composite that `inst` reads a part of, and where its literal path starts.
@@ -156,9 +164,7 @@ impl Renumbering {
         annotations.sort_unstable();
         annotations.dedup();
         for inst in annotations.into_iter().rev() {
-            let names_member = ctx.op(inst) == Op::MemberName
-                || ctx.as_decoration(inst).is_some_and(|it| it.member.is_some());
-            if names_member {
+            if is_about_member(ctx, inst) {
                 match self.get(ty, ctx.operands(inst)[MEMBER]) {
                     Some(member) => ctx.set_operand(inst, MEMBER, member),
                     None => ctx.kill_inst(inst),
