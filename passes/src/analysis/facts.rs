@@ -18,7 +18,7 @@ bitflags::bitflags! {
         /// An 8-bit or 16-bit number that the module may load, store and convert, but no more.
         const STORAGE_ONLY = 1 << 2;
         /// A member that is `Volatile`.
-const VOLATILE = 1 << 3;
+        const VOLATILE = 1 << 3;
         /// State that has no value to copy, such as a ray query.
         const STATEFUL = 1 << 4;
         /// An address.

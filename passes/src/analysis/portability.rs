@@ -31,6 +31,12 @@ pub(crate) fn may_replace_undefined(ctx: &IrContext, facts: &Facts, value: Id) -
         || may_fill_undefined(ctx, facts, ctx.type_of(value))
 }
 
+/// Whether a variable that only ever gets `value` may show that before it is written. Arrays are let
+/// off: front ends fill a table anew before each look-up, and proving that costs too much.
+pub(crate) fn may_show_early(ctx: &IrContext, facts: &Facts, value: Id) -> bool {
+    ctx.def_op(ctx.type_of(value)) == Op::TypeArray || may_replace_undefined(ctx, facts, value)
+}
+
 fn reads_as_zero(ctx: &IrContext, id: Id) -> bool {
     matches!(ctx.def_op(id), Op::ConstantNull | Op::Undef) || ctx.constant_bits(id) == Some(0)
 }

@@ -1,7 +1,7 @@
 //! Questions about what types are made of.
 
 use spirv_opt_core::operand::FORWARD_POINTER;
-use spirv_opt_core::{Decoration, Id, IdSet, IrContext, Op, Section, Type};
+use spirv_opt_core::{BuiltIn, Decoration, Id, IdSet, IrContext, Op, Section, Type};
 
 /// The types that `wanted` accepts, and the composites that hold one at any depth.
 pub(crate) fn types_containing(ctx: &IrContext, wanted: impl Fn(Id) -> bool) -> IdSet {
@@ -45,4 +45,11 @@ pub(crate) fn element_of(ctx: &IrContext, variable: Id) -> Id {
 pub(crate) fn is_decorated_within(ctx: &IrContext, variable: Id, kind: Decoration) -> bool {
     let places = [variable, element_of(ctx, variable)];
     places.into_iter().any(|id| ctx.decorations_of_kind(id, kind).next().is_some())
+}
+
+/// The built-ins that `variable` is, or has as members of its [block](element_of).
+pub(crate) fn built_ins_within(ctx: &IrContext, variable: Id) -> impl Iterator<Item = BuiltIn> {
+    let places = [variable, element_of(ctx, variable)].into_iter();
+    let decorations = places.flat_map(|id| ctx.decorations_of_kind(id, Decoration::BuiltIn));
+    decorations.flat_map(|it| it.parameters).map(|it| BuiltIn(*it))
 }

@@ -6,7 +6,7 @@
 use super::values::{just_before, new_local, recompute, replace_value};
 use crate::analysis::Facts;
 use crate::analysis::facts::Contents;
-use crate::analysis::legality::may_repeat;
+use crate::analysis::legality::{may_forward, may_repeat};
 use rustc_hash::FxHashMap;
 use spirv_opt_core::{At, Id, Inst, IrContext, Op};
 
@@ -63,10 +63,12 @@ pub(crate) fn reroute_uses(
     }
 }
 
-/// Pointers and handles cannot be kept in variables, but can be derived again.
+/// Pointers, handles and rounded conversions cannot be kept in variables, but can be derived again.
 fn must_recompute(ctx: &IrContext, facts: &Facts, def: Inst) -> bool {
     let contents = facts.contents(ctx, ctx.result_type(def));
-    contents.intersects(Contents::HANDLE | Contents::LOGICAL_POINTER) && may_repeat(ctx, facts, def)
+    let cannot_be_kept = contents.intersects(Contents::HANDLE | Contents::LOGICAL_POINTER)
+        || !may_forward(ctx, facts, ctx.result(def));
+    cannot_be_kept && may_repeat(ctx, facts, def)
 }
 
 fn save(ctx: &mut IrContext, function: Id, def: Inst, home: Id) -> Id {

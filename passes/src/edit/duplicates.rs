@@ -2,7 +2,7 @@
 //!
 //! Declarations come before their uses, so one sweep also merges what earlier merges made equal.
 
-use crate::analysis::legality::{is_continued, is_preserved};
+use crate::analysis::legality::{is_continued, is_linked, is_preserved};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spirv_opt_core::operand::{FORWARD_POINTER, TARGET};
@@ -92,7 +92,7 @@ fn is_covered(ctx: &IrContext, inst: Inst, merging: Merging) -> bool {
         }
         op => op.is_type() || (merging.constants && (op.is_constant() || op == Op::Undef)),
     };
-    covered && !is_continued(ctx, inst) && !ctx.has_decoration(id, Decoration::LinkageAttributes)
+    covered && !is_continued(ctx, inst) && !is_linked(ctx, id)
 }
 
 /// All that tells a declaration from others. Each list in it starts with its length.

@@ -113,7 +113,10 @@ fn twin_counters(ctx: &IrContext, first: &Loop, second: &Loop) -> Vec<(Id, Id)> 
     };
     let kept = counters(first);
     let twin = |(value, affine): (Id, Affine)| {
-        let same = kept.iter().find(|it| it.1 == affine && ctx.type_of(it.0) == ctx.type_of(value));
+        let is_alike = |other: Id| {
+            ctx.type_of(other) == ctx.type_of(value) && ctx.have_same_decorations(other, value)
+        };
+        let same = kept.iter().find(|it| it.1 == affine && is_alike(it.0));
         Some((value, same?.0))
     };
     counters(second).into_iter().filter_map(twin).collect()

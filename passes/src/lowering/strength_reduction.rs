@@ -1,11 +1,14 @@
 //! Turns integer multiplications by a power of two into shifts.
 
 use crate::analysis::code::find_code;
+use crate::analysis::legality::computes_as_written;
 use crate::analysis::portability::may_shift;
 use spirv_opt_core::{At, Decoration, Id, IrContext, Op, Result, Type};
 
 pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
-    for inst in find_code(ctx, |inst| ctx.op(inst) == Op::IMul) {
+    for inst in find_code(ctx, |inst| {
+        ctx.op(inst) == Op::IMul && computes_as_written(ctx, ctx.result(inst))
+    }) {
         let [left, right] = ctx.ids(inst);
         let as_shift = |(value, factor)| Some((value, factor, exponent(ctx, factor)?));
         let Some((value, factor, exponent)) =

@@ -3,6 +3,7 @@
 use super::choosers::keep_choosers;
 use super::function::{FunctionOptimizer, Goal};
 use crate::analysis::code::defined_functions;
+use crate::analysis::legality::is_called_from_outside;
 use crate::edit::duplicates::unify_constants;
 use crate::edit::storage_class::fix_storage_class;
 use crate::engine::dead::{remove_dead_declarations, remove_dead_functions};
@@ -53,7 +54,11 @@ pub(crate) fn inline_everything(ctx: &mut IrContext, steps: Steps<'_>, goal: Goa
 
 pub(crate) fn calls_and_other_uses(ctx: &IrContext, function: Id) -> (usize, usize) {
     let calls = ctx.strong_uses(function).filter(|it| ctx.op(it.inst) == Op::FunctionCall).count();
-    (calls, ctx.strong_uses(function).count() - calls + usize::from(ctx.is_exported(function)))
+    (
+        calls,
+        ctx.strong_uses(function).count() - calls
+            + usize::from(is_called_from_outside(ctx, function)),
+    )
 }
 
 pub(crate) fn simplify_for_speed(ctx: &mut IrContext, steps: Steps<'_>) {

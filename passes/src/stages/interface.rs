@@ -1,7 +1,7 @@
 //! The inputs or outputs of a stage, scalar by scalar, and its built-ins apart from them.
 
 use super::access::{Access, ScalarCounts, accesses, selections};
-use crate::analysis::legality::{is_linked, is_seen_by_pipeline};
+use crate::analysis::legality::{is_linked, is_pinned, is_seen_by_pipeline};
 use crate::analysis::types::is_decorated_within;
 use crate::limits::MAX_INTERFACE_SCALARS;
 use rustc_hash::FxHashMap;
@@ -187,7 +187,10 @@ pub(super) fn element_and_depth(
 
 /// Whether something besides the neighboring stage sees `variable`, even if no code does.
 pub(super) fn is_observed(ctx: &IrContext, variable: Id) -> bool {
-    is_seen_by_pipeline(ctx, variable) || is_linked(ctx, variable) || is_captured(ctx, variable)
+    is_seen_by_pipeline(ctx, variable)
+        || is_linked(ctx, variable)
+        || is_pinned(ctx, variable)
+        || is_captured(ctx, variable)
 }
 
 /// Whether `output` has a place in a buffer of transform feedback.

@@ -1,6 +1,6 @@
 //! What an instruction does, given its operands, its types and its decorations.
 
-use super::decorations::{Role, has_role};
+use super::decorations::{Role, computes_as_written, has_role, is_pinned};
 use super::memory::{is_plain, is_volatile, variable_of_handle};
 use crate::analysis::Facts;
 use crate::analysis::pointers::root;
@@ -61,6 +61,11 @@ pub(crate) fn may_remove(ctx: &IrContext, facts: &Facts, inst: Inst) -> bool {
     behavior(ctx, facts, inst).is_removable()
 }
 
+/// Whether the value of `inst` follows from its opcode and operands, so that it can be computed here.
+pub(crate) fn may_evaluate(ctx: &IrContext, inst: Inst) -> bool {
+    ctx.effects(inst).is_pure() && computes_as_written(ctx, ctx.result(inst))
+}
+
 /// The local variable that the store or copy `inst` writes, if that is all that it does.
 #[inline]
 pub(crate) fn local_written_by(ctx: &IrContext, facts: &Facts, inst: Inst) -> Option<Id> {
@@ -86,12 +91,12 @@ fn is_plain_copy(access: &[u32]) -> bool {
 /// What the table of opcodes cannot know.
 fn hidden_behavior(ctx: &IrContext, facts: &Facts, inst: Inst) -> Behavior {
     let (op, result) = (ctx.op(inst), ctx.result(inst));
-    if facts.hazards.unknown_decorations && has_role(ctx, result, Role::Unknown) {
+    if facts.hazards.unknown_decorations && is_pinned(ctx, result) {
         return Behavior::all();
     }
     let mut hidden = Behavior::empty();
-    if facts.hazards.tangled_types && is_tangled(ctx, inst) {
-        hidden |= Behavior::CONVERGENT | Behavior::PARTIAL;
+    if facts.hazards.tangled_types {
+        hidden |= cooperative_behavior(ctx, inst);
     }
     if op.class() == Class::Image {
         hidden |= texel_behavior(ctx, facts, inst);
@@ -102,16 +107,23 @@ fn hidden_behavior(ctx: &IrContext, facts: &Facts, inst: Inst) -> Behavior {
 }
 
 /// All invocations of a scope compute a cooperative matrix together. Each can pass one on, and take
-/// its own elements out, by itself.
-fn is_tangled(ctx: &IrContext, inst: Inst) -> bool {
+/// its own elements out, by itself. How many those are is known only at run time.
+fn cooperative_behavior(ctx: &IrContext, inst: Inst) -> Behavior {
     let is_matrix = |ty: Id| {
         matches!(ctx.def_op(ty), Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV)
     };
-    is_matrix(ctx.result_type(inst))
-        && !matches!(
-            ctx.op(inst),
-            Op::Phi | Op::Undef | Op::Load | Op::CopyObject | Op::CompositeExtract
-        )
+    match ctx.view(inst) {
+        View::Extract { composite, path: [outer @ .., _] }
+            if is_matrix(ctx.type_at(ctx.type_of(composite), outer)) =>
+        {
+            Behavior::PARTIAL
+        }
+        View::Extract { .. } | View::Load { .. } | View::CopyObject { .. } => Behavior::empty(),
+        _ if is_matrix(ctx.result_type(inst)) && !matches!(ctx.op(inst), Op::Phi | Op::Undef) => {
+            Behavior::CONVERGENT | Behavior::PARTIAL
+        }
+        _ => Behavior::empty(),
+    }
 }
 
 fn is_observed_access(ctx: &IrContext, facts: &Facts, inst: Inst) -> bool {

@@ -1,7 +1,8 @@
 //! Whether a function may be inlined, get a single return, or lose a parameter.
 
-use super::decorations::{Role, has_role, role};
+use super::decorations::{Role, is_pinned, role};
 use super::motion::may_repeat;
+use super::visibility::is_called_from_outside;
 use crate::analysis::Facts;
 use crate::analysis::facts::Contents;
 use crate::analysis::pointers::root;
@@ -45,8 +46,8 @@ fn is_final(ctx: &IrContext, function: Id) -> bool {
 /// Whether nothing but its calls in this module depends on what `function` takes and returns.
 pub(crate) fn may_change_signature(ctx: &IrContext, function: Id) -> bool {
     ctx.entry_block(function).is_some()
-        && !ctx.is_exported(function)
-        && !has_role(ctx, function, Role::Unknown)
+        && !is_called_from_outside(ctx, function)
+        && !is_pinned(ctx, function)
 }
 
 /// Whether the body may use `argument` where it uses `parameter`.
@@ -56,7 +57,8 @@ pub(crate) fn may_substitute(ctx: &IrContext, facts: &Facts, parameter: Id, argu
         && says_no_more(ctx, facts, parameter, argument)
 }
 
-fn is_by_value(ctx: &IrContext, parameter: Id) -> bool {
+/// Whether the callee gets its own copy of what `parameter` points to.
+pub(crate) fn is_by_value(ctx: &IrContext, parameter: Id) -> bool {
     let mut attributes = ctx.decorations_of_kind(parameter, Decoration::FuncParamAttr);
     attributes.any(|it| it.parameters == [FunctionParameterAttribute::ByVal.0])
 }

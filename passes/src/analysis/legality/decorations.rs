@@ -111,3 +111,9 @@ pub(crate) fn computes_as_written(ctx: &IrContext, value: Id) -> bool {
     let is_neutral = |kind| matches!(role(kind), Role::Permission | Role::Promise | Role::Remark);
     ctx.annotations(value).is_empty() || ctx.decorations(value).all(|it| is_neutral(it.kind))
 }
+
+/// Whether `id`, or one of its members, has a decoration that is not known here.
+#[inline]
+pub(crate) fn is_pinned(ctx: &IrContext, id: Id) -> bool {
+    has_role(ctx, id, Role::Unknown)
+}

@@ -21,6 +21,7 @@ pub(crate) struct Hazards {
     pub(super) tangled_types: bool,
     /// The resources that can be written through another variable.
     pub(super) aliased: IdSet,
+    /// There is such a resource, or such a parameter.
     pub(super) has_aliased: bool,
 }
 
@@ -29,7 +30,12 @@ impl Hazards {
         let mut hazards = Self::default();
         let mut declares_aliases = false;
         for decoration in ctx.section(Section::Annotations).filter_map(|it| ctx.as_decoration(it)) {
-            declares_aliases |= decoration.kind == Decoration::Aliased;
+            if decoration.kind == Decoration::Aliased {
+                declares_aliases = true;
+                // A parameter can say so too.
+                hazards.has_aliased |=
+                    ctx.storage_class_of(decoration.target) == Some(StorageClass::UniformConstant);
+            }
             match role(decoration.kind) {
                 Role::Volatility => {
                     hazards.volatile = true;

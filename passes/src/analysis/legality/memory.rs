@@ -1,14 +1,17 @@
 //! Who else can touch the memory behind a pointer, and whether two accesses may overlap.
 
-use super::decorations::{Role, has_role};
+use super::behavior::may_remove;
+use super::decorations::{Role, has_role, is_pinned};
 use crate::analysis::Facts;
 use crate::analysis::facts::Contents;
 use crate::analysis::pointers::{MAX_CHAIN, Path, literal_path, root};
-use crate::analysis::types::{element_of, peel_arrays};
+use crate::analysis::types::{built_ins_within, element_of, peel_arrays};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use spirv_opt_core::grammar::{AddressingModel, MemoryAccess};
-use spirv_opt_core::{BuiltIn, Capability, Decoration, Id, IrContext, Op, StorageClass, View};
+use spirv_opt_core::{
+    BuiltIn, Capability, Decoration, Id, Inst, IrContext, Op, StorageClass, View,
+};
 
 /// Whether memory operands ask for nothing but an alignment or a cache hint.
 #[inline]
@@ -47,7 +50,7 @@ pub(crate) fn region(ctx: &IrContext, facts: &Facts, root: Id) -> Region {
     let Some(class) = ctx.storage_class_of(root) else { return Region::Volatile };
     let hazards = &facts.hazards;
     if (hazards.volatile && is_volatile(ctx, facts, root))
-        || (hazards.unknown_decorations && has_role(ctx, root, Role::Unknown))
+        || (hazards.unknown_decorations && is_pinned(ctx, root))
     {
         return Region::Volatile;
     }
@@ -121,8 +124,8 @@ fn data_type(ctx: &IrContext, pointer: Id) -> Id {
 }
 
 fn changes_while_running(ctx: &IrContext, facts: &Facts, input: Id) -> bool {
-    let built_in = ctx.decoration_value(input, Decoration::BuiltIn).map(BuiltIn);
-    built_in.is_some_and(|it| it == BuiltIn::HelperInvocation || facts.volatile_builtins)
+    built_ins_within(ctx, input)
+        .any(|it| it == BuiltIn::HelperInvocation || facts.volatile_builtins)
 }
 
 /// Whether nothing is written through `resource` itself.
@@ -166,6 +169,16 @@ pub(super) fn is_descriptor(ctx: &IrContext, variable: Id) -> bool {
 /// Whether an index out of bounds is defined for `pointer`, and leads on to its neighbors.
 pub(super) fn is_address(ctx: &IrContext, facts: &Facts, pointer: Id) -> bool {
     facts.physical || ctx.storage_class_of(pointer) == Some(StorageClass::PhysicalStorageBuffer)
+}
+
+/// Whether `load` may become loads of parts of what it reads, or a load of more than that. Behind
+/// an address, the alignment and the extent of the memory are known for this access alone.
+pub(crate) fn may_resize_load(ctx: &IrContext, facts: &Facts, load: Inst) -> bool {
+    matches!(ctx.view(load), View::Load { pointer, access: [] }
+        if !is_address(ctx, facts, pointer)
+            && ctx.pointee_of(pointer) == ctx.result_type(load)
+            && region_of(ctx, facts, pointer) != Region::Volatile
+            && may_remove(ctx, facts, load))
 }
 
 /// Whether two paths from `root` lead to different memory if their indices at `position` differ.

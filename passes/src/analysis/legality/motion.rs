@@ -6,6 +6,7 @@ use super::memory::{Region, is_descriptor, is_plain, pointer_of_handle, region, 
 use crate::analysis::Facts;
 use crate::analysis::facts::Contents;
 use crate::analysis::pointers::{MAX_CHAIN, literal_path, path};
+use crate::analysis::types::peel_arrays;
 use spirv_opt_core::grammar::Class;
 use spirv_opt_core::{
     AccessChain, Block, Cfg, Decoration, Id, Inst, IrContext, Op, StorageClass, Structure, Type,
@@ -103,8 +104,8 @@ pub(crate) fn depends_on_active_set(ctx: &IrContext, facts: &Facts, inst: Inst) 
         || ctx.id_operands(inst).chain([result]).any(|id| picks_descriptor(ctx, facts, id))
 }
 
-/// Whether `value` may be a pointer or a handle from a descriptor that is chosen at run time. The
-/// choice has to be the same in all active invocations, unless it is marked `NonUniform`.
+/// Whether `value` may be a pointer or a handle from a descriptor, or a push constant, that is chosen
+/// at run time. The choice has to be the same in all active invocations, unless it is `NonUniform`.
 pub(crate) fn picks_descriptor(ctx: &IrContext, facts: &Facts, value: Id) -> bool {
     let contents = facts.contents(ctx, ctx.type_of(value));
     if !contents.intersects(Contents::HANDLE | Contents::LOGICAL_POINTER)
@@ -127,13 +128,12 @@ pub(crate) fn picks_descriptor(ctx: &IrContext, facts: &Facts, value: Id) -> boo
 
 fn is_chosen_late(ctx: &IrContext, mut pointer: Id) -> bool {
     use StorageClass as C;
-    if !matches!(
-        ctx.storage_class_of(pointer),
-        Some(C::Uniform | C::UniformConstant | C::StorageBuffer | C::Image)
-    ) {
-        return false;
-    }
-    // Whether an index is computed before the path enters a struct, which ends the descriptors.
+    let is_buffer = match ctx.storage_class_of(pointer) {
+        Some(C::Uniform | C::StorageBuffer) => true,
+        Some(C::UniformConstant | C::Image | C::PushConstant) => false,
+        _ => return false,
+    };
+    // Whether an index is computed. Inside the block of a buffer, none chooses a descriptor.
     let mut is_computed = false;
     for _ in 0..MAX_CHAIN {
         let Some(def) = ctx.def(pointer) else { break };
@@ -143,9 +143,9 @@ fn is_chosen_late(ctx: &IrContext, mut pointer: Id) -> bool {
             let steps: smallvec::SmallVec<[_; 6]> = chain.steps(ctx).collect();
             for step in steps.iter().rev() {
                 let is_fixed = ctx.def(step.index).is_some_and(|it| ctx.is_global(it));
-                // A struct in a heap holds descriptors.
-                is_computed = (is_computed || !is_fixed)
-                    && !(chain.is_typed && ctx.def_op(step.composite) == Op::TypeStruct);
+                let enters_block =
+                    is_buffer && chain.is_typed && ctx.def_op(step.composite) == Op::TypeStruct;
+                is_computed = (is_computed || !is_fixed) && !enters_block;
             }
             pointer = chain.base;
         } else if matches!(ctx.op(def), Op::CopyObject | Op::ImageTexelPointer) {
@@ -155,6 +155,16 @@ fn is_chosen_late(ctx: &IrContext, mut pointer: Id) -> bool {
         }
     }
     true
+}
+
+/// Whether an index into a `ty` in memory of this class has to be the same in all active
+/// invocations, where one into a copy of it need not be. Copies of handles are not legal at all.
+pub(crate) fn needs_uniform_index(ctx: &IrContext, class: StorageClass, ty: Id) -> bool {
+    let (arrays, element) = peel_arrays(ctx, ty);
+    let is_block = |kind| ctx.has_decoration(element, kind);
+    class == StorageClass::PushConstant
+        || (!arrays.is_empty()
+            && (is_block(Decoration::Block) || is_block(Decoration::BufferBlock)))
 }
 
 /// Whether a value of type `ty` may be used only in the block that makes it.

@@ -1,11 +1,11 @@
 //! What can be seen from outside the module, and so has to stay although no code uses it.
 
-use super::decorations::{Role, has_role};
-use crate::analysis::types::{element_of, is_decorated_within};
+use super::decorations::is_pinned;
+use crate::analysis::types::{built_ins_within, element_of, is_decorated_within};
 use spirv_opt_core::operand::TARGET;
 use spirv_opt_core::{
     BuiltIn, Capability, Decoration, ExecutionMode, Id, IdSet, Inst, IrContext, Op, Section,
-    StorageClass, View,
+    StorageClass,
 };
 
 /// Whether a `preserve_` option asks to keep the module-scope variable or constant `id`.
@@ -49,7 +49,7 @@ pub(crate) enum Observer {
     Nobody,
     /// Only the next stage, which may declare an input in its place.
     NextStage,
-    /// The pipeline, another module or the user.
+    /// The pipeline, another module, another variable or the user.
     Outside,
 }
 
@@ -59,8 +59,7 @@ pub(crate) fn observer(ctx: &IrContext, variable: Id) -> Observer {
         Some(StorageClass::Input) => is_seen_by_pipeline(ctx, variable),
         // An initializer reaches the next stage without any code.
         Some(StorageClass::Output) => {
-            matches!(ctx.view_def(variable), View::Variable { initializer: Some(_), .. })
-                || is_seen_by_pipeline(ctx, variable)
+            is_initialized(ctx, variable) || is_seen_by_pipeline(ctx, variable)
         }
         // The instructions of NVIDIA's ray tracing name these by their `Location`.
         Some(StorageClass::RayPayloadKHR | StorageClass::CallableDataKHR) => {
@@ -68,9 +67,12 @@ pub(crate) fn observer(ctx: &IrContext, variable: Id) -> Observer {
                 .iter()
                 .any(|it| ctx.has_capability(*it))
         }
+        // Blocks overlay one another, so the initializer of one clears the others.
+        Some(StorageClass::Workgroup) => {
+            is_decorated_within(ctx, variable, Decoration::Aliased) && is_initialized(ctx, variable)
+        }
         Some(
             StorageClass::Private
-            | StorageClass::Workgroup
             | StorageClass::CrossWorkgroup
             | StorageClass::Uniform
             | StorageClass::UniformConstant
@@ -85,7 +87,7 @@ pub(crate) fn observer(ctx: &IrContext, variable: Id) -> Observer {
     if is_seen
         || ctx.is_exported(variable)
         || is_preserved(ctx, variable)
-        || has_role(ctx, variable, Role::Unknown)
+        || is_pinned(ctx, variable)
     {
         Observer::Outside
     } else if class == Some(StorageClass::Output) {
@@ -93,6 +95,11 @@ pub(crate) fn observer(ctx: &IrContext, variable: Id) -> Observer {
     } else {
         Observer::Nobody
     }
+}
+
+fn is_initialized(ctx: &IrContext, variable: Id) -> bool {
+    // An untyped variable names its type first.
+    ctx.def(variable).is_some_and(|def| ctx.id_operands(def).any(|id| !ctx.def_op(id).is_type()))
 }
 
 /// Whether declaring this input or output changes what the fixed stages of a pipeline do.
@@ -110,12 +117,32 @@ pub(crate) fn is_seen_by_pipeline(ctx: &IrContext, variable: Id) -> bool {
 
 /// Declaring one of these built-ins makes a fragment shader run for each sample.
 fn asks_for_samples(ctx: &IrContext, input: Id) -> bool {
-    let built_ins = [input, element_of(ctx, input)]
-        .into_iter()
-        .flat_map(|id| ctx.decorations_of_kind(id, Decoration::BuiltIn));
-    built_ins
-        .flat_map(|it| it.parameters)
-        .any(|it| matches!(BuiltIn(*it), BuiltIn::SampleId | BuiltIn::SamplePosition))
+    built_ins_within(ctx, input).any(|it| matches!(it, BuiltIn::SampleId | BuiltIn::SamplePosition))
+}
+
+/// Whether something other than this module's selections depends on the members of `variable`.
+pub(crate) fn exposes_members(ctx: &IrContext, variable: Id) -> bool {
+    let block = element_of(ctx, variable);
+    let is_block = || ctx.has_decoration(block, Decoration::Block);
+    is_linked(ctx, variable)
+        || is_pinned(ctx, variable)
+        || match ctx.storage_class_of(variable) {
+            Some(StorageClass::Function | StorageClass::Private) => false,
+            // Workgroup blocks overlay one another.
+            Some(StorageClass::Workgroup) => is_block(),
+            // Each member states where it is, so the others can go.
+            Some(StorageClass::Uniform | StorageClass::PushConstant) => {
+                ctx.options().preserve_reflection
+                    || !is_block()
+                    || ctx.member_decoration(block, 0, Decoration::Offset).is_none()
+            }
+            _ => true,
+        }
+}
+
+/// Whether code of another module may call `function`.
+pub(crate) fn is_called_from_outside(ctx: &IrContext, function: Id) -> bool {
+    ctx.is_exported(function) || ctx.has_decoration(function, Decoration::ReferencedIndirectlyINTEL)
 }
 
 /// Whether the module-scope declaration `id` has to stay although nothing refers to it, not even

@@ -5,7 +5,7 @@ use crate::analysis::Facts;
 use crate::analysis::branches::is_reached_in_order;
 use crate::analysis::evaluate::{Operation, Value, evaluate};
 use crate::analysis::facts::Contents;
-use crate::analysis::legality::computes_as_written;
+use crate::analysis::legality::may_evaluate;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use spirv_opt_core::{Block, Cfg, Dominators, Id, Inst, IrContext, Op, Structure, View};
@@ -133,11 +133,7 @@ impl Loop {
                     steps.push(def);
                 } else if ctx.is_constant(id) || !seen.insert(id) {
                     continue;
-                } else if seen.len() > MAX_SLICE
-                    || ctx.is_global(def)
-                    || !ctx.effects(def).is_pure()
-                    || !computes_as_written(ctx, id)
-                {
+                } else if seen.len() > MAX_SLICE || ctx.is_global(def) || !may_evaluate(ctx, def) {
                     return None;
                 } else if ctx.op(def) == Op::Phi {
                     roots.push(

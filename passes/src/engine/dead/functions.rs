@@ -1,7 +1,8 @@
 //! Removes functions that cannot be called.
 
+use crate::analysis::legality::is_called_from_outside;
 use crate::edit::non_semantic::{has_non_semantic_set, is_remark, kill_remarks_about};
-use spirv_opt_core::{Decoration, Id, IdSet, IrContext};
+use spirv_opt_core::{Id, IdSet, IrContext};
 
 /// Removes the functions that no entry point, export or function pointer leads to.
 pub(crate) fn remove_dead_functions(ctx: &mut IrContext) {
@@ -23,6 +24,5 @@ pub(crate) fn remove_dead_functions(ctx: &mut IrContext) {
 fn is_only_remarked_on(ctx: &IrContext, function: Id) -> bool {
     let mut users = ctx.strong_uses(function).map(|it| it.inst);
     users.all(|user| ctx.block_of(user).is_some() || is_remark(ctx, user))
-        && !ctx.is_exported(function)
-        && !ctx.has_decoration(function, Decoration::ReferencedIndirectlyINTEL)
+        && !is_called_from_outside(ctx, function)
 }

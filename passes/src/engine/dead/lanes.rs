@@ -2,7 +2,7 @@
 
 use crate::analysis::Facts;
 use crate::analysis::lanes::{UNDEFINED_COMPONENT, lane_count};
-use crate::analysis::legality::is_total;
+use crate::analysis::legality::{is_total, may_remove};
 use crate::edit::values::replace_value;
 use crate::edit::variable_info::hide_from_debugger;
 use crate::engine::fold::is_lanewise;
@@ -53,7 +53,8 @@ pub(crate) fn remove_dead_lanes(
             false => follow == Follow::Everything && is_scalar_step(),
         }
     };
-    let tracked: Vec<Inst> = ctx.body(function).filter(passes_lanes).collect();
+    let tracked: Vec<Inst> =
+        ctx.body(function).filter(|it| passes_lanes(it) && may_remove(ctx, facts, *it)).collect();
     let mut demand = Demand {
         masks: tracked.iter().map(|inst| (ctx.result(*inst), 0)).collect(),
         pending: Vec::new(),

@@ -12,7 +12,7 @@ pub(crate) use returns::merge_returns;
 use super::budget::Budget;
 use crate::analysis::Facts;
 use crate::analysis::code::code_size;
-use crate::analysis::legality::may_inline;
+use crate::analysis::legality::{is_called_from_outside, may_inline};
 use crate::edit::blocks::isolate_loop_header;
 use crate::edit::cloning::Cloner;
 use crate::edit::mending::mend_uses;
@@ -20,7 +20,7 @@ use crate::edit::prune::prune;
 use crate::limits::MAX_NESTING;
 use aborts::AbortWrappers;
 use rustc_hash::{FxHashMap, FxHashSet};
-use spirv_opt_core::{Decoration, Id, IdSet, Inst, IrContext, Op};
+use spirv_opt_core::{Id, IdSet, Inst, IrContext, Op};
 use splice::Splice;
 use unwritten::locals_to_reset;
 
@@ -103,7 +103,7 @@ impl Inliner {
             let is_one_block = ctx.blocks(callee).nth(1).is_none() && summary.always_returns;
             let consumes_callee = self.unneeded == Unneeded::Remove
                 && ctx.only_use(callee).is_some()
-                && !is_needed_outside(ctx, callee)
+                && !is_called_from_outside(ctx, callee)
                 && !has_named_values(ctx, callee);
             let growth = if consumes_callee { 0 } else { summary.size };
             if call.depth + summary.depth > MAX_NESTING {
@@ -174,10 +174,6 @@ fn has_named_values(ctx: &IrContext, function: Id) -> bool {
         .body(function)
         .filter(|it| !matches!(ctx.op(*it), Op::Variable | Op::FunctionParameter));
     values.flat_map(|inst| ctx.annotations(ctx.result(inst))).any(|it| ctx.op(*it) == Op::Name)
-}
-
-fn is_needed_outside(ctx: &IrContext, function: Id) -> bool {
-    ctx.is_exported(function) || ctx.has_decoration(function, Decoration::ReferencedIndirectlyINTEL)
 }
 
 /// The calls in `function`, in order.

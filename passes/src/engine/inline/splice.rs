@@ -2,12 +2,12 @@
 
 use super::scopes::CallSite;
 use super::{Call, calls_in};
+use crate::analysis::legality::{is_by_value, may_store_to};
 use crate::edit::blocks::split_before;
 use crate::edit::cloning::Cloner;
 use crate::edit::values::{new_local, replace_value};
 use crate::edit::variable_info::loses_its_storage;
 use rustc_hash::FxHashSet;
-use spirv_opt_core::grammar::FunctionParameterAttribute;
 use spirv_opt_core::{At, DebugOp, Decoration, Id, Inst, IrContext, Op, StorageClass, View};
 
 pub(super) struct Splice<'a> {
@@ -136,14 +136,16 @@ impl Splice<'_> {
         inst
     }
 
-    /// Puts a variable into the caller's entry. Its initializer has to run on every call, so that
-    /// becomes a store, which is returned.
+    /// Puts a variable into the caller's entry. If it can change, its initializer has to run on
+    /// every call, so that becomes a store, which is returned.
     fn hoist_variable(&self, ctx: &mut IrContext, variable: Inst, at: At) -> Option<Inst> {
         let hoisted = self.transfer(ctx, variable, At::Start(ctx.entry_block(self.caller)?));
         ctx.set_location(hoisted, Default::default());
         if self.unwritten.contains(&ctx.result(variable)) {
             let nothing = ctx.undef(ctx.pointee_of(ctx.result(hoisted)));
             return Some(ctx.insert(at, Op::Store, [ctx.result(hoisted), nothing]));
+        } else if !may_store_to(ctx, ctx.result(hoisted)) {
+            return None;
         }
         let initializer =
             ctx.id_operands(hoisted).nth(usize::from(ctx.op(hoisted) == Op::UntypedVariableKHR))?;
@@ -157,21 +159,22 @@ fn bind(ctx: &mut IrContext, caller: Id, call: Inst, parameter: Id, argument: Id
     if !ctx.is_decorated(parameter) {
         return argument;
     }
-    let is_by_value = ctx
-        .decorations_of_kind(parameter, Decoration::FuncParamAttr)
-        .any(|it| it.parameters == [FunctionParameterAttribute::ByVal.0]);
-    if is_by_value && ctx.storage_class_of(argument) == Some(StorageClass::Function) {
+    if is_by_value(ctx, parameter) && ctx.storage_class_of(argument) == Some(StorageClass::Function)
+    {
         let copy = new_local(ctx, caller, ctx.pointee_of(argument), None);
         ctx.clone_decorations(parameter, copy, |it| it.kind == Decoration::Alignment);
         ctx.insert(At::Before(call), Op::CopyMemory, [copy, argument]);
         return copy;
     }
-    if ctx.has_decoration(parameter, Decoration::NonUniform)
-        && ctx.storage_class_of(argument).is_none()
+    if !ctx.has_decoration(parameter, Decoration::NonUniform) || ctx.def_op(argument).is_variable()
     {
-        let copy = ctx.emit(At::Before(call), Op::CopyObject, ctx.type_of(argument), [argument]);
-        ctx.decorate(copy, Decoration::NonUniform, &[]);
-        return copy;
+        return argument;
     }
-    argument
+    // A copy of a pointer could not be passed on to another function.
+    let marked = match ctx.storage_class_of(argument) {
+        Some(_) => argument,
+        None => ctx.emit(At::Before(call), Op::CopyObject, ctx.type_of(argument), [argument]),
+    };
+    ctx.decorate(marked, Decoration::NonUniform, &[]);
+    marked
 }

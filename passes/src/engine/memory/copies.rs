@@ -1,8 +1,11 @@
 //! Removes local arrays and structs that only ever hold a copy of something that never changes.
 
 use crate::analysis::Facts;
-use crate::analysis::legality::{leaves_loop, may_repeat, may_reshape, picks_descriptor};
+use crate::analysis::legality::{
+    leaves_loop, may_repeat, may_reshape, may_resize_load, needs_uniform_index, picks_descriptor,
+};
 use crate::analysis::pointers::{Accesses, Path, literal_path, path};
+use crate::analysis::portability::may_show_early;
 use crate::analysis::types::peel_arrays;
 use crate::edit::logical_copy::{can_copy_logically, copy_logically};
 use crate::engine::fold::fold;
@@ -29,6 +32,18 @@ impl Order {
             .get_or_init(|| ctx.body(self.function).zip(0..).collect())
             .get(&inst)
             .copied()
+    }
+
+    /// Whether `first` has always run when `second` does.
+    fn dominates(&self, ctx: &IrContext, first: Inst, second: Inst) -> bool {
+        let cfg = ctx.cfg(self.function);
+        match [first, second].map(|inst| cfg.block(ctx.block_of(inst)?)) {
+            [Some(from), Some(to)] if from != to => {
+                ctx.dominators(self.function).dominates(from, to)
+            }
+            [Some(_), Some(_)] => self.position(ctx, first) < self.position(ctx, second),
+            _ => false,
+        }
     }
 }
 
@@ -59,7 +74,12 @@ pub(crate) fn propagate_array_copies(ctx: &mut IrContext, facts: &Facts, functio
             continue;
         }
         if ctx.is_constant(value) && accesses.texel_pointers.is_empty() {
-            // A load before the first store was undefined, so it may as well see the constant.
+            if initializer.is_none()
+                && !may_show_early(ctx, facts, value)
+                && !is_written_first(ctx, &accesses, &order)
+            {
+                continue;
+            }
             accesses.stores.iter().for_each(|store| ctx.kill_inst(*store));
             match *tables.entry(value).or_insert(variable) {
                 first if first != variable && ctx.have_same_decorations(first, variable) => {
@@ -78,6 +98,12 @@ pub(crate) fn propagate_array_copies(ctx: &mut IrContext, facts: &Facts, functio
         }
     }
     ctx.revision() != revision
+}
+
+/// Whether the first of the stores comes before every load.
+fn is_written_first(ctx: &IrContext, accesses: &Accesses, order: &Order) -> bool {
+    let first = accesses.stores.iter().min_by_key(|store| order.position(ctx, **store));
+    first.is_some_and(|store| accesses.loads.iter().all(|load| order.dominates(ctx, *store, *load)))
 }
 
 /// Front ends copy an array to another layout element by element. If one block stores each element
@@ -161,7 +187,8 @@ fn source_of(ctx: &IrContext, facts: &Facts, value: Id, depth: u32) -> Option<So
     let def = ctx.def(value).filter(|_| depth < MAX_NESTING)?;
     match ctx.view(def) {
         View::Load { pointer, .. } => {
-            may_repeat(ctx, facts, def).then(|| Source::new(ctx, pointer))
+            let is_movable = may_repeat(ctx, facts, def) && may_resize_load(ctx, facts, def);
+            is_movable.then(|| Source::new(ctx, pointer))
         }
         View::Extract { composite, path } => {
             let mut source = source_of(ctx, facts, composite, depth + 1)?;
@@ -205,16 +232,13 @@ fn read_from_source(
     }
     let Some(source) = source_of(ctx, facts, ctx.stored_value(store), 0) else { return };
     let Some(class) = ctx.storage_class_of(source.pointer) else { return };
-    let (cfg, dominators) = (ctx.cfg(function), ctx.dominators(function));
+    let cfg = ctx.cfg(function);
     let block = |inst: Inst| ctx.block_of(inst).and_then(|label| cfg.block(label));
     // The source's address has to be known at each load.
-    let is_after_store = |load: &Inst| match block(store).zip(block(*load)) {
-        Some((first, second)) if first == second => {
-            ctx.def_block(source.pointer).is_none()
-                || order.position(ctx, store) < order.position(ctx, *load)
-        }
-        Some((first, second)) => dominators.dominates(first, second),
-        None => false,
+    let is_known_early = ctx.def_block(source.pointer).is_none()
+        && may_show_early(ctx, facts, ctx.stored_value(store));
+    let is_after_store = |load: &Inst| {
+        (is_known_early && block(store) == block(*load)) || order.dominates(ctx, store, *load)
     };
     // Where the copy was made, all active invocations chose the same descriptor.
     let made_in = [
@@ -233,10 +257,10 @@ fn read_from_source(
     {
         return;
     }
-    // Vulkan lets only a uniform index select from push constants. The copy may be there for that.
+    // The copy may be there so that any index can select from it.
     let has_fixed_indices =
         |chain: &Inst| ctx.id_operands(*chain).skip(1).all(|index| ctx.is_constant(index));
-    if class == StorageClass::PushConstant && !accesses.chains.iter().all(has_fixed_indices) {
+    if needs_uniform_index(ctx, class, whole) && !accesses.chains.iter().all(has_fixed_indices) {
         return;
     }
     let literals = source.path.iter().map(|index| ctx.u32_constant(*index));

@@ -1,7 +1,9 @@
 //! Turns module-scope variables into locals, which SSA construction can then remove.
 
 use crate::analysis::Facts;
-use crate::analysis::legality::{Observer, Region, is_linked, may_forward, observer, region};
+use crate::analysis::legality::{
+    Observer, Region, is_called_from_outside, is_linked, may_forward, observer, region,
+};
 use crate::analysis::pointers::Accesses;
 use crate::analysis::portability::starts_undefined;
 use crate::edit::values::new_local;
@@ -25,6 +27,10 @@ pub(crate) fn localize_privates(ctx: &mut IrContext, which: Localize) {
     };
     let privates: Vec<Id> = ctx.global_variables().filter(is_private).collect();
     let entry_points = uncalled_entry_points(ctx);
+    let recursive = match which {
+        Localize::IntoEntryPoints => IdSet::new(),
+        Localize::IntoAnyFunction => ctx.call_graph().recursive_functions().into_iter().collect(),
+    };
     let mut localized = IdSet::new();
     for variable in privates {
         let Some(accesses) =
@@ -39,9 +45,14 @@ pub(crate) fn localize_privates(ctx: &mut IrContext, which: Localize) {
         let mut functions: Vec<Id> = uses.iter().map(|it| it.0).collect();
         functions.sort_unstable();
         functions.dedup();
+        let may_take_over = |function: Id| {
+            which == Localize::IntoAnyFunction
+                && !recursive.contains(function)
+                && keeps_nothing_between_calls(ctx, function, variable)
+        };
         let is_allowed = accesses.stores.is_empty() && functions.len() == 1
             || functions.iter().all(|it| entry_points.contains(*it))
-            || matches!(functions[..], [only] if which == Localize::IntoAnyFunction && keeps_nothing_between_calls(ctx, only, variable));
+            || matches!(functions[..], [only] if may_take_over(only));
         if functions.is_empty() || !is_allowed {
             continue;
         }
@@ -78,13 +89,15 @@ fn uncalled_entry_points(ctx: &IrContext) -> IdSet {
     let functions = ctx.entry_points().into_iter().map(|it| it.function);
     functions
         .filter(|it| {
-            !ctx.is_exported(*it) && ctx.strong_uses(*it).all(|it| ctx.block_of(it.inst).is_none())
+            !is_called_from_outside(ctx, *it)
+                && ctx.strong_uses(*it).all(|it| ctx.block_of(it.inst).is_none())
         })
         .collect()
 }
 
 fn keeps_nothing_between_calls(ctx: &IrContext, function: Id, variable: Id) -> bool {
-    let is_called = ctx.strong_uses(function).next().is_some() || ctx.is_exported(function);
+    let is_called =
+        ctx.strong_uses(function).next().is_some() || is_called_from_outside(ctx, function);
     let entry = ctx.entry_block(function).unwrap_or_default();
     let first = ctx.insts(entry).find(|inst| {
         ctx.debug_op(*inst).is_none() && ctx.id_operands(*inst).any(|it| it == variable)

@@ -2,7 +2,8 @@
 
 use crate::analysis::Facts;
 use crate::analysis::facts::Contents;
-use crate::analysis::legality::{Region, may_remove, region_of};
+use crate::analysis::legality::{behavior, may_resize_load};
+use crate::edit::values::speculate;
 use spirv_opt_core::{At, Decoration, Id, Inst, IrContext, Op, Type, View};
 
 /// Narrows the loads of structs and arrays of which less than the share `threshold` is used, and
@@ -51,8 +52,7 @@ fn narrow_where(
     let mut changed = false;
     let mut extracts = Vec::new();
     for load in ctx.body(function).filter(|inst| ctx.op(*inst) == Op::Load).collect::<Vec<_>>() {
-        let View::Load { pointer, access: [] } = ctx.view(load) else { continue };
-        let whole = ctx.result(load);
+        let (pointer, whole) = (ctx.pointer(load), ctx.result(load));
         if ctx.is_unused(whole)
             || ctx.strong_uses(whole).any(|it| ctx.op(it.inst) != Op::CompositeExtract)
         {
@@ -61,11 +61,9 @@ fn narrow_where(
         extracts.clear();
         extracts.extend(ctx.strong_uses(whole).map(|it| it.inst));
         extracts.sort_unstable();
-        if facts.physical
-            || !wanted(ctx, load, &extracts)
-            || ctx.pointee_of(pointer) != ctx.result_type(load)
-            || region_of(ctx, facts, pointer) == Region::Volatile
-            || !may_remove(ctx, facts, load)
+        if !wanted(ctx, load, &extracts)
+            || !may_resize_load(ctx, facts, load)
+            || !extracts.iter().all(|extract| behavior(ctx, facts, *extract).is_empty())
         {
             continue;
         }
@@ -98,5 +96,5 @@ fn load_part(ctx: &mut IrContext, load: Inst, pointer: Id, extract: Inst) {
         ctx.clone_decorations(from, to, |it| it.kind == Decoration::NonUniform);
     }
     ctx.rewrite(extract, Op::Load, [part]);
-    ctx.move_inst(extract, At::Before(load));
+    speculate(ctx, extract, At::Before(load));
 }

@@ -6,7 +6,7 @@
 use crate::analysis::Facts;
 use crate::analysis::evaluate::{Operation, Value, evaluate};
 use crate::analysis::float_controls::FloatControls;
-use crate::analysis::legality::computes_as_written;
+use crate::analysis::legality::may_evaluate;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use spirv_opt_core::grammar::Class;
@@ -83,7 +83,11 @@ impl Search<'_> {
         } else if id == Id::NONE || self.get(id) == Known::Varies {
             return;
         }
-        let now = if ctx.op(inst) == Op::Phi { self.join(block, inst) } else { self.compute(inst) };
+        let now = match ctx.op(inst) {
+            _ if !may_evaluate(ctx, inst) => Known::Varies,
+            Op::Phi => self.join(block, inst),
+            _ => self.compute(inst),
+        };
         if now != self.get(id) {
             self.known.insert(id, now);
             self.pending.extend(ctx.strong_uses(id).map(|it| it.inst));
@@ -124,7 +128,7 @@ impl Search<'_> {
             ctx.op(inst).class(),
             Class::Arithmetic | Class::Bit | Class::Conversion | Class::Relational
         );
-        if !computes || !computes_as_written(ctx, ctx.result(inst)) {
+        if !computes {
             return Known::Varies;
         }
         let mut arguments = SmallVec::<[Value; 3]>::new();

@@ -17,7 +17,7 @@ use crate::analysis::branches::known_successor;
 use crate::analysis::facts::Contents;
 use crate::analysis::legality::{
     Behavior, Region, behavior, depends_on_active_set, is_tied_to_block, is_tied_to_loop,
-    leaves_loop, may_forward, may_merge, may_remove, may_speculate, region_of,
+    leaves_loop, may_forward, may_merge, may_remove, may_resize_load, may_speculate, region_of,
 };
 use crate::analysis::portability::may_fill_undefined;
 use crate::edit::values::{replace_value, speculate};
@@ -343,10 +343,10 @@ impl Sweep<'_> {
         let class = self.ctx.storage_class_of(base)?;
         let is_worth_it = lane < self.ctx.lanes(ty).1
             && self.ctx.def_op(ty) == Op::TypeVector
-            && self.ctx.operands(load).len() == 1
             && self.facts.is_plain_data(self.ctx, ty)
             && !self.ctx.has_decoration(pointer, Decoration::NonUniform)
-            && self.memory.as_mut()?.region(self.ctx, self.facts, pointer).0 == Region::ReadOnly;
+            && self.memory.as_mut()?.region(self.ctx, self.facts, pointer).0 == Region::ReadOnly
+            && may_resize_load(self.ctx, self.facts, load);
         if !is_worth_it {
             return None;
         }

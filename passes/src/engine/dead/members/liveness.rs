@@ -1,10 +1,13 @@
 //! Which members of each struct type are needed.
 
 use super::{literal_path, selections};
+use crate::analysis::Facts;
+use crate::analysis::legality::{
+    Behavior, behavior, exposes_members, is_linked, is_pinned, is_plain,
+};
 use crate::analysis::portability::{MIN_MEMBERS, types_without_offsets};
-use crate::analysis::types::element_of;
 use rustc_hash::FxHashMap;
-use spirv_opt_core::{Decoration, Id, IdSet, Inst, IrContext, Op, StorageClass, Type, View};
+use spirv_opt_core::{Id, IdSet, Inst, IrContext, Op, StorageClass, Type, View};
 
 /// The live members of each struct.
 #[derive(Default)]
@@ -24,8 +27,9 @@ pub(super) fn analyze(ctx: &IrContext, structs: &[Inst]) -> Liveness {
     for &inst in structs {
         live.members.insert(ctx.result(inst), vec![false; ctx.operands(inst).len()]);
     }
+    let facts = Facts::new(ctx);
     for inst in ctx.instructions() {
-        live.visit(ctx, inst);
+        live.visit(ctx, &facts, inst);
     }
     for members in live.members.values_mut().filter(|members| !members.contains(&true)) {
         members.iter_mut().take(MIN_MEMBERS).for_each(|live| *live = true);
@@ -44,10 +48,10 @@ impl Liveness {
         self.mentions
     }
 
-    fn visit(&mut self, ctx: &IrContext, inst: Inst) {
+    fn visit(&mut self, ctx: &IrContext, facts: &Facts, inst: Inst) {
         let (op, result) = (ctx.op(inst), ctx.result(inst));
         match op {
-            Op::Variable if is_seen_outside(ctx, result) => {
+            Op::Variable if exposes_members(ctx, result) => {
                 self.keep_whole(ctx, ctx.type_of(result))
             }
             Op::Variable
@@ -63,6 +67,12 @@ impl Liveness {
             Op::Function if is_linked(ctx, result) => self.keep_operands(ctx, inst),
             // Any integer can become such a pointer, so no variable stands for the memory.
             Op::TypePointer if is_buffer_address(ctx, result) => self.keep_whole(ctx, result),
+            Op::TypeStruct if is_pinned(ctx, result) => self.keep_whole(ctx, result),
+            Op::Load | Op::Store | Op::CopyMemory
+                if behavior(ctx, facts, inst).contains(Behavior::OBSERVED) =>
+            {
+                self.keep_operands(ctx, inst)
+            }
             Op::Load | Op::Store | Op::CopyMemory => self.visit_move(ctx, inst),
             Op::CopyLogical => {
                 let [source] = ctx.ids(inst);
@@ -107,11 +117,11 @@ impl Liveness {
     /// A load, store or copy moves a struct without looking into it.
     fn visit_move(&mut self, ctx: &IrContext, inst: Inst) {
         let (pointer, moved) = match ctx.view(inst) {
-            View::Load { pointer, .. } if ctx.effects(inst).is_removable() => {
-                (pointer, ctx.result_type(inst))
+            View::Load { pointer, access } if is_plain(access) => (pointer, ctx.result_type(inst)),
+            View::Store { pointer, value, access } if is_plain(access) => {
+                (pointer, ctx.type_of(value))
             }
-            View::Store { pointer, value, .. } => (pointer, ctx.type_of(value)),
-            View::CopyMemory { target, source, .. } => (target, ctx.pointee_of(source)),
+            View::CopyMemory { target, source, access: [] } => (target, ctx.pointee_of(source)),
             _ => return self.keep_operands(ctx, inst),
         };
         self.keep_if_different(ctx, ctx.pointee_of(pointer), moved);
@@ -190,27 +200,4 @@ impl Liveness {
 
 fn is_buffer_address(ctx: &IrContext, ty: Id) -> bool {
     matches!(ctx.ty(ty), Type::Pointer { class: StorageClass::PhysicalStorageBuffer, .. })
-}
-
-fn is_linked(ctx: &IrContext, id: Id) -> bool {
-    ctx.has_decoration(id, Decoration::LinkageAttributes)
-}
-
-/// Whether something other than this module's selections depends on the members of `variable`.
-pub(super) fn is_seen_outside(ctx: &IrContext, variable: Id) -> bool {
-    let block = element_of(ctx, variable);
-    let is_block = || ctx.has_decoration(block, Decoration::Block);
-    is_linked(ctx, variable)
-        || match ctx.storage_class_of(variable) {
-            Some(StorageClass::Function | StorageClass::Private) => false,
-            // Workgroup blocks overlay one another.
-            Some(StorageClass::Workgroup) => is_block(),
-            // Each member states where it is, so the others can go.
-            Some(StorageClass::Uniform | StorageClass::PushConstant) => {
-                ctx.options().preserve_reflection
-                    || !is_block()
-                    || ctx.member_decoration(block, 0, Decoration::Offset).is_none()
-            }
-            _ => true,
-        }
 }

@@ -3,7 +3,7 @@
 //! WGSL compilers wrap every uniform so. Only the members of the block itself can be removed, since
 //! only they have offsets in every shading language.
 
-use super::liveness::is_seen_outside;
+use crate::analysis::legality::exposes_members;
 use rustc_hash::FxHashSet;
 use spirv_opt_core::{At, Decoration, Id, Inst, IrContext, Op, StorageClass, View};
 
@@ -54,7 +54,7 @@ fn chains_into(ctx: &IrContext, block: Id) -> Option<Vec<Inst>> {
             else {
                 return None;
             };
-            (!is_seen_outside(ctx, variable)).then_some(())?;
+            (!exposes_members(ctx, variable)).then_some(())?;
             chains.extend(users(variable).filter(|user| ctx.op(*user) != Op::EntryPoint));
         }
     }
