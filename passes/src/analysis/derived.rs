@@ -2,6 +2,8 @@
 //!
 //! No phi can join resources, so code that has to be repeated for several is repeated that far.
 
+use super::Facts;
+use super::legality::may_remove;
 use rustc_hash::FxHashSet;
 use spirv_opt_core::{Id, Inst, IrContext, Op};
 
@@ -17,6 +19,7 @@ impl Derived {
     /// an instruction that cannot be repeated.
     pub(crate) fn trace(
         ctx: &IrContext,
+        facts: &Facts,
         first: impl IntoIterator<Item = Inst>,
         is_resource: impl Fn(Id) -> bool,
     ) -> Result<Self, Inst> {
@@ -28,7 +31,7 @@ impl Derived {
             if op == Op::Phi
                 || op.is_terminator()
                 || ctx.block_of(inst).is_none()
-                || (is_step && !ctx.effects(inst).is_removable())
+                || (is_step && !may_remove(ctx, facts, inst))
             {
                 return Err(inst);
             } else if !is_step {

@@ -18,6 +18,7 @@ use super::dominance::{demote_phi, repair_dominance, reroute_uses};
 use super::prune::prune;
 use crate::analysis::Facts;
 use crate::analysis::facts::Contents;
+use crate::analysis::legality::may_join;
 use crate::analysis::loops::Loop;
 use rustc_hash::FxHashSet;
 use spirv_opt_core::grammar::LoopControl;
@@ -166,9 +167,7 @@ impl Loop {
             .iter()
             .flat_map(|block| ctx.insts(*block))
             .filter_map(|inst| ctx.result(inst).some());
-        for value in
-            values.filter(|it| facts.is_plain_data(ctx, ctx.type_of(*it))).collect::<Vec<_>>()
-        {
+        for value in values.filter(|it| may_join(ctx, facts, *it)).collect::<Vec<_>>() {
             let is_after =
                 |place: &Use| ctx.block_of(place.inst).is_some_and(|it| after.contains(&it));
             let places: Vec<Use> = ctx.strong_uses(value).filter(is_after).collect();

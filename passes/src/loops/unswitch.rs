@@ -8,7 +8,7 @@ use super::rounds::{Branches, fix_condition, rewrite_loops};
 use super::uniformity::is_uniform;
 use crate::analysis::Facts;
 use crate::analysis::branches::known_successor;
-use crate::analysis::legality::{Behavior, behavior, may_be_poison, may_forward};
+use crate::analysis::legality::{Behavior, behavior, may_be_poison, may_join};
 use crate::analysis::loops::Loop;
 use crate::edit::blocks::split_predecessors;
 use crate::edit::cloning::{Cloner, copy_blocks, labels_and_contents};
@@ -28,10 +28,7 @@ pub(super) fn unswitch_loops(ctx: &mut IrContext) -> Result<()> {
         exits.sort_unstable();
         exits.dedup();
         // A phi has to choose between the results of the two loops.
-        let fits_phi = |inst| {
-            facts.is_plain_data(ctx, ctx.result_type(inst))
-                && may_forward(ctx, facts, ctx.result(inst))
-        };
+        let fits_phi = |inst| may_join(ctx, facts, ctx.result(inst));
         let can_join = !exits.is_empty()
             && ctx.phis(merge.block).all(fits_phi)
             && the_loop.code(ctx).all(|inst| fits_phi(inst) || !the_loop.exports(ctx, inst));

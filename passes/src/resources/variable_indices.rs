@@ -96,10 +96,11 @@ impl Expander {
         if access.length > MAX_CASES {
             return Err(refuse(ctx, format!("it has over {MAX_CASES} elements")));
         }
-        let Derived { steps, consumers } = Derived::trace(ctx, [access.chain], |ty| {
-            self.opaque.contains(ty)
-        })
-        .map_err(|user| refuse(ctx, format!("an element of it reaches {}", ctx.op(user))))?;
+        let Derived { steps, consumers } =
+            Derived::trace(ctx, &self.facts, [access.chain], |ty| self.opaque.contains(ty))
+                .map_err(|user| {
+                    refuse(ctx, format!("an element of it reaches {}", ctx.op(user)))
+                })?;
         for consumer in consumers.into_iter().rev() {
             let contents = self.facts.contents(ctx, ctx.result_type(consumer));
             if contents.contains(Contents::STORAGE_ONLY) {

@@ -37,8 +37,8 @@ pub(crate) use memory::{
 };
 pub(crate) use motion::{
     depends_on_active_set, is_harmless_read, is_tied_to_block, is_tied_to_loop, is_total,
-    leaves_loop, may_forward, may_merge, may_move, may_repeat, may_speculate, needs_uniform_index,
-    picks_descriptor,
+    leaves_loop, may_forward, may_join, may_merge, may_move, may_repeat, may_speculate,
+    needs_uniform_index, picks_descriptor,
 };
 pub(crate) use poison::may_be_poison;
 pub(crate) use variables::{may_promote, may_reshape, may_store_to};

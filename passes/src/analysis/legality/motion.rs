@@ -198,3 +198,8 @@ pub(crate) fn leaves_loop(cfg: &Cfg, structure: &Structure, from: Block, to: Blo
 pub(crate) fn may_forward(ctx: &IrContext, facts: &Facts, value: Id) -> bool {
     !(facts.structured && ctx.has_decoration(value, Decoration::FPRoundingMode))
 }
+
+/// Whether a phi may take `value`.
+pub(crate) fn may_join(ctx: &IrContext, facts: &Facts, value: Id) -> bool {
+    facts.is_plain_data(ctx, ctx.type_of(value)) && may_forward(ctx, facts, value)
+}

@@ -6,7 +6,7 @@ use super::Loop;
 use crate::analysis::Facts;
 use crate::analysis::branches::successor_given;
 use crate::analysis::evaluate::{Number, Operation, Value, evaluate};
-use crate::analysis::legality::computes_as_written;
+use crate::analysis::legality::may_evaluate;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 use spirv_opt_core::{GlslOp, Id, Inst, IrContext, Op, View};
@@ -140,7 +140,7 @@ impl Iteration<'_> {
 
     fn computed(&self, inst: Inst) -> Option<Value> {
         let ctx = self.ctx;
-        if !ctx.effects(inst).is_pure() || !computes_as_written(ctx, ctx.result(inst)) {
+        if !may_evaluate(ctx, inst) {
             return None;
         }
         let settled_by = |bits: u64| ctx.id_operands(inst).find(|it| self.bits(*it) == Some(bits));

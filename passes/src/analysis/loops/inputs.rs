@@ -1,5 +1,6 @@
 //! Which loops have to be unrolled for a value to become a constant.
 
+use crate::analysis::legality::may_evaluate;
 use crate::analysis::pointers::{Accesses, root};
 use rustc_hash::FxHashSet;
 use spirv_opt_core::{Id, IrContext, Op, StorageClass, View};
@@ -57,7 +58,7 @@ fn trace(ctx: &IrContext, function: Id, value: Id, conditions: Conditions) -> Op
                     pending.extend((ctx.op(fork) != Op::Branch).then(|| ctx.condition(fork)));
                 }
             }
-            _ if ctx.block_of(def).is_some() && ctx.effects(def).is_pure() => {
+            _ if ctx.block_of(def).is_some() && may_evaluate(ctx, def) => {
                 pending.extend(ctx.id_operands(def))
             }
             _ => return None,

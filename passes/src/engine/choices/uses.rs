@@ -73,7 +73,8 @@ impl Uses {
         };
         let users = web.outputs.iter().flat_map(|it| ctx.strong_uses(*it)).map(|it| it.inst);
         let derived =
-            Derived::trace(ctx, users.filter(|it| !web.is_internal(ctx, *it)), is_resource).ok()?;
+            Derived::trace(ctx, facts, users.filter(|it| !web.is_internal(ctx, *it)), is_resource)
+                .ok()?;
         derived
             .steps
             .iter()
