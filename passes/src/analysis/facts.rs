@@ -2,6 +2,7 @@
 
 use super::float_controls::FloatControls;
 use super::legality::Hazards;
+use super::workgroup::workgroup_size;
 use spirv_opt_core::grammar::AddressingModel;
 use spirv_opt_core::{
     Capability, Decoration, ExecutionModel, Id, IdMap, IrContext, Op, Section, Type, Version,
@@ -49,6 +50,8 @@ pub(crate) struct Facts {
     /// That, or an extension may make pointers, which no variable can hold either.
     pub(crate) has_unstorable_values: bool,
     pub(crate) floats: FloatControls,
+    /// The invocations of a workgroup along each axis, if that is fixed.
+    pub(crate) workgroup_size: Option<[u32; 3]>,
     /// For the types that were declared when this was gathered.
     contents: IdMap<Option<Contents>>,
 }
@@ -76,6 +79,7 @@ impl Facts {
             has_storage_only_types: false,
             has_unstorable_values: ctx.section(Section::Extensions).next().is_some(),
             floats,
+            workgroup_size: workgroup_size(ctx),
             contents: IdMap::new(),
         };
         for inst in ctx.section(Section::Globals).filter(|inst| ctx.op(*inst).is_type()) {

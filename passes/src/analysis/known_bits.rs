@@ -35,7 +35,7 @@ fn bits_within(ctx: &IrContext, id: Id, depth: u32) -> Option<u64> {
 }
 
 /// The bits of all numbers from zero to `largest`.
-fn up_to(largest: u64) -> u64 {
+pub(super) fn up_to(largest: u64) -> u64 {
     u64::MAX.checked_shr(largest.leading_zeros()).unwrap_or(0)
 }
 

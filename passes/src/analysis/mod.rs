@@ -3,6 +3,8 @@
 pub(crate) mod branches;
 pub(crate) mod candidates;
 pub(crate) mod code;
+pub(crate) mod conditions;
+pub(crate) mod cost;
 pub(crate) mod derived;
 pub(crate) mod evaluate;
 pub(crate) mod facts;
@@ -14,9 +16,12 @@ pub(crate) mod legality;
 pub(crate) mod loops;
 pub(crate) mod pointers;
 pub(crate) mod portability;
+pub(crate) mod ranges;
 pub(crate) mod resources;
 pub(crate) mod texel_offsets;
 pub(crate) mod types;
+pub(crate) mod uniformity;
 pub(crate) mod usage;
+pub(crate) mod workgroup;
 
 pub(crate) use facts::Facts;

@@ -7,6 +7,7 @@ pub(crate) mod flow;
 pub(crate) mod fold;
 pub(crate) mod forced_unroll;
 pub(crate) mod functions;
+pub(crate) mod gpu;
 pub(crate) mod inline;
 pub(crate) mod memory;
 pub(crate) mod signatures;

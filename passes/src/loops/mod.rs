@@ -10,7 +10,6 @@ mod partial_unroll;
 mod peeling;
 mod pressure;
 mod rounds;
-mod uniformity;
 mod unswitch;
 
 use crate::flag::{Argument, Flag, Transform};

@@ -5,11 +5,11 @@
 
 use super::dependence::Touch;
 use super::rounds::{Branches, fix_condition, rewrite_loops};
-use super::uniformity::is_uniform;
 use crate::analysis::Facts;
 use crate::analysis::branches::known_successor;
 use crate::analysis::legality::{Behavior, behavior, may_be_poison, may_join};
 use crate::analysis::loops::Loop;
+use crate::analysis::uniformity::is_uniform;
 use crate::edit::blocks::split_predecessors;
 use crate::edit::cloning::{Cloner, copy_blocks, labels_and_contents};
 use crate::engine::budget::Budget;

@@ -9,7 +9,9 @@ use crate::engine::dead::{
     Follow, Marks, remove_dead_code, remove_dead_declarations, remove_dead_functions,
     remove_dead_lanes,
 };
-use crate::engine::flow::{Merging, convert_ifs, merge_blocks, select_phis, tidy_control_flow};
+use crate::engine::flow::{
+    Measure, Merging, convert_ifs, merge_blocks, select_phis, tidy_control_flow,
+};
 use crate::engine::fold::{combine_access_chain, combine_element_chain};
 use crate::engine::functions::for_each_function;
 use crate::engine::inline::{Inliner, Unneeded, merge_returns, wrap_aborts_in_continues};
@@ -187,7 +189,7 @@ pub(super) fn join_blocks(ctx: &mut IrContext) -> Result<()> {
 
 pub(super) fn convert_if(ctx: &mut IrContext) -> Result<()> {
     for_each_function(ctx, |ctx, facts, function| {
-        convert_ifs(ctx, facts, function) | select_phis(ctx, facts, function)
+        convert_ifs(ctx, facts, function, Measure::Size) | select_phis(ctx, facts, function)
     })
 }
 

@@ -11,9 +11,11 @@ use crate::engine::dead::{
     Follow, Marks, remove_dead_code, remove_dead_lanes, remove_idle_debug_values,
 };
 use crate::engine::flow::{
-    Merging, convert_ifs, merge_blocks, sink_into_branches, tidy_control_flow,
+    Measure, Merging, convert_ifs, force_out_wrappers, merge_blocks, sink_into_branches,
+    tidy_control_flow,
 };
 use crate::engine::forced_unroll::{Need, unroll_for_legality};
+use crate::engine::gpu::{apply_bounds, regroup_products, spread_zeroing};
 use crate::engine::memory::{
     Promote, Splitting, demote_handle_phis, narrow_single_extracts, promote_variables,
     propagate_array_copies, split_variables,
@@ -98,7 +100,7 @@ impl<'a> FunctionOptimizer<'a> {
     fn clean(&mut self, ctx: &mut IrContext, function: Id) -> bool {
         let (steps, facts) = (self.steps.on(function), &self.facts);
         let mut what = Simplify::all();
-        what.set(Simplify::HOIST, self.goal == Goal::Size);
+        what.set(Simplify::HOIST, matches!(self.goal, Goal::Speed | Goal::Size));
         let swept = steps.run(ctx, "simplify", |ctx| simplify(ctx, facts, function, what));
         let tidied = steps.run(ctx, "tidy-flow", |ctx| tidy_control_flow(ctx, facts, function));
         let removal = steps
@@ -162,6 +164,9 @@ impl<'a> FunctionOptimizer<'a> {
 
     fn tighten(&mut self, ctx: &mut IrContext, function: Id) {
         const MAX_POLISH_ROUNDS: usize = 4;
+        if self.tune_for_gpu(ctx, function) {
+            self.settle(ctx, function);
+        }
         for _ in 0..MAX_POLISH_ROUNDS {
             if !self.polish(ctx, function) {
                 break;
@@ -175,6 +180,23 @@ impl<'a> FunctionOptimizer<'a> {
         }
     }
 
+    /// Does what a driver would not. Returns whether it changed anything.
+    fn tune_for_gpu(&self, ctx: &mut IrContext, function: Id) -> bool {
+        let (steps, facts) = (self.steps.on(function), &self.facts);
+        let mut changed = false;
+        if self.goal != Goal::Legality {
+            changed |= steps.run(ctx, "bounds", |ctx| apply_bounds(ctx, facts, function));
+        }
+        if self.goal == Goal::Speed {
+            steps
+                .run(ctx, "merge-blocks", |ctx| merge_blocks(ctx, facts, function, Merging::Plain));
+            changed |= steps.run(ctx, "wrappers", |ctx| force_out_wrappers(ctx, facts, function));
+            changed |= steps.run(ctx, "spread-zeroing", |ctx| spread_zeroing(ctx, facts, function));
+            changed |= steps.run(ctx, "regroup", |ctx| regroup_products(ctx, facts, function));
+        }
+        changed
+    }
+
     /// Returns whether it left something to clean.
     fn polish(&mut self, ctx: &mut IrContext, function: Id) -> bool {
         let (steps, facts) = (self.steps.on(function), &self.facts);
@@ -183,7 +205,9 @@ impl<'a> FunctionOptimizer<'a> {
         });
         steps.run(ctx, "merge-blocks", |ctx| merge_blocks(ctx, facts, function, Merging::Plain));
         if self.goal != Goal::Legality {
-            changed |= steps.run(ctx, "convert-ifs", |ctx| convert_ifs(ctx, facts, function));
+            let measure = if self.goal == Goal::Size { Measure::Size } else { Measure::Time };
+            changed |=
+                steps.run(ctx, "convert-ifs", |ctx| convert_ifs(ctx, facts, function, measure));
         }
         changed
     }

@@ -2,8 +2,10 @@
 
 use crate::analysis::Facts;
 use crate::analysis::code::code;
+use crate::analysis::cost::cost;
 use crate::analysis::legality::{may_remove, may_speculate};
 use crate::analysis::portability::may_select;
+use crate::analysis::uniformity::is_uniform;
 use crate::edit::blocks::rename_predecessor;
 use crate::edit::types::with_component;
 use crate::edit::values::speculate;
@@ -12,13 +14,30 @@ use crate::limits::{MAX_SPECULATED, MAX_SPECULATED_WHEN_ASKED};
 use spirv_opt_core::grammar::SelectionControl;
 use spirv_opt_core::{At, Block, Id, Inst, IrContext, Op, Type, View};
 
+/// The cost of a branch that all invocations take alike, and that really skips an arm.
+const UNIFORM_BRANCH: usize = 3;
+
+/// How the arms of an `if` are weighed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Measure {
+    /// By their instructions.
+    Size,
+    /// By what they cost a GPU.
+    Time,
+}
+
 /// Returns whether it changed anything. Prune first.
-pub(crate) fn convert_ifs(ctx: &mut IrContext, facts: &Facts, function: Id) -> bool {
+pub(crate) fn convert_ifs(
+    ctx: &mut IrContext,
+    facts: &Facts,
+    function: Id,
+    measure: Measure,
+) -> bool {
     let mut changed = false;
     // Inner constructs come first, and each leaves one block for the outer to consider.
     for header in ctx.blocks(function).collect::<Vec<_>>().into_iter().rev() {
         if let Some(diamond) =
-            Diamond::find(ctx, header).filter(|it| it.is_worth_flattening(ctx, facts))
+            Diamond::find(ctx, header).filter(|it| it.is_worth_flattening(ctx, facts, measure))
         {
             diamond.flatten(ctx, facts);
             changed = true;
@@ -155,21 +174,36 @@ impl Diamond {
         self.arms.into_iter().filter(move |arm| *arm != header)
     }
 
-    fn is_worth_flattening(&self, ctx: &IrContext, facts: &Facts) -> bool {
-        let limit = if self.control.has(SelectionControl::Flatten) {
-            MAX_SPECULATED_WHEN_ASKED
-        } else {
-            MAX_SPECULATED
+    fn is_worth_flattening(&self, ctx: &IrContext, facts: &Facts, measure: Measure) -> bool {
+        let work = || {
+            let all = self.arm_blocks().flat_map(|arm| code(ctx, arm));
+            all.filter(|inst| ctx.op(*inst) != Op::Branch)
         };
-        let work = self
-            .arm_blocks()
-            .flat_map(|arm| code(ctx, arm))
-            .filter(|inst| ctx.op(*inst) != Op::Branch);
-        !self.control.has(SelectionControl::DontFlatten)
-            && work
-                .enumerate()
-                .all(|(count, inst)| count < limit && may_speculate(ctx, facts, inst))
+        let has_at_most = |count: usize| work().nth(count).is_none();
+        let is_small = match measure {
+            _ if self.control.has(SelectionControl::DontFlatten) => false,
+            _ if self.control.has(SelectionControl::Flatten) => {
+                has_at_most(MAX_SPECULATED_WHEN_ASKED)
+            }
+            Measure::Size => has_at_most(MAX_SPECULATED),
+            Measure::Time => {
+                has_at_most(MAX_SPECULATED_WHEN_ASKED) && self.is_cheaper(ctx, facts, work())
+            }
+        };
+        is_small
+            && work().all(|inst| may_speculate(ctx, facts, inst))
             && ctx.phis(self.join).all(|phi| can_select(ctx, facts, phi))
+    }
+
+    /// Whether doing all of `work` takes no longer than to branch.
+    fn is_cheaper(&self, ctx: &IrContext, facts: &Facts, work: impl Iterator<Item = Inst>) -> bool {
+        // Selects and conditions come from inner `if`s, which as branches would need as much.
+        let adds_time = |inst: &Inst| {
+            ctx.op(*inst) != Op::Select && ctx.def_op(ctx.result_type(*inst)) != Op::TypeBool
+        };
+        let time: usize = work.filter(adds_time).map(|inst| cost(ctx, inst)).sum();
+        time <= UNIFORM_BRANCH
+            || (time <= MAX_SPECULATED && !is_uniform(ctx, facts, self.condition, true))
     }
 
     fn flatten(&self, ctx: &mut IrContext, facts: &Facts) {

@@ -4,6 +4,8 @@
 //! all three, and is the only code that does.
 
 mod branches;
+mod early_exits;
+mod exit_flags;
 mod if_conversion;
 mod merging;
 mod sinking;
@@ -11,7 +13,8 @@ mod tidy;
 mod wrappers;
 
 pub(crate) use branches::fold_branches;
-pub(crate) use if_conversion::{convert_ifs, select_phis};
+pub(crate) use if_conversion::{Measure, convert_ifs, select_phis};
 pub(crate) use merging::{Merging, merge_blocks};
 pub(crate) use sinking::{Sink, sink, sink_into_branches};
 pub(crate) use tidy::tidy_control_flow;
+pub(crate) use wrappers::force_out_wrappers;

@@ -4,7 +4,8 @@
 //! runs more often than it did.
 
 use crate::analysis::Facts;
-use crate::analysis::legality::{Behavior, Region, behavior, may_move, region_of};
+use crate::analysis::evaluate::Number;
+use crate::analysis::legality::{Behavior, behavior, may_move};
 use rustc_hash::FxHashSet;
 use spirv_opt_core::{Block, Cfg, Dominators, Id, Inst, IrContext, Op, Structure, Use};
 
@@ -33,7 +34,7 @@ pub(crate) fn sink(ctx: &mut IrContext, function: Id, movable: Vec<Inst>, goal: 
     }
 }
 
-/// Sinks the values that only one side of a branch needs. What a derivative or subgroup operation
+/// Sinks the floats that only one side of a branch needs. What a derivative or subgroup operation
 /// is computed from stays, since the invocations on the other side may have to supply it.
 pub(crate) fn sink_into_branches(ctx: &mut IrContext, facts: &Facts, function: Id) {
     if !facts.structured || ctx.blocks(function).nth(1).is_none() {
@@ -45,12 +46,15 @@ pub(crate) fn sink_into_branches(ctx: &mut IrContext, facts: &Facts, function: I
         let (op, behavior) = (ctx.op(inst), behavior(ctx, facts, inst));
         let may_converge = behavior.contains(Behavior::CONVERGENT)
             && (behavior.is_removable() || op == Op::FunctionCall);
-        // Reading a storage buffer early hides its latency.
-        let is_slow_load =
-            || op == Op::Load && region_of(ctx, facts, ctx.pointer(inst)) != Region::ReadOnly;
+        // An early load hides its latency. A driver shares the parts of divisions and addresses
+        // between arms, but only if they stand before the branch.
+        let is_arithmetic = || {
+            op != Op::Load
+                && matches!(Number::of(ctx, ctx.result_type(inst)), Some((Number::Float(_), _)))
+        };
         if may_converge || shared.contains(&ctx.result(inst)) {
             shared.extend(ctx.id_operands(inst));
-        } else if may_move(ctx, facts, inst) && !is_slow_load() {
+        } else if is_arithmetic() && may_move(ctx, facts, inst) {
             movable.push(inst);
         }
     }

@@ -7,21 +7,57 @@
 //! once { if (c) { a; break; } b; }   becomes   if (c) { a; } else { b; }
 //! ```
 
+use super::early_exits::Shape;
+use super::exit_flags::{may_postpone, postpone};
+use crate::analysis::Facts;
 use crate::analysis::branches::known_successor;
-use crate::edit::blocks::split_predecessors;
+use crate::edit::prune::prune;
 use spirv_opt_core::grammar::SelectionControl;
-use spirv_opt_core::operand::MERGE_BLOCK;
-use spirv_opt_core::{
-    At, Block, Cfg, Construct, ConstructKind, Dominators, Id, IrContext, Op, Structure, words,
-};
+use spirv_opt_core::{At, Block, Construct, ConstructKind, Id, IrContext, Op, words};
 
 /// Each `if` that takes over a break nests the rest one level deeper and repeats the phis.
-const MAX_BREAKING_IFS: usize = 6;
-/// Far below the limit of 1023 on nesting, so that no number of rounds gets there.
-const MAX_DEPTH: u32 = 128;
+const MAX_IFS: usize = 6;
+/// The same, where the code may grow for speed.
+const MAX_FORCED_IFS: usize = 24;
 
 /// Returns whether it changed anything. Prune before and afterwards.
 pub(crate) fn dissolve_wrappers(ctx: &mut IrContext, function: Id) -> bool {
+    let Some((shape, wrappers)) = find_wrappers(ctx, function) else { return false };
+    let mut changed = false;
+    for wrapper in wrappers {
+        match Breaks::of(&shape, wrapper, MAX_IFS).filter(|it| it.joins(&shape).next().is_none()) {
+            Some(breaks) => changed |= breaks.dissolve(ctx, &shape).is_some(),
+            None => {
+                changed |= wrapper.is_loop() && loop_to_switch(ctx, shape.cfg.label(wrapper.header))
+            }
+        }
+    }
+    changed
+}
+
+/// Also dissolves the wrappers that take flags to do so. A GPU has no jump out of nested branches,
+/// so a driver makes a real loop of a wrapper. Returns whether it changed anything. Prune first.
+pub(crate) fn force_out_wrappers(ctx: &mut IrContext, facts: &Facts, function: Id) -> bool {
+    let revision = ctx.revision();
+    for _ in 0..MAX_FORCED_IFS {
+        let Some((shape, wrappers)) =
+            facts.structured.then(|| find_wrappers(ctx, function)).flatten()
+        else {
+            break;
+        };
+        // Inner ones first, since a step in an outer one may split their header.
+        let breaks =
+            wrappers.into_iter().rev().filter_map(|it| Breaks::of(&shape, it, MAX_FORCED_IFS));
+        if breaks.filter_map(|it| it.force(ctx, &shape)).count() == 0 {
+            break;
+        }
+        prune(ctx, function);
+    }
+    ctx.revision() != revision
+}
+
+/// The wrappers that no break leaves from inside another switch or loop, unless there is none at all.
+fn find_wrappers(ctx: &IrContext, function: Id) -> Option<(Shape, Vec<Construct>)> {
     let cfg = ctx.cfg(function);
     let has_one_target = |it: &Construct| match it.kind {
         ConstructKind::If => false,
@@ -30,125 +66,60 @@ pub(crate) fn dissolve_wrappers(ctx: &mut IrContext, function: Id) -> bool {
         }
         ConstructKind::Loop { continue_target } => cfg.predecessors(continue_target).is_empty(),
     };
-    let wrappers: Vec<Construct> =
+    let mut wrappers: Vec<Construct> =
         cfg.blocks().filter_map(|block| cfg.construct(block)).filter(has_one_target).collect();
-    if wrappers.is_empty() {
-        return false;
-    }
-    let (dominators, structure) = (ctx.dominators(function), ctx.structure(function));
-    let shape = Shape { cfg: &cfg, dominators: &dominators, structure: &structure };
-    let mut changed = false;
-    for wrapper in wrappers {
-        let breaks: Vec<Block> = shape.reachable_predecessors(wrapper.merge).collect();
-        if !dominators.is_reachable(wrapper.header)
-            || !breaks.iter().all(|it| shape.breaks_directly(*it, wrapper))
-        {
-            continue;
-        }
-        if let Some(ifs) = shape.breaking_ifs(wrapper, &breaks) {
-            shape.dissolve(ctx, wrapper, &breaks, ifs);
-            changed = true;
-        } else if wrapper.is_loop() {
-            changed |= loop_to_switch(ctx, cfg.label(wrapper.header));
-        }
-    }
-    changed
+    let shape = (!wrappers.is_empty()).then(|| Shape::of(ctx, function))?;
+    wrappers.retain(|it| {
+        shape.dominators.is_reachable(it.header) && shape.exits_directly(it.header, it.merge)
+    });
+    Some((shape, wrappers))
 }
 
-struct Shape<'a> {
-    cfg: &'a Cfg,
-    dominators: &'a Dominators,
-    structure: &'a Structure,
+/// The ways out of a wrapper, and the `if`s that decide between them.
+struct Breaks {
+    wrapper: Construct,
+    blocks: Vec<Block>,
+    ifs: Vec<Block>,
 }
 
-impl Shape<'_> {
-    fn reachable_predecessors(&self, block: Block) -> impl Iterator<Item = Block> + '_ {
-        self.cfg.predecessors(block).iter().copied().filter(|it| self.dominators.is_reachable(*it))
+impl Breaks {
+    fn of(shape: &Shape, wrapper: Construct, max_ifs: usize) -> Option<Self> {
+        let blocks: Vec<Block> = shape.arrivals(wrapper.merge).collect();
+        (!shape.forks(wrapper.header) || blocks.contains(&wrapper.header)).then_some(())?;
+        let ifs = shape.ifs_around(wrapper.header, &blocks, max_ifs)?;
+        Some(Self { wrapper, blocks, ifs })
     }
 
-    /// Whether no switch or loop stands between `block` and `wrapper`.
-    fn breaks_directly(&self, block: Block, wrapper: Construct) -> bool {
-        block == wrapper.header
-            || (self.structure.enclosing_breakable(block) == Some(wrapper.header)
-                && self.cfg.construct(block).is_none_or(|it| it.kind == ConstructKind::If))
+    /// The `if`s that cannot take the rest of the wrapper into an arm, with their joins.
+    fn joins(&self, shape: &Shape) -> impl Iterator<Item = (Block, Block)> {
+        self.ifs.iter().filter_map(|header| Some((*header, shape.join_of(*header)?)))
     }
 
-    /// The blocks whose conditional branches decide on `breaks`, if each can take the rest of the
-    /// wrapper into one of its arms.
-    fn breaking_ifs(&self, wrapper: Construct, breaks: &[Block]) -> Option<Vec<Block>> {
-        let forks = |block: Block| self.cfg.successors(block).len() > 1;
-        if forks(wrapper.header) && !breaks.contains(&wrapper.header) {
-            return None;
-        }
-        let mut ifs = Vec::new();
-        for &exit in breaks {
-            let around =
-                std::iter::successors(self.structure.parent(exit), |it| self.structure.parent(*it));
-            let inside = around.take_while(|it| exit != wrapper.header && *it != wrapper.header);
-            for header in Some(exit).filter(|it| forks(*it)).into_iter().chain(inside) {
-                if ifs.contains(&header) {
-                    break;
-                }
-                ifs.push(header);
-                if ifs.len() > MAX_BREAKING_IFS || self.structure.depth(header) > MAX_DEPTH {
-                    return None;
-                }
-                let Some(construct) =
-                    self.cfg.construct(header).filter(|_| header != wrapper.header)
-                else {
-                    continue;
-                };
-                let mut arrivals = self.reachable_predecessors(construct.merge);
-                if arrivals.next().is_some_and(|it| it != header && forks(it))
-                    || arrivals.next().is_some()
-                {
-                    return None;
-                }
-            }
-        }
-        Some(ifs)
-    }
-
-    fn dissolve(
-        &self,
-        ctx: &mut IrContext,
-        wrapper: Construct,
-        breaks: &[Block],
-        mut ifs: Vec<Block>,
-    ) {
-        let header = self.cfg.label(wrapper.header);
-        let (Some(merge), Some(terminator)) = (ctx.merge(header), ctx.terminator(header)) else {
-            return;
+    /// Takes one step: removes the last join, which has none inside it, or else the wrapper.
+    fn force(self, ctx: &mut IrContext, shape: &Shape) -> Option<()> {
+        let last = self.joins(shape).max_by_key(|(header, _)| shape.dominators.span(*header).start);
+        let Some((header, join)) = last else { return self.dissolve(ctx, shape) };
+        self.joins(shape)
+            .all(|(header, join)| may_postpone(shape, header, join, &self.blocks))
+            .then_some(())?;
+        let is_inside = |it: &Block| {
+            shape.dominators.dominates(header, *it) && !shape.dominators.dominates(join, *it)
         };
+        let inside: Vec<Block> = self.blocks.into_iter().filter(is_inside).collect();
+        postpone(ctx, shape, header, &inside, shape.cfg.label(self.wrapper.merge))
+    }
+
+    fn dissolve(self, ctx: &mut IrContext, shape: &Shape) -> Option<()> {
+        let header = shape.cfg.label(self.wrapper.header);
+        let (merge, terminator) = (ctx.merge(header)?, ctx.terminator(header)?);
         ctx.kill_inst(merge.inst);
         if let Some(target) =
-            known_successor(ctx, terminator).filter(|_| !ifs.contains(&wrapper.header))
+            known_successor(ctx, terminator).filter(|_| !self.ifs.contains(&self.wrapper.header))
         {
             ctx.rewrite(terminator, Op::Branch, [target]);
         }
-
-        // Innermost first, each `if` gets a new merge block that gathers the breaks it dominates.
-        ifs.sort_by_key(|header| std::cmp::Reverse(self.dominators.span(*header).start));
-        let mut arriving: Vec<(Block, Id)> =
-            breaks.iter().map(|it| (*it, self.cfg.label(*it))).collect();
-        for header in ifs {
-            let dominated =
-                arriving.extract_if(.., |(from, _)| self.dominators.dominates(header, *from));
-            let gathered: Vec<Id> = dominated.map(|(_, label)| label).collect();
-            let join = split_predecessors(ctx, merge.block, &gathered);
-            arriving.push((header, join));
-            let label = self.cfg.label(header);
-            match ctx.merge(label) {
-                Some(old) => ctx.set_operand(old.inst, MERGE_BLOCK, join),
-                None => {
-                    _ = ctx.insert(
-                        ctx.block_end(label),
-                        Op::SelectionMerge,
-                        words![join, SelectionControl::None],
-                    )
-                }
-            }
-        }
+        shape.gather(ctx, merge.block, &self.blocks, self.ifs);
+        Some(())
     }
 }
 

@@ -1,17 +1,17 @@
 //! Which values are the same in all invocations.
 
-use super::dependence::Touch;
-use crate::analysis::Facts;
-use crate::analysis::legality::Region;
+use super::Facts;
+use super::legality::may_repeat;
+use super::workgroup::built_in;
 use rustc_hash::FxHashSet;
-use spirv_opt_core::{Decoration, Id, IrContext, Op, StorageClass};
+use spirv_opt_core::{BuiltIn, Decoration, Id, IrContext, Op, StorageClass};
 
 /// The most instructions that a value may depend on.
 const MAX_SLICE: usize = 64;
 
 /// Whether every invocation computes the same `value`. The `Uniform` decoration speaks only for a
 /// subgroup, so it counts only if `within_subgroup` is enough.
-pub(super) fn is_uniform(ctx: &IrContext, facts: &Facts, value: Id, within_subgroup: bool) -> bool {
+pub(crate) fn is_uniform(ctx: &IrContext, facts: &Facts, value: Id, within_subgroup: bool) -> bool {
     let (mut pending, mut seen) = (vec![value], FxHashSet::default());
     while let Some(id) = pending.pop() {
         if !seen.insert(id) || (within_subgroup && ctx.has_decoration(id, Decoration::Uniform)) {
@@ -20,6 +20,7 @@ pub(super) fn is_uniform(ctx: &IrContext, facts: &Facts, value: Id, within_subgr
         let Some(def) = ctx.def(id).filter(|_| seen.len() <= MAX_SLICE) else { return false };
         let follows_operands = match ctx.op(def) {
             Op::Phi | Op::Undef | Op::FunctionParameter => false,
+            Op::Variable if within_subgroup && is_same_in_workgroup(ctx, id) => continue,
             op if op.is_variable() => matches!(
                 ctx.storage_class_of(id),
                 Some(
@@ -29,11 +30,7 @@ pub(super) fn is_uniform(ctx: &IrContext, facts: &Facts, value: Id, within_subgr
                 )
             ),
             _ if ctx.is_global(def) => continue,
-            _ => match Touch::of(ctx, facts, def) {
-                Touch::Nothing => true,
-                Touch::Memory(load) => load.region == Region::ReadOnly,
-                Touch::Anything => false,
-            },
+            _ => may_repeat(ctx, facts, def),
         };
         if !follows_operands {
             return false;
@@ -41,4 +38,8 @@ pub(super) fn is_uniform(ctx: &IrContext, facts: &Facts, value: Id, within_subgr
         pending.extend(ctx.id_operands(def));
     }
     true
+}
+
+fn is_same_in_workgroup(ctx: &IrContext, variable: Id) -> bool {
+    matches!(built_in(ctx, variable), Some(BuiltIn::WorkgroupId | BuiltIn::NumWorkgroups))
 }
