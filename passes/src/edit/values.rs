@@ -1,5 +1,7 @@
 //! Replacing and keeping values, with the care that their decorations and types need.
 
+use super::types::with_component;
+use crate::analysis::Facts;
 use crate::analysis::legality::is_promise;
 use spirv_opt_core::{At, Decoration, Id, Inst, IrContext, Op, StorageClass, Type};
 
@@ -71,5 +73,22 @@ pub(crate) fn allow_wrapping(ctx: &mut IrContext, id: Id) {
         ctx.remove_decorations(id, |it| {
             matches!(it.kind, Decoration::NoSignedWrap | Decoration::NoUnsignedWrap)
         });
+    }
+}
+
+/// The scalar `condition` as a select of a `ty` takes it: before SPIR-V 1.4, once for each lane.
+pub(crate) fn select_condition(
+    ctx: &mut IrContext,
+    facts: &Facts,
+    at: At,
+    condition: Id,
+    ty: Id,
+) -> Id {
+    match ctx.ty(ty) {
+        Type::Vector { count: lanes, .. } if !facts.selects_composites => {
+            let ty = with_component(ctx, ty, ctx.type_of(condition));
+            ctx.emit(at, Op::CompositeConstruct, ty, (0..lanes).map(|_| condition))
+        }
+        _ => condition,
     }
 }

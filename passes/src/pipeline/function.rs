@@ -15,7 +15,7 @@ use crate::engine::flow::{
     tidy_control_flow,
 };
 use crate::engine::forced_unroll::{Need, unroll_for_legality};
-use crate::engine::gpu::{apply_bounds, regroup_products, spread_zeroing};
+use crate::engine::gpu::{apply_bounds, regroup_products, select_elements, spread_zeroing};
 use crate::engine::memory::{
     Promote, Splitting, demote_handle_phis, narrow_single_extracts, promote_variables,
     propagate_array_copies, split_variables,
@@ -192,6 +192,7 @@ impl<'a> FunctionOptimizer<'a> {
                 .run(ctx, "merge-blocks", |ctx| merge_blocks(ctx, facts, function, Merging::Plain));
             changed |= steps.run(ctx, "wrappers", |ctx| force_out_wrappers(ctx, facts, function));
             changed |= steps.run(ctx, "spread-zeroing", |ctx| spread_zeroing(ctx, facts, function));
+            changed |= steps.run(ctx, "small-arrays", |ctx| select_elements(ctx, facts, function));
             changed |= steps.run(ctx, "regroup", |ctx| regroup_products(ctx, facts, function));
         }
         changed

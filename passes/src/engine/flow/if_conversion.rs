@@ -7,12 +7,11 @@ use crate::analysis::legality::{may_remove, may_speculate};
 use crate::analysis::portability::may_select;
 use crate::analysis::uniformity::is_uniform;
 use crate::edit::blocks::rename_predecessor;
-use crate::edit::types::with_component;
-use crate::edit::values::speculate;
+use crate::edit::values::{select_condition, speculate};
 use crate::edit::variable_info::end_assignments_between;
 use crate::limits::{MAX_SPECULATED, MAX_SPECULATED_WHEN_ASKED};
 use spirv_opt_core::grammar::SelectionControl;
-use spirv_opt_core::{At, Block, Id, Inst, IrContext, Op, Type, View};
+use spirv_opt_core::{At, Block, Id, Inst, IrContext, Op, View};
 
 /// The cost of a branch that all invocations take alike, and that really skips an arm.
 const UNIFORM_BRANCH: usize = 3;
@@ -109,14 +108,9 @@ fn become_select(
     facts: &Facts,
     phi: Inst,
     at: At,
-    [mut condition, if_true, if_false]: [Id; 3],
+    [condition, if_true, if_false]: [Id; 3],
 ) {
-    if let Type::Vector { count: lanes, .. } = ctx.ty(ctx.result_type(phi))
-        && !facts.selects_composites
-    {
-        let ty = with_component(ctx, ctx.result_type(phi), ctx.type_of(condition));
-        condition = ctx.emit(at, Op::CompositeConstruct, ty, (0..lanes).map(|_| condition));
-    }
+    let condition = select_condition(ctx, facts, at, condition, ctx.result_type(phi));
     ctx.rewrite(phi, Op::Select, [condition, if_true, if_false]);
     ctx.move_inst(phi, at);
 }

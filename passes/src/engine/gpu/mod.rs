@@ -8,8 +8,10 @@ mod loop_guards;
 mod matrix_chains;
 mod products;
 mod regrouping;
+mod small_arrays;
 mod workgroup_zeroing;
 
 pub(crate) use bounds::apply_bounds;
 pub(crate) use regrouping::regroup_products;
+pub(crate) use small_arrays::select_elements;
 pub(crate) use workgroup_zeroing::spread_zeroing;
