@@ -68,6 +68,7 @@ impl Check<'_> {
         let program = |name: &str| Command::new(root.join("bin").join(name));
         shell::run(program("spirv-opt-rs").arg("-O").arg(&input).arg("-o").arg(&output))?;
         ensure!(output.metadata()?.len() < input.metadata()?.len(), "-O did not shrink a shader");
+        shell::run(program("spirv-val-rs").arg("--target-env=vulkan1.3").arg(&output))?;
         let difference = shell::output(program("spirv-diff-rs").arg(&input).arg(&output))?;
         let is_removal = |line: &str| line.starts_with('-') && line.contains("Op");
         ensure!(difference.lines().any(is_removal), "the diff shows nothing that -O removed");

@@ -2,7 +2,6 @@
 //! which has one kind of error and never panics.
 
 mod failure;
-mod validator;
 
 pub use failure::{Failure, Kind};
 pub use spirv_opt_passes::LiveInputs;
@@ -11,7 +10,7 @@ use failure::contain_panics;
 use spirv_opt_rs::verify::Verdict;
 use spirv_opt_rs::{
     Assembler, Disassembler, Error, IrContext, Optimized, Optimizer, Report, SpecValue, TargetEnv,
-    builtin_passes,
+    Validator, builtin_passes,
 };
 
 /// What a job made, and what the user should know about it.
@@ -59,7 +58,8 @@ pub fn passes_of(flag: &str) -> Result<Vec<String>, Failure> {
 /// the first.
 pub fn validate(module: &[u8], flags: &[&str]) -> Result<(), Failure> {
     contain_panics(|| {
-        let violations = validator::from_flags(flags)?.validate(&IrContext::from_bytes(module)?);
+        let violations =
+            Validator::new().with_flags(flags)?.validate(&IrContext::from_bytes(module)?);
         let mut errors = violations.into_iter().map(Error::from);
         let Some(mut failure) = errors.next().map(Failure::from) else { return Ok(()) };
         failure.message.extend(errors.map(|error| format!("\n{error}")));

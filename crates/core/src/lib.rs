@@ -7,6 +7,7 @@
 
 mod analysis;
 mod binary;
+pub mod block_layout;
 mod context;
 mod error;
 mod ir;
@@ -15,7 +16,6 @@ pub mod operand;
 mod options;
 mod pass;
 pub mod print;
-#[expect(dead_code, unused_imports, reason = "the conformance rules use these")]
 mod validate;
 
 pub use analysis::{

@@ -139,18 +139,14 @@ impl Flag {
     ) -> Self {
         Self { name, argument: Argument::Required(placeholder), help, action: Action::Set(set) }
     }
-
-    /// The validator never checks the layout of blocks, so it already accepts what these allow.
-    const fn layout_relaxation(name: &'static str) -> Self {
-        Self::switch(name, "Accept this block layout. Layouts are not checked, so all are.", |_| {})
-    }
 }
 
 const SETTINGS: &[Flag] = &[
     Flag::setting(
         "--target-env",
         "ENV",
-        "Refuse a module whose SPIR-V version is too new for ENV, such as vulkan1.2.\n\n\
+        "Validate by the rules of ENV, such as vulkan1.2.\n\n\
+         A module whose SPIR-V version is too new for ENV is refused. \
          Assembly input gets the newest version that ENV accepts.",
         |it, name| name.parse().map(|env| it.target_env = Some(env)),
     ),
@@ -199,6 +195,9 @@ const SETTINGS: &[Flag] = &[
     Flag::switch("--skip-validation", "Validate neither the input nor the output.", |it| {
         it.validate = false
     }),
+    Flag::switch("--deny-warnings", "Fail, and write nothing, if there is a warning.", |it| {
+        it.deny_warnings = true
+    }),
     Flag::switch(
         "--validate-after-all",
         "Validate after each pass, and name the pass and step that break the module.",
@@ -238,10 +237,42 @@ const SETTINGS: &[Flag] = &[
         "Accept a store of a struct to a different struct type with the same members.",
         |it| it.options.relax_struct_store = true,
     ),
-    Flag::layout_relaxation("--relax-block-layout"),
-    Flag::layout_relaxation("--scalar-block-layout"),
-    Flag::layout_relaxation("--workgroup-scalar-block-layout"),
-    Flag::layout_relaxation("--skip-block-layout"),
+    Flag::switch(
+        "--relax-block-layout",
+        "In Vulkan 1.0, accept a vector in a block that is aligned like its components.",
+        |it| it.validator_options.relax_block_layout = true,
+    ),
+    Flag::switch(
+        "--uniform-buffer-standard-layout",
+        "In Vulkan, accept a uniform buffer that is laid out like a storage buffer.",
+        |it| it.validator_options.uniform_buffer_standard_layout = true,
+    ),
+    Flag::switch(
+        "--scalar-block-layout",
+        "In Vulkan, accept a buffer whose members are aligned like their scalars.",
+        |it| it.validator_options.scalar_block_layout = true,
+    ),
+    Flag::switch(
+        "--workgroup-scalar-block-layout",
+        "In Vulkan, accept a Workgroup block whose members are aligned like their scalars.",
+        |it| it.validator_options.workgroup_scalar_block_layout = true,
+    ),
+    Flag::switch("--skip-block-layout", "In Vulkan, accept any offsets and strides.", |it| {
+        it.validator_options.skip_block_layout = true
+    }),
+    Flag::switch("--allow-localsizeid", "Accept LocalSizeId before Vulkan 1.3.", |it| {
+        it.validator_options.allow_local_size_id = true
+    }),
+    Flag::switch(
+        "--allow-offset-texture-operand",
+        "In Vulkan, accept a texel offset that is not constant.",
+        |it| it.validator_options.allow_offset_texture_operand = true,
+    ),
+    Flag::switch(
+        "--allow-vulkan-32-bit-bitwise",
+        "In Vulkan, accept bit-field instructions on integers of any width.",
+        |it| it.validator_options.allow_vulkan_32_bit_bitwise = true,
+    ),
 ];
 
 fn set_max_id_bound(optimizer: &mut Optimizer, text: &str) -> Result<()> {

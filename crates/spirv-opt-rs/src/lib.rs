@@ -70,6 +70,7 @@
 //! What this reference shows is stable. The other `spirv-opt-*` crates are internal, so name their
 //! items only through this one.
 
+mod checks;
 mod flags;
 mod link;
 mod optimizer;
@@ -77,6 +78,7 @@ mod report;
 mod specializer;
 mod target_env;
 mod validator;
+mod validator_flags;
 
 pub use flags::{Flag, builtin_passes, flags};
 pub use optimizer::{Optimizer, Preset};

@@ -1,5 +1,6 @@
 //! Optimizing the stages of a graphics pipeline together.
 
+use crate::checks::INVALID_INPUT;
 use crate::optimizer::contain_panics;
 use crate::{Error, ErrorKind, IrContext, Optimizer, Preset, Report, Result};
 use spirv_opt_passes::Pipeline;
@@ -68,7 +69,8 @@ impl Optimizer {
 fn absorb(report: &mut Report, later: Report) {
     report.changed = true;
     for warning in later.warnings {
-        if !report.warnings.contains(&warning) {
+        // What is wrong with the input was said by the first run.
+        if !warning.starts_with(INVALID_INPUT) && !report.warnings.contains(&warning) {
             report.warnings.push(warning);
         }
     }

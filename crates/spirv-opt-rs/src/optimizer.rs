@@ -1,9 +1,10 @@
 //! [`Optimizer`]: a pipeline of passes, and the checks around it.
 
+use crate::checks::Checks;
 use crate::flags::parse;
 use crate::{
     Bisection, Error, ErrorKind, IrContext, Observer, Optimized, Options, Outcome, Pass, Report,
-    Result, Step, TargetEnv, verify,
+    Result, Step, TargetEnv, ValidatorOptions, verify,
 };
 use rspirv::dr;
 use spirv_opt_core::PassManager;
@@ -42,6 +43,8 @@ pub struct Optimizer {
     pub(crate) options: Options,
     pub(crate) target_env: Option<TargetEnv>,
     pub(crate) validate: bool,
+    pub(crate) validator_options: ValidatorOptions,
+    pub(crate) deny_warnings: bool,
     pub(crate) verification: Option<verify::Settings>,
     pub(crate) pass_through_unknown: bool,
     pub(crate) bisect_limit: Option<u32>,
@@ -64,6 +67,8 @@ impl Optimizer {
             options: Options::default(),
             target_env: None,
             validate: true,
+            validator_options: ValidatorOptions::default(),
+            deny_warnings: false,
             verification: None,
             pass_through_unknown: false,
             bisect_limit: None,
@@ -103,7 +108,7 @@ impl Optimizer {
         self
     }
 
-    /// Refuses modules whose SPIR-V version is too new for `env`.
+    /// Refuses modules whose SPIR-V version is too new for `env`, and validates by its rules too.
     pub fn with_target_env(self, env: TargetEnv) -> Self {
         Self { target_env: Some(env), ..self }
     }
@@ -111,6 +116,18 @@ impl Optimizer {
     /// Whether to validate the input and the output. It is on unless turned off.
     pub fn with_validation(self, validate: bool) -> Self {
         Self { validate, ..self }
+    }
+
+    /// Changes what validation accepts beyond what the [`Options`] do, such as block layouts.
+    pub fn with_validator_options(mut self, change: impl FnOnce(&mut ValidatorOptions)) -> Self {
+        change(&mut self.validator_options);
+        self.validator_options.relax(&mut self.options);
+        self
+    }
+
+    /// Whether a run that has a warning fails with [`ErrorKind::Refused`]. It is off unless turned on.
+    pub fn with_deny_warnings(self, deny_warnings: bool) -> Self {
+        Self { deny_warnings, ..self }
     }
 
     /// Runs the module before and after the passes, and fails with [`ErrorKind::Miscompiled`] if
@@ -192,15 +209,13 @@ impl Optimizer {
             if let Some(env) = self.target_env {
                 env.check(ctx)?;
             }
-            if self.validate {
-                ctx.validate()?;
-            }
-            let report = self.run_passes(ctx, observer)?;
+            let mut checks = self.validate.then(|| Checks::of_input(self, ctx)).transpose()?;
+            let report = self.run_passes(ctx, observer, checks.as_mut())?;
             *ctx.options_mut() = self.options.clone();
-            if self.validate && (report.changed || self.legalizes) {
-                ctx.validate().map_err(|error| self.invalid_output(&error))?;
+            if let Some(checks) = checks.filter(|_| report.changed || self.legalizes) {
+                checks.of_output(ctx)?;
             }
-            Ok(Report { warnings: ctx.take_warnings(), ..report })
+            self.allow(Report { warnings: ctx.take_warnings(), ..report })
         })
     }
 
@@ -209,7 +224,10 @@ impl Optimizer {
     #[doc(hidden)]
     pub fn pass_through(&self, error: Error) -> Result<Report> {
         if self.pass_through_unknown && error.kind() == ErrorKind::Unknown {
-            Ok(Report { warnings: vec![format!("left unoptimized: {error}")], ..Report::default() })
+            self.allow(Report {
+                warnings: vec![format!("left unoptimized: {error}")],
+                ..Report::default()
+            })
         } else {
             Err(error)
         }
@@ -231,10 +249,15 @@ impl Optimizer {
         })
     }
 
-    fn run_passes(&self, ctx: &mut IrContext, observer: &mut dyn Observer) -> Result<Report> {
+    fn run_passes(
+        &self,
+        ctx: &mut IrContext,
+        observer: &mut dyn Observer,
+        checks: Option<&mut Checks>,
+    ) -> Result<Report> {
         let limit = self.bisect_limit;
         let mut manager = PassManager { step_limit: limit, ..PassManager::default() };
-        let mut tracker = Tracker { observer, limit, changed: false, last_step: None };
+        let mut tracker = Tracker { observer, checks, limit, changed: false, last_step: None };
         let verification = match &self.verification {
             Some(settings) => Some(verify_passes_observed(
                 ctx,
@@ -250,19 +273,20 @@ impl Optimizer {
         Ok(Report { changed: tracker.changed, verification, bisection, warnings: Vec::new() })
     }
 
-    /// The word offset is dropped, since it is in a binary that nobody will see.
-    fn invalid_output(&self, error: &Error) -> Error {
-        let context = match self.legalizes {
-            true => "the module is not valid after legalization",
-            false => "the passes made the module invalid (--validate-after-all names the one)",
-        };
-        Error::new(error.kind(), format!("{context}: {}", error.message()))
+    /// `report`, unless it has warnings and they are denied.
+    pub(crate) fn allow(&self, report: Report) -> Result<Report> {
+        if self.deny_warnings && !report.warnings.is_empty() {
+            let warnings = report.warnings.join("\n");
+            return Err(Error::refused(format!("warnings are denied: {warnings}")));
+        }
+        Ok(report)
     }
 }
 
 /// Notes what the report says of the passes, on the way to another observer.
 struct Tracker<'a> {
     observer: &'a mut dyn Observer,
+    checks: Option<&'a mut Checks>,
     limit: Option<u32>,
     changed: bool,
     last_step: Option<String>,
@@ -275,6 +299,9 @@ impl Observer for Tracker<'_> {
 
     fn after_pass(&mut self, ctx: &IrContext, pass: &dyn Pass, outcome: Outcome) -> Result<()> {
         self.changed |= outcome.changed();
+        if let Some(checks) = self.checks.as_mut().filter(|_| outcome.changed()) {
+            checks.after_change(ctx, pass);
+        }
         self.observer.after_pass(ctx, pass, outcome)
     }
 

@@ -10,8 +10,8 @@ use spirv_opt_core::Client;
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Validator {
-    target_env: Option<TargetEnv>,
-    options: ValidatorOptions,
+    pub(crate) target_env: Option<TargetEnv>,
+    pub(crate) options: ValidatorOptions,
 }
 
 impl Validator {

@@ -7,7 +7,7 @@ mod pages;
 mod promise;
 
 use crate::{generated, shell};
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use std::collections::BTreeSet;
 use std::fs;
 use std::process::Command;
@@ -21,10 +21,11 @@ pub fn run(arguments: &[String]) -> Result<()> {
     for (title, offered) in [
         ("Flags", flags("spirv-opt-rs")?),
         ("Flags of spirv-diff-rs", flags("spirv-diff-rs")?),
+        ("Flags of spirv-val-rs", flags("spirv-val-rs")?),
         ("Library", pages::library()?),
     ] {
-        let mut promised = read_section(&recorded, title);
-        ensure!(!promised.is_empty(), "{PATH} has lost its section `{title}`");
+        let mut promised = read_section(&recorded, title)
+            .with_context(|| format!("{PATH} has lost its section `{title}`"))?;
         let lost = promised.iter().filter(|line| !promise::is_kept(line, &offered));
         let lost: String = lost.map(|line| format!("\n- {line}")).collect();
         ensure!(lost.is_empty(), "these were released, and have to stay:{lost}");
@@ -38,9 +39,10 @@ pub fn run(arguments: &[String]) -> Result<()> {
     generated::write_or_check("api", if is_release { &[] } else { arguments }, PATH, &text)
 }
 
-fn read_section(text: &str, title: &str) -> BTreeSet<String> {
-    let lines = text.lines().skip_while(|line| line.strip_prefix("# ") != Some(title)).skip(1);
-    lines.take_while(|line| !line.is_empty()).map(str::to_owned).collect()
+fn read_section(text: &str, title: &str) -> Option<BTreeSet<String>> {
+    let mut lines = text.lines();
+    lines.find(|line| line.strip_prefix("# ") == Some(title))?;
+    Some(lines.take_while(|line| !line.is_empty()).map(str::to_owned).collect())
 }
 
 /// Even an empty one has its heading, which keeps merge conflicts away from the released lines.

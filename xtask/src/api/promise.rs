@@ -8,6 +8,10 @@ pub fn is_kept(released: &str, offered: &BTreeSet<String>) -> bool {
 }
 
 fn extends(old: &str, new: &str) -> Option<()> {
+    if old.starts_with('-') {
+        // A flag may gain an optional argument.
+        return new.strip_prefix(old)?.starts_with("[=").then_some(());
+    }
     let ((head, old), (new_head, new)) = (old.split_once(" { ")?, new.split_once(" { ")?);
     let keeps_all = |old: &str, new: &str| members(old).is_subset(&members(new));
     let is_compatible = if head != new_head {
@@ -48,6 +52,12 @@ mod tests {
     fn a_changed_signature_is_lost() {
         assert!(keeps("A: pub fn f() -> Id", "A: pub fn f() -> Id"));
         assert!(!keeps("A: pub fn f() -> Id", "A: pub fn f() -> Inst"));
+    }
+
+    #[test]
+    fn a_flag_may_gain_only_an_optional_argument() {
+        assert!(keeps("--freeze", "--freeze[=ID]"));
+        assert!(!keeps("--freeze", "--freeze=ID"));
     }
 
     #[test]

@@ -100,6 +100,8 @@ bitflags::bitflags! {
         const HOLDS_BOOL = 1 << 10;
         /// Named by `OpTypeForwardPointer`.
         const FORWARD_POINTER = 1 << 11;
+        /// A variable or constant of which a conformance rule asks where it is used.
+        const TRACKED = 1 << 12;
     }
 }
 

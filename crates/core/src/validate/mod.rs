@@ -191,6 +191,12 @@ impl<'a> Sweep<'a> {
         Ok(())
     }
 
+    /// Whether the conformance rules are checked.
+    #[inline(always)]
+    fn is_thorough(&self) -> bool {
+        self.depth == Depth::All
+    }
+
     /// Records the outcome of a conformance rule about `inst`.
     #[inline(always)]
     fn note(&mut self, inst: Inst, outcome: Check) {

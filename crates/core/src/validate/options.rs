@@ -109,4 +109,13 @@ impl ValidatorOptions {
             self.max_id_bound = run.max_id_bound;
         }
     }
+
+    /// Makes the options of a run accept what these do.
+    #[doc(hidden)]
+    pub fn relax(&self, run: &mut Options) {
+        run.before_hlsl_legalization |= self.before_hlsl_legalization;
+        run.relax_logical_pointer |= self.relax_logical_pointer;
+        run.relax_struct_store |= self.relax_struct_store;
+        run.max_id_bound = run.max_id_bound.max(self.max_id_bound);
+    }
 }

@@ -163,6 +163,8 @@ impl Entry {
 #[derive(Default)]
 struct Shared {
     models: Stages,
+    /// Their positions in [`Entries::all`].
+    entries: SmallVec<[usize; 1]>,
     /// The first declaration of each mode.
     modes: SmallVec<[(ExecutionMode, Inst); 4]>,
 }
@@ -171,16 +173,23 @@ struct Shared {
 pub(crate) struct Entries {
     pub(crate) all: SmallVec<[Entry; 2]>,
     by_function: FxHashMap<Id, Shared>,
+    present: Stages,
 }
 
 impl Entries {
     pub(crate) fn new(ctx: &IrContext) -> Self {
-        let mut entries = Self { all: SmallVec::new(), by_function: FxHashMap::default() };
+        let mut entries = Self {
+            all: SmallVec::new(),
+            by_function: FxHashMap::default(),
+            present: Stages::empty(),
+        };
         for inst in ctx.section(Section::EntryPoints).filter(|it| ctx.op(*it) == Op::EntryPoint) {
             let [model, function] = ctx.ids(inst);
             let model = ExecutionModel(model.get());
+            let shared = entries.by_function.entry(function).or_default();
+            shared.models |= Stages::of(model);
+            shared.entries.push(entries.all.len());
             entries.all.push(Entry { inst, model, function, stages: Stages::of(model) });
-            entries.by_function.entry(function).or_default().models |= Stages::of(model);
         }
         for inst in ctx.section(Section::ExecutionModes) {
             let [function, mode] = ctx.ids(inst);
@@ -194,18 +203,25 @@ impl Entries {
         }
         for entry in &mut entries.all {
             entry.stages |= traits(entry.stages, &entries.by_function[&entry.function]);
+            entries.present |= entry.stages;
         }
         entries
     }
 
     /// Every kind of entry point that there is.
     pub(crate) fn stages(&self) -> Stages {
-        self.all.iter().map(|entry| entry.stages).collect()
+        self.present
     }
 
     /// The models for which `function` is an entry point.
     pub(crate) fn models(&self, function: Id) -> Option<Stages> {
         Some(self.by_function.get(&function)?.models)
+    }
+
+    /// Whether the words of a string are the name of an entry point for `function`.
+    pub(crate) fn is_named(&self, ctx: &IrContext, function: Id, name: &[u32]) -> bool {
+        let entries = self.by_function.get(&function).into_iter().flat_map(|it| &it.entries);
+        entries.map(|index| self.all[*index].name_and_interface(ctx).0).any(|it| it == name)
     }
 
     /// The execution modes of `function`, each with its first declaration.

@@ -13,3 +13,4 @@ mod steps;
 #[cfg(target_os = "linux")]
 mod system;
 mod tools;
+mod validator;

@@ -7,7 +7,7 @@ use crate::{DebugOp, ExtInst, ExtSet, Id, Op};
 
 /// What an operand of a debug instruction must be.
 #[derive(Clone, Copy, Debug)]
-enum Want {
+pub(crate) enum Want {
     Anything,
     String,
     /// A literal, or in the non-semantic set a 32-bit unsigned constant.
@@ -23,7 +23,7 @@ enum Want {
 }
 
 /// What the first operands of `op` must be. The rest can be anything.
-fn signature(op: DebugOp) -> &'static [Want] {
+pub(crate) fn signature(op: DebugOp) -> &'static [Want] {
     use Want::{Anything, Debug, Function, Global, Number, Scope, Storage, String, Type};
     const SOURCE: Want = Debug(DebugOp::Source);
     const INLINED_AT: Want = Debug(DebugOp::InlinedAt);

@@ -45,7 +45,9 @@ impl<'a> Sweep<'a> {
             {
                 self.define(it)
             }
-            Op::ExtInst | Op::ExtInstWithForwardRefsKHR => self.extended(it),
+            Op::ExtInst | Op::ExtInstWithForwardRefsKHR => {
+                self.extended(it).map(|()| self.conform_extended(it))
+            }
             op => reject!("{op} cannot stand here, outside of a block"),
         }
     }
@@ -140,9 +142,14 @@ impl<'a> Sweep<'a> {
         let traits = match it.op {
             Op::Phi => return self.begin_phi(it),
             Op::Branch => return Ok(()),
-            Op::SelectionMerge | Op::LoopMerge => return self.merge(it),
-            Op::BranchConditional | Op::Switch => return self.conditional_branch(it),
-            Op::ExtInst | Op::ExtInstWithForwardRefsKHR => return self.extended(it),
+            Op::SelectionMerge => return self.merge(it),
+            Op::LoopMerge => return self.merge(it).map(|()| self.conform_branch(it)),
+            Op::BranchConditional | Op::Switch => {
+                return self.conditional_branch(it).map(|()| self.conform_branch(it));
+            }
+            Op::ExtInst | Op::ExtInstWithForwardRefsKHR => {
+                return self.extended(it).map(|()| self.conform_extended(it));
+            }
             Op::Line => return self.line(it),
             Op::FunctionCall => self.call(it)?,
             _ => self.defined_operands(it)?,
@@ -150,15 +157,20 @@ impl<'a> Sweep<'a> {
         self.define(it)?;
         let traits = traits | self.fact(it.ty).traits;
         match it.op {
-            Op::Load => self.load(it),
-            Op::Store => self.store(it),
-            Op::AccessChain | Op::InBoundsAccessChain => self.access_chain(it),
-            Op::Variable if it.operands.len() == 1 => self.variable(it),
+            Op::Load => self.load(it).map(|pointer| self.conform_access(it, pointer)),
+            Op::Store => self.store(it).map(|pointer| self.conform_access(it, pointer)),
+            Op::AccessChain | Op::InBoundsAccessChain => {
+                self.access_chain(it).map(|()| self.conform_chain(it))
+            }
+            Op::Variable if it.operands.len() == 1 => {
+                self.variable(it).map(|()| self.conform_variable(it))
+            }
             _ => {
                 if traits.contains(Traits::LOGICAL_POINTER) {
                     self.logical_pointers(it)?;
                 }
                 self.operation(it, traits.contains(Traits::EXOTIC))
+                    .map(|()| self.conform(it, traits))
             }
         }
     }

@@ -1,43 +1,34 @@
 //! Image types and instructions.
 
+use crate::grammar::{Dim, ImageFormat, ImageOperands};
 use crate::validate::facts::{Kind, Traits};
 use crate::validate::stages::Limit;
 use crate::validate::{Check, Current, Sweep, ids_of};
 use crate::{Capability, Id, Op, StorageClass, Type};
 
-const DIM_1D: u32 = 0;
-const DIM_3D: u32 = 2;
-const DIM_CUBE: u32 = 3;
-const DIM_BUFFER: u32 = 5;
-
-const BIAS: u32 = 0x1;
-const LOD: u32 = 0x2;
-const GRAD: u32 = 0x4;
-const CONST_OFFSET: u32 = 0x8;
-const OFFSET: u32 = 0x10;
-const CONST_OFFSETS: u32 = 0x20;
-const SAMPLE: u32 = 0x40;
-const MIN_LOD: u32 = 0x80;
-
-/// The `Sampled` operand of an image that is used without a sampler.
-const STORAGE: u32 = 2;
+/// The `Sampled` operand of an image that is used with a sampler, and of one that is used without.
+pub(crate) const SAMPLED: u32 = 1;
+pub(crate) const STORAGE: u32 = 2;
 
 /// The operands of `OpTypeImage`.
-#[derive(Clone, Copy)]
-struct Image {
-    texel: Id,
-    dim: u32,
-    arrayed: u32,
-    multisampled: u32,
-    sampled: u32,
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Image {
+    pub(crate) texel: Id,
+    pub(crate) dim: Dim,
+    pub(crate) depth: u32,
+    pub(crate) arrayed: bool,
+    pub(crate) multisampled: bool,
+    pub(crate) sampled: u32,
+    pub(crate) format: ImageFormat,
+    pub(crate) access: Option<u32>,
 }
 
 impl Image {
     /// How many coordinates address a texel of one layer.
-    fn axes(self) -> u32 {
+    pub(crate) fn axes(self) -> u32 {
         match self.dim {
-            DIM_1D | DIM_BUFFER => 1,
-            DIM_3D | DIM_CUBE => 3,
+            Dim::Dim1D | Dim::Buffer => 1,
+            Dim::Dim3D | Dim::Cube => 3,
             _ => 2,
         }
     }
@@ -45,7 +36,7 @@ impl Image {
 
 /// How an instruction gets at texels.
 #[derive(Clone, Copy, PartialEq)]
-enum Access {
+pub(crate) enum Access {
     ImplicitLod,
     ExplicitLod,
     Gather,
@@ -54,9 +45,24 @@ enum Access {
     Write,
 }
 
-/// The access that `op` makes, whether it compares depth, and whether it projects.
-fn classify(op: Op) -> Option<(Access, bool, bool)> {
-    Some(match op {
+#[derive(Clone, Copy)]
+pub(crate) struct TexelAccess {
+    pub(crate) kind: Access,
+    /// Whether it compares depth.
+    pub(crate) compares: bool,
+    pub(crate) projects: bool,
+}
+
+impl TexelAccess {
+    /// How many operands come before the image operands.
+    pub(crate) fn fixed_operands(self) -> usize {
+        2 + usize::from(self.compares || matches!(self.kind, Access::Gather | Access::Write))
+    }
+}
+
+/// The access that `op` makes.
+pub(crate) fn classify(op: Op) -> Option<TexelAccess> {
+    let (kind, compares, projects) = match op {
         Op::ImageSampleImplicitLod | Op::ImageSparseSampleImplicitLod => {
             (Access::ImplicitLod, false, false)
         }
@@ -79,17 +85,29 @@ fn classify(op: Op) -> Option<(Access, bool, bool)> {
         Op::ImageRead | Op::ImageSparseRead => (Access::Read, false, false),
         Op::ImageWrite => (Access::Write, false, false),
         _ => return None,
-    })
+    };
+    Some(TexelAccess { kind, compares, projects })
 }
 
 impl<'a> Sweep<'a> {
-    fn image_of(&self, ty: Id) -> Check<Image> {
-        let (Op::TypeImage, &[texel, dim, _depth, arrayed, multisampled, sampled, ..]) =
-            (self.op_of(ty), self.ctx.def_operands(ty))
+    pub(crate) fn image_of(&self, ty: Id) -> Check<Image> {
+        let (
+            Op::TypeImage,
+            &[texel, dim, depth, arrayed, multisampled, sampled, format, ref access @ ..],
+        ) = (self.op_of(ty), self.ctx.def_operands(ty))
         else {
             reject!("{ty} is not an image type");
         };
-        Ok(Image { texel: Id::new(texel), dim, arrayed, multisampled, sampled })
+        Ok(Image {
+            texel: Id::new(texel),
+            dim: Dim(dim),
+            depth,
+            arrayed: arrayed == 1,
+            multisampled: multisampled == 1,
+            sampled,
+            format: ImageFormat(format),
+            access: access.first().copied(),
+        })
     }
 
     /// The image type within the type of the sampled image `value`.
@@ -121,11 +139,11 @@ impl<'a> Sweep<'a> {
     }
 
     pub(crate) fn image(&mut self, it: &Current<'a>) -> Check {
-        if let Some((access, compares, projects)) = classify(it.op) {
-            if access == Access::ImplicitLod {
+        if let Some(access) = classify(it.op) {
+            if access.kind == Access::ImplicitLod {
                 self.usage.limit(Limit::DERIVATIVES, it.inst);
             }
-            return self.texel_access(it, access, compares, projects);
+            return self.texel_access(it, access);
         }
         let [first, second] = it.ids();
         match it.op {
@@ -149,7 +167,8 @@ impl<'a> Sweep<'a> {
             Op::Image => it.expect_result_type(self.sampled_type(first)?),
             Op::ImageQuerySize | Op::ImageQuerySizeLod => {
                 let image = self.image_of(self.type_of(first))?;
-                let lanes = image.axes() - u32::from(image.dim == DIM_CUBE) + image.arrayed;
+                let lanes =
+                    image.axes() - u32::from(image.dim == Dim::Cube) + u32::from(image.arrayed);
                 self.expect_shape(it.ty, Kind::Int, it.shape.width, lanes as u8)?;
                 second.some().map_or(Ok(()), |lod| self.expect_scalar(lod, Kind::Int))
             }
@@ -173,13 +192,8 @@ impl<'a> Sweep<'a> {
         }
     }
 
-    fn texel_access(
-        &self,
-        it: &Current<'a>,
-        access: Access,
-        compares: bool,
-        projects: bool,
-    ) -> Check {
+    fn texel_access(&self, it: &Current<'a>, whole: TexelAccess) -> Check {
+        let TexelAccess { kind: access, compares, projects } = whole;
         let [source, coordinate, third] = it.ids();
         let uses_sampler =
             matches!(access, Access::ImplicitLod | Access::ExplicitLod | Access::Gather);
@@ -212,7 +226,7 @@ impl<'a> Sweep<'a> {
         );
 
         let is_storage_access = matches!(access, Access::Read | Access::Write);
-        let layer = image.arrayed * u32::from(!(is_storage_access && image.dim == DIM_CUBE));
+        let layer = u32::from(image.arrayed && !(is_storage_access && image.dim == Dim::Cube));
         let (given, needed) = (self.shape(coordinate), image.axes() + layer + u32::from(projects));
         let kind = if uses_sampler { Kind::Float } else { Kind::Int };
         require!(
@@ -226,48 +240,55 @@ impl<'a> Sweep<'a> {
         } else if access == Access::Gather {
             self.expect_shape(third, Kind::Int, 32, 1)?;
         }
-        let fixed = 2 + usize::from(compares || matches!(access, Access::Gather | Access::Write));
-        self.image_operands(image, access, &it.operands[fixed..])
+        self.image_operands(image, access, &it.operands[whole.fixed_operands()..])
     }
 
     fn image_operands(&self, image: Image, access: Access, operands: &[u32]) -> Check {
+        use ImageOperands as Operand;
+        const LEVEL: Operand = Operand::Lod.with(Operand::Grad);
         let (mask, mut rest) =
             operands.split_first().map_or((0, operands), |(mask, rest)| (*mask, rest));
+        let mask = Operand(mask);
         require!(
-            (mask & SAMPLE != 0) == (image.multisampled == 1),
+            mask.has(Operand::Sample) == image.multisampled,
             "an access has a Sample operand exactly if the image is multisampled"
         );
         require!(
-            access != Access::ExplicitLod || mask & (LOD | GRAD) != LOD | GRAD,
+            access != Access::ExplicitLod || mask.within(LEVEL) != LEVEL,
             "there must be either a Lod or a Grad operand, not both"
         );
         require!(
-            access != Access::ImplicitLod || mask & (LOD | GRAD) == 0,
+            access != Access::ImplicitLod || !mask.has(LEVEL),
             "the level of detail is implicit here"
         );
         require!(
-            access != Access::ExplicitLod || mask & BIAS == 0,
+            access != Access::ExplicitLod || !mask.has(Operand::Bias),
             "an explicit level of detail takes no bias"
         );
         let expect_per_axis = |id: Id, kind: Kind| {
             self.expect_shape(id, kind, self.shape(id).width, image.axes() as u8)
         };
-        for bit in (0..=MIN_LOD.ilog2()).map(|bit| 1 << bit).filter(|bit| mask & bit != 0) {
+        for bit in (0..=Operand::MinLod.0.ilog2())
+            .map(|bit| Operand(1 << bit))
+            .filter(|bit| mask.has(*bit))
+        {
             let [id, second] = ids_of(rest);
-            rest = rest.get(if bit == GRAD { 2 } else { 1 }..).unwrap_or_default();
+            rest = rest.get(if bit == Operand::Grad { 2 } else { 1 }..).unwrap_or_default();
             match bit {
-                LOD if !matches!(access, Access::ExplicitLod | Access::Gather) => {
+                Operand::Lod if !matches!(access, Access::ExplicitLod | Access::Gather) => {
                     self.expect_scalar(id, Kind::Int)?
                 }
-                BIAS | LOD | MIN_LOD => self.expect_scalar(id, Kind::Float)?,
-                GRAD => {
+                Operand::Bias | Operand::Lod | Operand::MinLod => {
+                    self.expect_scalar(id, Kind::Float)?
+                }
+                Operand::Grad => {
                     [id, second].into_iter().try_for_each(|id| expect_per_axis(id, Kind::Float))?
                 }
-                CONST_OFFSET | OFFSET => expect_per_axis(id, Kind::Int)?,
-                SAMPLE => self.expect_scalar(id, Kind::Int)?,
+                Operand::ConstOffset | Operand::Offset => expect_per_axis(id, Kind::Int)?,
+                Operand::Sample => self.expect_scalar(id, Kind::Int)?,
                 _ => {}
             }
-            if bit & (CONST_OFFSET | CONST_OFFSETS) != 0 {
+            if bit.has(Operand::ConstOffset | Operand::ConstOffsets) {
                 require!(self.is_any_constant(id), "the offset {id} must be a constant");
             }
         }

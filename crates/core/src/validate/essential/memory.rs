@@ -103,7 +103,7 @@ impl<'a> Sweep<'a> {
     }
 
     #[inline(always)]
-    pub(crate) fn load(&self, it: &Current<'a>) -> Check {
+    pub(crate) fn load(&self, it: &Current<'a>) -> Check<Pointer> {
         let [source] = it.ids();
         let pointer = self.pointer(source)?;
         if pointer.pointee != Id::NONE {
@@ -117,11 +117,11 @@ impl<'a> Sweep<'a> {
             self.narrow_access(it.ty)?;
             self.logical_pointers(it)?;
         }
-        self.memory_access(source, pointer, &it.operands[1..], MAKE_AVAILABLE)
+        self.memory_access(source, pointer, &it.operands[1..], MAKE_AVAILABLE).map(|()| pointer)
     }
 
     #[inline(always)]
-    pub(crate) fn store(&self, it: &Current<'a>) -> Check {
+    pub(crate) fn store(&self, it: &Current<'a>) -> Check<Pointer> {
         let [target, value] = it.ids();
         let pointer = self.pointer(target)?;
         require!(
@@ -145,7 +145,7 @@ impl<'a> Sweep<'a> {
         if self.has(ty, Traits::STORAGE_ONLY) {
             self.narrow_access(ty)?;
         }
-        self.memory_access(target, pointer, &it.operands[2..], MAKE_VISIBLE)
+        self.memory_access(target, pointer, &it.operands[2..], MAKE_VISIBLE).map(|()| pointer)
     }
 
     fn narrow_access(&self, ty: Id) -> Check {

@@ -8,7 +8,7 @@ pub(super) mod arithmetic;
 mod composites;
 mod constants;
 pub(super) mod control_flow;
-mod debug_info;
+pub(super) mod debug_info;
 mod entry_points;
 pub(super) mod features;
 mod functions;

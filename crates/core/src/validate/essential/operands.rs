@@ -12,6 +12,7 @@ const RESTRICTED: Traits = Traits::NOT_A_VALUE
     .union(Traits::STORAGE_ONLY)
     .union(Traits::SAMPLED_IMAGE)
     .union(Traits::INTERFACE)
+    .union(Traits::TRACKED)
     .union(Traits::NON_SEMANTIC);
 
 impl<'a> Sweep<'a> {
@@ -87,7 +88,8 @@ impl<'a> Sweep<'a> {
 
     pub(crate) fn restricted_use(&mut self, it: &Current<'a>, id: Id) -> Check {
         let (fact, op) = (*self.fact(id), it.op);
-        if fact.traits.contains(Traits::INTERFACE) && self.site != Site::MODULE {
+        if fact.traits.intersects(Traits::INTERFACE | Traits::TRACKED) && self.site != Site::MODULE
+        {
             self.usage.note_use(id, it.inst);
         }
         if fact.traits.contains(Traits::NOT_A_VALUE) {

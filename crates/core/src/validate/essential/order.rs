@@ -11,11 +11,20 @@ impl<'a> Sweep<'a> {
         let ctx = self.ctx;
         for &section in Section::ALL.iter().filter(|it| **it < Section::Globals) {
             for inst in ctx.section(section) {
-                self.check(inst, |this, it| this.preamble(section, it))?;
+                self.check(inst, |this, it| {
+                    this.preamble(section, it)?;
+                    if section < Section::Names && this.is_thorough() {
+                        this.conform_preamble(it);
+                    }
+                    Ok(())
+                })?;
             }
         }
         let models = ctx.section(Section::MemoryModel).filter(|it| ctx.op(*it) == Op::MemoryModel);
         require!(models.count() == 1, "a module must have exactly one OpMemoryModel");
+        if self.is_thorough() {
+            self.gather_marks();
+        }
         for inst in ctx.section(Section::Globals) {
             match ctx.op(inst).class() {
                 Class::Type => self.check(inst, Self::global)?,
@@ -25,7 +34,11 @@ impl<'a> Sweep<'a> {
         self.functions()?;
         self.forward_references()?;
         self.annotations()?;
-        self.entry_points()
+        self.entry_points()?;
+        if self.is_thorough() {
+            self.conform_module();
+        }
+        Ok(())
     }
 
     /// An instruction before the types. Most refer forward, so their operands are checked later.
@@ -59,6 +72,15 @@ impl<'a> Sweep<'a> {
     }
 
     fn global(&mut self, it: &Current<'a>) -> Check {
+        self.declaration(it)?;
+        if self.is_thorough() {
+            self.conform_global(it);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn declaration(&mut self, it: &Current<'a>) -> Check {
         expect_section(it.op, Section::Globals).about(ViolationKind::ModuleLayout)?;
         self.enabled(it)?;
         match (it.op, it.op.class()) {

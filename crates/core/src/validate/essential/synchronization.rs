@@ -11,7 +11,7 @@ const ORDERINGS: u32 = 0x1E;
 
 impl<'a> Sweep<'a> {
     /// The value of a scope or of memory semantics, unless it is computed.
-    fn selector(&self, id: Id) -> Check<Option<u32>> {
+    pub(crate) fn selector(&self, id: Id) -> Check<Option<u32>> {
         self.expect_shape(id, Kind::Int, 32, 1)?;
         let features = &self.features;
         let may_specialize =

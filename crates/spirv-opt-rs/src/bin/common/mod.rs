@@ -1,4 +1,4 @@
-//! What both programs use: loading modules, explaining misuse, and the standard streams.
+//! What all the programs use: loading modules, explaining misuse, and the standard streams.
 
 mod format;
 mod hex;
