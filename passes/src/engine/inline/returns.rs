@@ -95,11 +95,9 @@ struct Merger<'a> {
 }
 
 impl Merger<'_> {
-    /// One break can leave the innermost loop and any switches inside it, or else one switch.
+    /// A break could leave a loop from a switch inside it, but naga takes that to leave the switch.
     fn construct_to_leave(&self, block: Block) -> Option<Block> {
-        let innermost =
-            self.structure.enclosing_loop(block).or(self.structure.enclosing_breakable(block));
-        innermost.filter(|_| self.is_structured)
+        self.structure.enclosing_breakable(block).filter(|_| self.is_structured)
     }
 
     /// Replaces the return `end` of `block` with a break.
