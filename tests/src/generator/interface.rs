@@ -86,7 +86,9 @@ impl Generator {
         self.maybe_decorate(10, results, Decoration::Restrict);
         for &variable in &scratch {
             self.maybe_decorate(if is_aliased { 100 } else { 0 }, variable, Decoration::Aliased);
-            self.maybe_decorate(10, variable, Decoration::Coherent);
+            // naga drops an unused load even of such memory.
+            let coherent = if self.style.is_portable { 0 } else { 10 };
+            self.maybe_decorate(coherent, variable, Decoration::Coherent);
         }
         self.globals = Globals { source, results, scratch, ..Globals::default() };
     }

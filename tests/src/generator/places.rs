@@ -150,7 +150,8 @@ impl Generator {
             true => self.buffer_word(self.globals.source, BUFFER_WORDS, depth),
             false => self.scratch_word(depth),
         };
-        match self.chance(3) {
+        // naga drops the operand.
+        match self.chance(3) && !self.style.is_portable {
             true => self.emit(Op::Load, self.types.uint, words![pointer, VOLATILE_ACCESS]),
             false => self.load(pointer),
         }
