@@ -8,6 +8,7 @@ use crate::edit::blocks::rename_predecessor;
 use crate::edit::values::replace_value;
 use crate::edit::variable_info::end_assignments;
 use rustc_hash::FxHashMap;
+use spirv_opt_core::grammar::LoopControl;
 use spirv_opt_core::{At, Id, Inst, IrContext, Op, View};
 
 /// How far to go.
@@ -206,12 +207,22 @@ impl Merger<'_> {
                     && (is_own_merge || !self.is_merge_of_if(target) || ctx.merge(source).is_none())
             }
         };
-        if allowed {
+        if allowed && !self.ends_marked_loop(target) {
             end_assignments(self.ctx, &[block], target);
             rename_predecessor(self.ctx, block, source);
             edges.into_iter().for_each(|edge| self.ctx.set_use(edge, target));
             self.ctx.kill_def(block);
         }
+    }
+
+    /// The way out of a loop marked `Unroll` decides whether it is left to the driver. So that stays
+    /// as it is, and a second run decides the same.
+    fn ends_marked_loop(&self, block: Id) -> bool {
+        let header = self.role(block).merge_of.and_then(|_| self.current_header(block));
+        let merge = header.and_then(|it| self.ctx.merge(it));
+        merge.is_some_and(|it| {
+            it.continue_target.is_some() && it.loop_control().has(LoopControl::Unroll)
+        })
     }
 
     fn is_merge_of_if(&self, block: Id) -> bool {
