@@ -4,13 +4,12 @@
 use super::{Fold, Folded, Rule, named};
 use crate::analysis::evaluate::{Number, Value, decode_float};
 use crate::analysis::float_controls::Licences;
-use spirv_opt_core::{GlslOp, Id, Op, words};
+use spirv_opt_core::{Id, Op, words};
 
 pub(super) const fn rules(op: Op) -> &'static [Rule] {
     match op {
         Op::FMul => named![multiply_by_splat],
         Op::Dot => named![dot_with_axis],
-        Op::ExtInst => named![normalize_twice],
         Op::Any | Op::All => named![reduce_splat],
         Op::Select => named![choose_by_mask, choose_by_splat],
         _ => &[],
@@ -50,15 +49,6 @@ fn dot_with_axis(fold: &mut Fold<'_>, [x, y, _]: [Id; 3]) -> Option<Folded> {
         (Some((1.0, axis)), None) => fold.rewrite(Op::CompositeExtract, words![x, axis]),
         _ => None,
     }
-}
-
-fn normalize_twice(fold: &mut Fold<'_>, [inner, ..]: [Id; 3]) -> Option<Folded> {
-    let normalizes = |inst| fold.ctx.glsl_op(inst) == Some(GlslOp::Normalize);
-    let is_repeated = fold.ctx.def_op(inner) == Op::ExtInst
-        && normalizes(fold.inst)
-        && normalizes(fold.def(inner)?)
-        && fold.grants(fold.number(inner)?, Licences::TRANSFORM);
-    is_repeated.then_some(Folded::Value(inner))
 }
 
 fn reduce_splat(fold: &mut Fold<'_>, [x, ..]: [Id; 3]) -> Option<Folded> {
