@@ -91,3 +91,39 @@ fn of_arithmetic(
         _ => None,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::evaluate::integer_lane;
+
+    /// The proofs of the rules take these masks on trust.
+    #[test]
+    fn every_result_of_four_bits_is_within_its_mask() {
+        let operations = (0..256).map(|it| Operation::Core(Op(it)));
+        let mut checked = 0;
+        for operation in operations.chain((0..96).map(|it| Operation::Glsl(GlslOp(it)))) {
+            for masks in (0..16 * 16 * 16).map(|it| [it & 15, it >> 4 & 15, it >> 8]) {
+                for are_constant in [false, true] {
+                    let constant = |index: usize| are_constant.then_some(masks[index]);
+                    let Some(mask) = of_arithmetic(operation, 4, |it| Some(masks[it]), constant)
+                    else {
+                        continue;
+                    };
+                    let firsts = (0..16).filter(|x| x & !masks[0] == 0);
+                    let fits = |y: &u64| constant(1).map_or(y & !masks[1] == 0, |it| it == *y);
+                    for (x, y) in firsts.flat_map(|x| (0..16).filter(fits).map(move |y| (x, y))) {
+                        let result = integer_lane(operation, 4, [x, y, masks[2], 0]).unwrap_or(0);
+                        assert_eq!(
+                            result & 15 & !mask,
+                            0,
+                            "{operation:?} of {x}, {y} in {masks:?}"
+                        );
+                        checked += 1;
+                    }
+                }
+            }
+        }
+        assert!(checked > 1_000_000, "only {checked} results had a mask");
+    }
+}
