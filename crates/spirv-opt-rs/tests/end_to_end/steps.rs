@@ -1,6 +1,6 @@
 //! The steps inside the passes: limiting them, watching them and blaming them.
 
-use crate::sandbox::{OTHER_SHADER, Ran, SHADER, Sandbox};
+use crate::sandbox::{OTHER_SHADER, Ran, SHADER, Sandbox, binary};
 use spirv_opt_core::Steps;
 use spirv_opt_rs::{
     Error, ErrorKind, IrContext, Observer, Op, Optimizer, Outcome, Pass, Result, Step, View,
@@ -64,6 +64,18 @@ fn reports_name_the_engines() {
     let growth = sandbox.read("out.spv").len().cast_signed() - SHADER.len().cast_signed();
     assert_eq!(sizes.sum::<isize>(), growth);
     assert!(engines.contains("<span>dead-code</span>"));
+}
+
+#[test]
+fn the_trace_names_each_rule_that_fires() {
+    let sandbox = Sandbox::new();
+    let source = include_str!("../../../../tests/filetests/rules/operands-commute.spvasm");
+    sandbox.write("sums.spv", binary(source));
+    let mut command = sandbox.command("-O sums.spv -o out.spv");
+    let said = Ran::expecting(0, command.env("RUST_LOG", "trace")).stderr;
+    for rule in ["add_back", "subtract_addend", "factor_sum"] {
+        assert_eq!(said.matches(&format!("rule {rule} on %")).count(), 1, "{said}");
+    }
 }
 
 #[test]
