@@ -15,6 +15,7 @@ mod grammar;
 mod install;
 mod interop;
 mod mutate;
+mod prove;
 mod shell;
 
 use anyhow::{Result, bail};
@@ -62,6 +63,7 @@ const COMMANDS: &[Command] = &[
     ),
     ("grammar", "DIR: regenerate the operand tables from Khronos's JSON grammars", grammar::run),
     ("interop", "DIR...: check our assembly against spirv-as and spirv-dis", interop::run),
+    ("prove", "[FILTER]: have z3 prove the algebraic rules whose name has FILTER", prove::run),
     (
         "mutate",
         "[--count N] [--seed S] [--no-passes] DIR...: hold the validator against spirv-val on mutants",
