@@ -7,7 +7,7 @@ use crate::analysis::legality::{
 use crate::analysis::pointers::{Accesses, Path, literal_path, path};
 use crate::analysis::portability::may_show_early;
 use crate::analysis::types::peel_arrays;
-use crate::edit::logical_copy::{can_copy_logically, copy_logically};
+use crate::edit::logical_copy::{can_copy_logically, copy_logically, copy_part_by_part};
 use crate::engine::fold::fold;
 use rustc_hash::FxHashMap;
 use spirv_opt_core::operand::POINTER;
@@ -163,6 +163,8 @@ struct Source {
     path: Vec<u32>,
     /// A pointer through which some of it was loaded.
     pointer: Id,
+    /// An `OpCopyLogical` converted it. If none did, none is added: naga has no such instruction.
+    is_copied_logically: bool,
 }
 
 impl Source {
@@ -171,7 +173,7 @@ impl Source {
         let mut path: Vec<u32> = picks.iter().rev().map_while(|it| ctx.constant_u32(*it)).collect();
         path.reverse();
         picks.truncate(picks.len() - path.len());
-        Self { base, picks, path, pointer }
+        Self { base, picks, path, pointer, is_copied_logically: false }
     }
 
     fn ty(&self, ctx: &IrContext) -> Id {
@@ -211,7 +213,9 @@ fn source_of(ctx: &IrContext, facts: &Facts, value: Id, depth: u32) -> Option<So
         }
         _ if matches!(ctx.op(def), Op::CopyLogical | Op::CopyObject) => {
             let [copied] = ctx.ids(def);
-            source_of(ctx, facts, copied, depth + 1)
+            let mut source = source_of(ctx, facts, copied, depth + 1)?;
+            source.is_copied_logically |= ctx.op(def) == Op::CopyLogical;
+            Some(source)
         }
         _ => None,
     }
@@ -287,6 +291,12 @@ fn read_from_source(
         let value = ctx.emit(at, Op::Load, ty, [pointer]);
         ctx.clone_decorations(ctx.result(load), value, |_| true);
         let value = copy_logically(ctx, at, value, ctx.result_type(load));
+        let mut unwanted = Vec::from_iter(
+            ctx.def_if(value, Op::CopyLogical).filter(|_| !source.is_copied_logically),
+        );
+        while let Some(copy) = unwanted.pop() {
+            unwanted.extend(copy_part_by_part(ctx, copy));
+        }
         ctx.replace_def(ctx.result(load), value);
     }
     accesses.kill_rest(ctx);
