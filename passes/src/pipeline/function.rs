@@ -11,8 +11,8 @@ use crate::engine::dead::{
     Follow, Marks, remove_dead_code, remove_dead_lanes, remove_idle_debug_values,
 };
 use crate::engine::flow::{
-    Measure, Merging, convert_ifs, force_out_wrappers, merge_blocks, sink_into_branches,
-    tidy_control_flow,
+    Measure, Merging, convert_ifs, fold_branches, force_out_wrappers, merge_blocks,
+    sink_into_branches, tidy_control_flow,
 };
 use crate::engine::forced_unroll::{Need, unroll_for_legality};
 use crate::engine::gpu::{apply_bounds, regroup_products, select_elements, spread_zeroing};
@@ -101,8 +101,19 @@ impl<'a> FunctionOptimizer<'a> {
         let (steps, facts) = (self.steps.on(function), &self.facts);
         let mut what = Simplify::all();
         what.set(Simplify::HOIST, matches!(self.goal, Goal::Speed | Goal::Size));
-        let swept = steps.run(ctx, "simplify", |ctx| simplify(ctx, facts, function, what));
-        let tidied = steps.run(ctx, "tidy-flow", |ctx| tidy_control_flow(ctx, facts, function));
+        let swept = steps.run(ctx, "simplify", |ctx| Some(simplify(ctx, facts, function, what)));
+        let Some(swept) = swept else { return false };
+        let tidied =
+            steps.run(ctx, "tidy-flow", |ctx| Some(tidy_control_flow(ctx, facts, function)));
+        // A limit may fall between the two, when phis have forgotten edges that are still there.
+        let tidied = tidied.unwrap_or_else(|| {
+            steps.mend(ctx, "fold-branches", |ctx| {
+                if fold_branches(ctx, function) {
+                    prune(ctx, function);
+                }
+            });
+            false
+        });
         let removal = steps
             .run(ctx, "dead-code", |ctx| remove_dead_code(ctx, facts, &mut self.marks, function));
         swept.may_find_more || tidied || removal.changed_control_flow

@@ -24,6 +24,28 @@ fn every_limit_gives_a_valid_module_and_the_last_gives_the_whole_result() {
 }
 
 #[test]
+fn no_limit_falls_between_a_phi_and_the_branch_that_decides_it() {
+    let module = spirv_opt_rs::assemble(
+        "OpCapability Shader  OpMemoryModel Logical GLSL450
+         OpEntryPoint Vertex %main \"main\" %in %out
+         OpDecorate %in Location 0  OpDecorate %out Location 0
+         %void = OpTypeVoid  %action = OpTypeFunction %void  %bool = OpTypeBool
+         %float = OpTypeFloat 32  %true = OpConstantTrue %bool  %one = OpConstant %float 1
+         %to_in = OpTypePointer Input %float  %to_out = OpTypePointer Output %float
+         %in = OpVariable %to_in Input  %out = OpVariable %to_out Output
+         %main = OpFunction %void None %action  %entry = OpLabel
+         OpSelectionMerge %end None  OpBranchConditional %true %then %end
+         %then = OpLabel  %loaded = OpLoad %float %in  OpBranch %end
+         %end = OpLabel  %joined = OpPhi %float %one %entry %loaded %then
+         OpStore %out %joined  OpReturn  OpFunctionEnd",
+    )
+    .unwrap();
+    let limited = |limit| optimizer("-O").with_bisect_limit(limit).optimize_words(&module).unwrap();
+    let cut_short = (1..).take_while(|it| limited(*it).report.bisection.unwrap().is_cut_short);
+    assert!(cut_short.count() > 10);
+}
+
+#[test]
 fn the_last_step_is_named() {
     let sandbox = Sandbox::new();
     let said = |flags: &str| sandbox.run(&format!("{flags} in.spv -o out.spv")).stderr;
