@@ -1,13 +1,14 @@
 //! Compares two folders of modules pairwise with the interpreter.
 
 use anyhow::{Context, Result, bail};
+use cpu_time::ThreadTime;
 use spirv_opt_core::{Inst, IrContext, Op, StorageClass, View};
 use spirv_opt_interp::{Report, Settings, Verdict, compare};
 use spirv_opt_tests::files;
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 #[derive(Default)]
 struct Options {
@@ -80,7 +81,7 @@ impl Totals {
     fn add(&mut self, name: &Path, before: &IrContext, after: &IrContext, options: &Options) {
         let mut settings = Settings::default();
         settings.strict_float = options.strict_float;
-        let start = Instant::now();
+        let start = ThreadTime::now();
         let report = compare(before, after, &settings);
         let time = start.elapsed();
         self.times.push(time);
@@ -98,10 +99,12 @@ impl Totals {
 
         let folder = Path::new(".").join(name).parent().unwrap_or(name).display().to_string();
         for inst in mutation_sites(name, after, &report).into_iter().take(options.mutants) {
-            let fate = match compare(before, &mutant(after, inst), &settings).difference() {
-                Some(_) => Fate::Caught,
-                None if is_unread_store(after, inst) => Fate::Equivalent,
-                None => Fate::Missed,
+            let fate = if is_unread_store(after, inst) {
+                Fate::Equivalent
+            } else if compare(before, &mutant(after, inst), &settings).difference().is_some() {
+                Fate::Caught
+            } else {
+                Fate::Missed
             };
             if options.verbose && fate == Fate::Missed {
                 println!("  missed: {} at word {}", after.op(inst), after.word_offset(inst));
@@ -116,7 +119,7 @@ impl Totals {
         println!("{} same, {} differ, {} inconclusive", self.same, self.differs, self.inconclusive);
         let (median, longest) =
             (self.times[self.times.len() / 2], self.times[self.times.len() - 1]);
-        println!("time: median {median:.1?}, longest {longest:.1?}");
+        println!("CPU time: median {median:.1?}, longest {longest:.1?}");
         println!("blocks executed: mean {:.1}%", 100.0 * mean(&self.coverages));
         println!(
             "executed instructions, after / before: geometric mean {:.4}",

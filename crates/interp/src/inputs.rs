@@ -134,6 +134,8 @@ pub(crate) struct Inputs {
     /// Storage buffers, images and stage inputs.
     pub data: Style,
     /// Each picks whole buffers.
+    pub buffer_tweaks: Vec<Tweak>,
+    /// Each picks single values, so that most of a path that depends on data stays as it was.
     pub data_tweaks: Vec<Tweak>,
     pub workgroup: [u32; 3],
     /// The size of a kernel's workgroup, if the module leaves it to the host.
@@ -179,6 +181,10 @@ impl Inputs {
         self.parameters.tweaked(&self.tweaks, key).value(key, scalar)
     }
 
+    pub fn datum(&self, key: u64, scalar: Scalar) -> u64 {
+        self.data.tweaked(&self.data_tweaks, key).value(key, scalar)
+    }
+
     /// The one name of the byte at `address`.
     #[inline]
     pub fn resolve(&self, address: Address) -> Address {
@@ -207,8 +213,9 @@ impl Inputs {
         match address.space() {
             Space::Uniform | Space::Class => self.parameter(address.0, leaf.scalar),
             _ => {
-                let style = self.data.tweaked(&self.data_tweaks, address.object() as u64);
-                Style { seed: self.data.seed, ..*style }.value(address.0, leaf.scalar)
+                let style = self.data.tweaked(&self.buffer_tweaks, address.object() as u64);
+                let style = Style { seed: self.data.seed, ..*style };
+                style.tweaked(&self.data_tweaks, address.0).value(address.0, leaf.scalar)
             }
         }
     }
@@ -234,13 +241,13 @@ impl Inputs {
         let is_interpolated =
             position.grouping == Grouping::Quads && scalar.is_float() && !port.qualifiers.is_flat;
         if !is_interpolated || corner == 0 {
-            self.data.value(key, scalar)
+            self.datum(key, scalar)
         } else if self.is_crowded {
-            self.data.value(mix(key, corner), scalar)
+            self.datum(mix(key, corner), scalar)
         } else {
             // Neighbours that are alike mostly stay together, which derivatives need.
             let slope = (fraction(mix(self.data.seed, mix(key, corner))) - 0.5) / 4.0;
-            scalar.round(scalar.real(self.data.value(key, scalar)) * (1.0 + slope))
+            scalar.round(scalar.real(self.datum(key, scalar)) * (1.0 + slope))
         }
     }
 

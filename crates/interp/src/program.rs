@@ -421,6 +421,8 @@ pub(crate) struct Program {
     pub helper_flag: Option<Port>,
     /// What the pipeline or the linker sees of it without running it, each as a clause.
     pub declared: BTreeSet<String>,
+    /// More such clauses, if it has a call to an import.
+    pub declared_to_imports: Option<BTreeSet<String>>,
     /// Whether an image or sampler leaves the block that loads it.
     pub has_stray_handle: bool,
 }

@@ -34,6 +34,7 @@ pub fn run_workgroup(ctx: &IrContext, input: &[u32], count: usize) -> Result<Vec
         parameters: zeros,
         tweaks: Vec::new(),
         data: zeros,
+        buffer_tweaks: Vec::new(),
         data_tweaks: Vec::new(),
         workgroup: [0; 3],
         kernel_size: 1,
@@ -48,6 +49,7 @@ pub fn run_workgroup(ctx: &IrContext, input: &[u32], count: usize) -> Result<Vec
         needs: program.needs,
         runs_all: true,
         keeps_log: false,
+        samples_registers: false,
     };
     let observed = Machine::default()
         .run(&program, &inputs, plan, None)

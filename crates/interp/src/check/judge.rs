@@ -78,6 +78,15 @@ fn distance(scalar: Scalar, first: u64, second: Cell) -> Option<f64> {
 }
 
 impl Mismatch {
+    /// How large it is beside the value, from 0 for a thousandth of a millionth, in powers of four.
+    pub fn magnitude(&self) -> usize {
+        let distance =
+            distance(self.scalar, self.before, self.after).filter(|_| self.scalar.is_float());
+        let relative =
+            distance.map_or(0.0, |it| (it / self.scalar.real(self.before).abs()).min(1.0));
+        ((relative * 1e9) as u32).checked_ilog(4).unwrap_or(0) as usize
+    }
+
     /// Whether `noisy`, the first run with its rounding disturbed, is off by about as much.
     /// A run that did not finish is `None`.
     pub fn is_explained_by(&mut self, inputs: &Inputs, noisy: Option<&Observed>) -> bool {

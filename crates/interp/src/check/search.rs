@@ -1,6 +1,7 @@
-//! Chooses the inputs of each trial: some afresh, some by changing inputs that reached new blocks.
+//! Chooses the inputs of each trial: some afresh, some by changing inputs that found something new.
 
 use super::Settings;
+use super::coverage::Coverage;
 use crate::entry::Entry;
 use crate::float_controls::FloatControls;
 use crate::inputs::Integers::{AnyBits, Between, Boundaries, FloatBits, Mixed, Powers};
@@ -109,8 +110,15 @@ pub(super) struct Search {
     /// The floats that only some modules promise to handle.
     edges: Option<Floats>,
     pub specializations: Vec<Specialization>,
-    /// The candidates that made progress, oldest first, each with the work that it took.
-    fruitful: Vec<(Candidate, u64)>,
+    /// The candidates that made progress, oldest first.
+    fruitful: Vec<Parent>,
+}
+
+struct Parent {
+    candidate: Candidate,
+    /// What its trial cost.
+    work: u64,
+    children: u64,
 }
 
 impl Search {
@@ -132,21 +140,32 @@ impl Search {
     }
 
     pub fn reward(&mut self, candidate: Candidate, work: u64) {
-        self.fruitful.push((candidate, work));
+        self.fruitful.push(Parent { candidate, work, children: 0 });
     }
 
-    pub fn next(&mut self) -> Candidate {
+    /// The number that the next candidate to be rewarded gets.
+    pub fn next_reward(&self) -> u32 {
+        self.fruitful.len() as u32
+    }
+
+    pub fn next(&mut self, coverage: &Coverage) -> Candidate {
         self.trial += 1;
-        if self.fruitful.is_empty() || self.trial <= FRESH_AT_FIRST || self.one_in(3) {
+        if self.fruitful.is_empty() || self.trial <= FRESH_AT_FIRST || self.one_in(4) {
             return self.fresh();
         }
-        // Later candidates got further, but cheap ones allow more trials.
-        let [first, second] = [(); 2].map(|()| self.below(self.fruitful.len()));
-        let (earlier, later) =
-            (&self.fruitful[first.min(second)], &self.fruitful[first.max(second)]);
-        let (parent, _) = if later.1 / 4 > earlier.1 { earlier } else { later };
-        let parent = parent.clone();
-        (0..=self.below(3)).fold(parent, |candidate, _| self.vary(candidate))
+        // Code that ran once may have had no effect, so what is rare is tried most, if it is cheap.
+        let rarities = coverage.rarities(self.fruitful.len());
+        let cost = |(parent, hits): &(&mut Parent, u32)| {
+            (2 * u64::from(*hits) + parent.children) * parent.work.isqrt()
+        };
+        let Some((parent, _)) =
+            self.fruitful.iter_mut().rev().zip(rarities.into_iter().rev()).min_by_key(cost)
+        else {
+            return self.fresh();
+        };
+        parent.children += 1;
+        let parent = parent.candidate.clone();
+        (0..=self.below(2)).fold(parent, |candidate, _| self.vary(candidate))
     }
 
     fn random(&mut self) -> u64 {
@@ -199,6 +218,7 @@ impl Search {
             parameters,
             tweaks,
             data,
+            buffer_tweaks: Vec::new(),
             data_tweaks: Vec::new(),
             workgroup: if self.trial > FRESH_AT_FIRST { self.workgroup() } else { [0; 3] },
             kernel_size: self.pick(&[1, 4, 32, 64]),
@@ -215,11 +235,23 @@ impl Search {
 
     fn vary(&mut self, mut candidate: Candidate) -> Candidate {
         let inputs = &mut candidate.inputs;
-        inputs.data.seed = self.random();
+        if self.one_in(2) {
+            inputs.data.seed = self.random();
+            inputs.data_tweaks.clear();
+            let edges = self.edges.filter(|_| self.one_in(2));
+            inputs.data.floats = edges.unwrap_or(inputs.data.floats);
+        } else {
+            let style = if self.one_in(2) {
+                self.style(DATA)
+            } else {
+                Style { seed: self.random(), ..inputs.data }
+            };
+            inputs.data_tweaks.push(Tweak { style, one_in: self.pick(&[3, 6, 12]) });
+        }
         inputs.is_crowded = self.one_in(if inputs.is_crowded { 2 } else { 6 });
         inputs.overlap = self.overlap.clone().filter(|_| self.one_in(5));
         match self.below(13) {
-            12 => inputs.data_tweaks.push(Tweak { style: self.style(DATA), one_in: 3 }),
+            12 => inputs.buffer_tweaks.push(Tweak { style: self.style(DATA), one_in: 3 }),
             0 => inputs.data = self.style(DATA),
             1 => inputs.parameters.seed = self.random(),
             2 => inputs.parameters = self.style(PARAMETERS),

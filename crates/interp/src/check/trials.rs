@@ -118,7 +118,7 @@ impl<'a> Trials<'a> {
             if self.is_done(trial - last_progress) {
                 break;
             }
-            let candidate = self.search.next();
+            let candidate = self.search.next(&self.coverage);
             let (progress, work) = (self.coverage.progress(), self.machine.work);
             match self.trial(&candidate, tally) {
                 Ok(()) => has_observed = true,
@@ -153,7 +153,7 @@ impl<'a> Trials<'a> {
     /// Whether more trials are unlikely to be worth their time, after `idle` without progress.
     fn is_done(&self, idle: u32) -> bool {
         const LEAST_PATIENCE: u32 = 12;
-        let (work, seen) = (self.machine.work, self.coverage.sound_blocks.count());
+        let (work, seen) = (self.machine.work, self.coverage.sound_blocks[0].count());
         let budget = self.budget.total;
         let unseen = self.block_count - seen;
         let patience = LEAST_PATIENCE + 8 * unseen as u32;
@@ -204,6 +204,7 @@ impl<'a> Trials<'a> {
             needs: first.needs.union(second.needs),
             runs_all: self.sides[0].1.shares_outputs(),
             keeps_log: false,
+            samples_registers: false,
         };
         let before = self
             .machine
@@ -212,7 +213,12 @@ impl<'a> Trials<'a> {
 
         // One store of a whole array may become a loop.
         let allowance = (before.instructions.max(before.work) + 1000) * SLOWDOWN;
-        let generous = Plan { work: allowance * 4, invocation_work: u64::MAX, ..plan };
+        let generous = Plan {
+            work: allowance * 4,
+            invocation_work: u64::MAX,
+            samples_registers: true,
+            ..plan
+        };
         let after = match self.machine.run(second, inputs, generous, None) {
             Ok(after) => after,
             Err(stop) => {
@@ -241,6 +247,7 @@ impl<'a> Trials<'a> {
                 return Err(Failure::Void("has lanes that race for memory".into()));
             }
         }
+        let difference = found.iter().map(Mismatch::magnitude).max().unwrap_or(0);
         if let Some(mismatch) = self.beyond_rounding(found, first, inputs, plan) {
             return Err(Failure::Differs(mismatch.to_string()));
         }
@@ -248,9 +255,9 @@ impl<'a> Trials<'a> {
         tally.trials += 1;
         for (side, observed) in [&before, &after].into_iter().enumerate() {
             tally.instructions[side] += observed.instructions;
-            self.executed[side].add(&observed.entered);
+            self.executed[side].add(observed.entered.iter().copied(), 0);
         }
-        self.weigh(inputs, &before)
+        self.weigh(inputs, [&before, &after], difference)
     }
 
     /// The order in which lanes get to memory that they race for. Lanes take turns at each subgroup
@@ -294,7 +301,13 @@ impl<'a> Trials<'a> {
     }
 
     /// Notes how much a run that both sides agree on has shown.
-    fn weigh(&mut self, inputs: &Inputs, observed: &Observed) -> Result<(), Failure> {
+    fn weigh(
+        &mut self,
+        inputs: &Inputs,
+        runs: [&Observed; 2],
+        difference: usize,
+    ) -> Result<(), Failure> {
+        let observed = runs[0];
         let (mut defined, mut undefined, mut has_events) = (0, 0, false);
         for (place, scalar) in observed.places() {
             has_events |= matches!(place, Place::EventCount { .. } | Place::Reread { .. });
@@ -303,7 +316,7 @@ impl<'a> Trials<'a> {
                 *if is_defined { &mut defined } else { &mut undefined } += 1;
             }
         }
-        self.coverage.add(observed, defined > undefined);
+        self.coverage.add(runs, defined > undefined, difference, self.search.next_reward());
         if defined == 0 && !has_events {
             return Err(Failure::Void("writes nothing that is defined and can be observed".into()));
         }
@@ -326,11 +339,15 @@ impl<'a> Trials<'a> {
 
 /// How the two programs differ to a pipeline or a linker, if they do.
 fn declared_difference(before: &Program, after: &Program) -> Option<String> {
-    let lost = before.declared.difference(&after.declared).next();
-    let gained = after.declared.difference(&before.declared).next().map(String::as_str);
+    // A call to an import may be dead. If it is not, its loss shows as that of an event.
+    let to_imports = before.declared_to_imports.as_ref().zip(after.declared_to_imports.as_ref());
+    let clauses = || [(&before.declared, &after.declared)].into_iter().chain(to_imports);
+    let lost = clauses().find_map(|(before, after)| before.difference(after).next());
+    let gained = clauses().find_map(|(before, after)| after.difference(before).next());
     let strays = after.has_stray_handle && !before.has_stray_handle;
-    let gained =
-        gained.or(strays.then_some("uses an image or sampler outside the block that loads it"));
+    let gained = gained
+        .map(String::as_str)
+        .or(strays.then_some("uses an image or sampler outside the block that loads it"));
     let lost = lost.map(|clause| format!("it {clause} before, but not afterwards"));
     lost.or(gained.map(|clause| format!("it {clause} afterwards, but not before")))
 }

@@ -51,12 +51,10 @@ impl Lowering<'_> {
 
     /// An import may use any exported variable, so those that are listed have to stay so.
     pub(super) fn declare_listed_exports(&mut self) {
-        for (name, variable) in &self.linked {
-            if self.listed.contains(*variable)
-                && linkage_type(self.ctx, *variable) != Some("Import")
-            {
-                self.program.declared.insert(format!("lists the exported variable {name:?}"));
-            }
-        }
+        let listed = self.linked.iter().filter(|(_, variable)| {
+            self.listed.contains(**variable) && linkage_type(self.ctx, **variable) != Some("Import")
+        });
+        let clauses = listed.map(|(name, _)| format!("lists the exported variable {name:?}"));
+        self.program.declared_to_imports.get_or_insert_with(|| clauses.collect());
     }
 }

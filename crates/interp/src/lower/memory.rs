@@ -141,9 +141,10 @@ impl Lowering<'_> {
         } else {
             has(["MakePointerVisible", "MakeTexelVisible"])
         };
+        // An access that is only non-private obeys barriers, but may be split, merged or dropped.
+        let is_event = is_coherent || has(["Volatile", "VolatileTexel"]);
         let model =
             u8::from(is_coherent) << 1 | u8::from(has(["NonPrivatePointer", "NonPrivateTexel"]));
-        let is_event = model != 0 || has(["Volatile", "VolatileTexel"]);
         if is_event { Access::Ordered(model) } else { Access::Plain }
     }
 

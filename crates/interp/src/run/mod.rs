@@ -12,7 +12,7 @@ mod uninterpreted;
 
 pub(crate) use alu::Alu;
 pub(crate) use memory::Arena;
-pub(crate) use observed::{Observed, Place};
+pub(crate) use observed::{Observed, Place, Richness};
 
 use crate::inputs::{Grouping, Inputs, Position};
 use crate::layout::SUBGROUP_SIZE;
@@ -64,6 +64,7 @@ pub(crate) struct Plan {
     /// Run the whole workgroup even if a sample would do.
     pub runs_all: bool,
     pub keeps_log: bool,
+    pub samples_registers: bool,
 }
 
 impl Plan {
@@ -164,7 +165,7 @@ impl Machine {
         invocations.iter_mut().for_each(|invocation| invocation.prepare(program));
         let (watched, computed) =
             ([0, at_once - 1], program.constants.len()..program.register_count as usize);
-        for index in watched {
+        for index in watched.into_iter().filter(|_| world.plan.samples_registers) {
             invocations[index].registers[computed.clone()].fill(Cell::UNDEFINED);
         }
 
@@ -186,10 +187,12 @@ impl Machine {
         }
         self.longest_invocation =
             invocations.iter().map(|it| it.work).fold(self.longest_invocation, u64::max);
-        let [first, last] = watched.map(|index| &invocations[index].registers[computed.clone()]);
-        let is_nonzero = |cell: &Cell| cell.is_defined() & (cell.bits != 0);
-        world.observed.nonzero_registers =
-            first.iter().zip(last).map(|(a, b)| is_nonzero(a) | is_nonzero(b)).collect();
+        if world.plan.samples_registers {
+            let [first, last] =
+                watched.map(|index| &invocations[index].registers[computed.clone()]);
+            let richer = |(a, b): (&Cell, &Cell)| Richness::of(*a).max(Richness::of(*b));
+            world.observed.richness = first.iter().zip(last).map(richer).collect();
+        }
         Ok(())
     }
 }

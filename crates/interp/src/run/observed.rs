@@ -156,6 +156,26 @@ impl fmt::Display for Place {
     }
 }
 
+/// How likely a value is to show a fault in what is computed from it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Richness {
+    Zero,
+    Plain,
+    Rich,
+}
+
+impl Richness {
+    #[inline]
+    pub fn of(cell: Cell) -> Self {
+        const FLOAT_ONE: u64 = 1f32.to_bits() as u64;
+        match cell.get() {
+            None | Some(0) => Self::Zero,
+            Some(1 | 2 | FLOAT_ONE) => Self::Plain,
+            Some(_) => Self::Rich,
+        }
+    }
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Observed {
     /// All but memory. Sorted by place once the run is over.
@@ -170,8 +190,8 @@ pub(crate) struct Observed {
     pub instructions: u64,
     /// Whether each block of the program was entered.
     pub entered: Vec<bool>,
-    /// Whether each register was left with a value other than zero, in a sample of the invocations.
-    pub nonzero_registers: Vec<bool>,
+    /// What each register was left with, in a sample of the invocations.
+    pub richness: Vec<Richness>,
 }
 
 impl Observed {

@@ -115,7 +115,7 @@ impl Digest {
                 })
             }
             Scalar::Int(_) if is_query => (1 + random % 64) & scalar.mask(),
-            _ => inputs.data.value(stepped, scalar),
+            _ => inputs.datum(stepped, scalar),
         }
     }
 }

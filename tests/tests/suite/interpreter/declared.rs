@@ -1,6 +1,6 @@
 //! What the pipeline sees without any instruction.
 
-use super::{assert_differs, assert_same, module};
+use super::{Shader, assert_differs, assert_same, branching, module};
 use spirv_opt_core::IrContext;
 use spirv_opt_interp::{Settings, compare};
 
@@ -89,4 +89,20 @@ fn the_entry_points_of_a_module_share_one_budget() {
     settings.steps = 1_000_000;
     let report = compare(&module, &module, &settings);
     assert!(report.trials >= 100 && report.instructions_before < settings.steps / 2, "{report:?}");
+}
+
+#[test]
+fn an_exported_input_stays_listed_as_long_as_an_import_is_called() {
+    let shader = Shader {
+        capabilities: "OpCapability Linkage",
+        annotations: "OpDecorate %import LinkageAttributes \"import\" Import
+                      OpDecorate %lent LinkageAttributes \"lent\" Export",
+        globals: "%lent = OpVariable %to_input Input
+                  %import = OpFunction %void None %signature  OpFunctionEnd",
+        ..Shader::default()
+    };
+    let listing = Shader { interface: "%lent", ..shader };
+    let (call, store) = ("%c = OpFunctionCall %void %import", "OpStore %out %a");
+    assert_differs(&listing.running(call), &shader.running(call), "lists the exported variable");
+    assert_same(&listing.running(&branching("%false", call, store)), &shader.running(store));
 }

@@ -87,3 +87,12 @@ fn a_load_of_an_input_may_become_volatile_but_not_the_reverse() {
     assert_same(&loading(""), &loading("Volatile"));
     assert_differs(&loading("Volatile"), &loading(""), "volatile load of an input");
 }
+
+#[test]
+fn an_unused_load_may_go_unless_it_makes_memory_visible() {
+    let shader = Shader { capabilities: "OpCapability VulkanMemoryModel", ..Shader::default() };
+    let loading = |access| shader.running(&format!("%v = OpLoad %int %a_at {access}  {MARK}"));
+    assert_same(&loading("NonPrivatePointer"), &shader.running(MARK));
+    let visible = loading("MakePointerVisible|NonPrivatePointer %i2");
+    assert_differs(&visible, &shader.running(MARK), "number of side effects");
+}

@@ -50,10 +50,11 @@ impl Shader<'_> {
         } else {
             "Logical"
         };
+        let memory = if capabilities.contains("VulkanMemoryModel") { "Vulkan" } else { "GLSL450" };
         module(&format!(
             "OpCapability Shader  {capabilities}
          %glsl = OpExtInstImport \"GLSL.std.450\"
-         OpMemoryModel {model} GLSL450
+         OpMemoryModel {model} {memory}
          OpEntryPoint GLCompute %main \"main\" %src %dst %shared %index {interface}
          OpExecutionMode %main LocalSize {invocations} 1 1
          {annotations}
