@@ -2,13 +2,14 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use spirv_opt_rs::verify::Verdict;
-use spirv_opt_tests::fuzz::{Case, within};
+use spirv_opt_tests::fuzz::{Case, symptom, within};
+use spirv_opt_tests::generator::describe;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-const USAGE: &str =
-    "usage: cargo xtask fuzz [--seconds N | --count N] [--seed S] [--out DIR] [--flags FLAG...]";
+const USAGE: &str = "usage: cargo xtask fuzz [--seconds N | --count N] [--seed S] [--out DIR] \
+     [--optimizer PROGRAM] [--no-shrink] [--flags FLAG...]";
 
 /// Longer than this for one program counts as a hang.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -18,14 +19,23 @@ struct Plan {
     count: usize,
     seed: u64,
     out: PathBuf,
+    optimizer: Option<PathBuf>,
+    shrinks: bool,
     /// The pipeline for every program, or none for random ones.
     flags: Vec<String>,
 }
 
 fn parse(arguments: &[String]) -> Result<Plan> {
     let out = crate::workspace_root().join("target/fuzz");
-    let mut plan =
-        Plan { time: Duration::from_secs(60), count: usize::MAX, seed: 0, out, flags: Vec::new() };
+    let mut plan = Plan {
+        time: Duration::from_secs(60),
+        count: usize::MAX,
+        seed: 0,
+        out,
+        optimizer: None,
+        shrinks: true,
+        flags: Vec::new(),
+    };
     let mut arguments = arguments.iter();
     while let Some(option) = arguments.next() {
         let mut value = || arguments.next().context(USAGE);
@@ -36,6 +46,8 @@ fn parse(arguments: &[String]) -> Result<Plan> {
             }
             "--seed" => plan.seed = value()?.parse().context(USAGE)?,
             "--out" => plan.out = value()?.into(),
+            "--optimizer" => plan.optimizer = Some(value()?.into()),
+            "--no-shrink" => plan.shrinks = false,
             "--flags" => {
                 plan.flags = arguments
                     .by_ref()
@@ -55,7 +67,7 @@ pub fn run(arguments: &[String]) -> Result<()> {
     // Only the first failure of each kind is shrunk, since one fault tends to show many times.
     let mut failures: BTreeMap<String, usize> = BTreeMap::new();
     for seed in (plan.seed..).take(plan.count).take_while(|_| start.elapsed() < plan.time) {
-        let mut case = Case::new(seed);
+        let mut case = Case { optimizer: plan.optimizer.clone(), ..Case::new(seed) };
         if !plan.flags.is_empty() {
             case.flags.clone_from(&plan.flags);
         }
@@ -64,13 +76,15 @@ pub fn run(arguments: &[String]) -> Result<()> {
             .with_context(|| format!("seed {seed} hangs or panics outside a pass with {flags}"))?;
         programs += 1;
         match outcome {
-            Ok(Some(report)) => compared += usize::from(report.verdict == Verdict::Same),
+            Ok(Some(report)) if report.verdict == Verdict::Same => compared += 1,
+            Ok(Some(report)) => println!("seed {seed}, {}: {report}", describe(seed)),
             Ok(None) => refused += 1,
             Err(error) => {
                 ensure!(error.pass().is_some(), "seed {seed}: {error}");
-                let count = failures.entry(kind_of(&error)).or_default();
+                let count = failures.entry(symptom(&error)).or_default();
                 *count += 1;
-                if *count == 1 {
+                println!("seed {seed}, {}, {flags}: {}", describe(seed), symptom(&error));
+                if *count == 1 && plan.shrinks {
                     let (case, error) = quietly(|| case.shrink(error));
                     let path = plan.out.join(format!("seed-{seed}.spvasm"));
                     std::fs::create_dir_all(&plan.out)?;
@@ -88,19 +102,6 @@ pub fn run(arguments: &[String]) -> Result<()> {
     failures.iter().for_each(|(kind, count)| println!("{count:6} {kind}"));
     ensure!(failures.is_empty(), "some programs failed");
     Ok(())
-}
-
-/// The pass and the cause of `error`, without what differs from one program to the next.
-fn kind_of(error: &spirv_opt_rs::Error) -> String {
-    let cause = match error.kind() {
-        spirv_opt_rs::ErrorKind::Miscompiled => "miscompiled",
-        _ => error.message().lines().next().unwrap_or_default(),
-    };
-    format!(
-        "{}: {}",
-        error.pass().unwrap_or_default(),
-        cause.replace(|it: char| it.is_ascii_digit(), "")
-    )
 }
 
 /// Runs `work` without printing the panics that the pass manager catches.

@@ -53,7 +53,7 @@ const COMMANDS: &[Command] = &[
     ("install", "(no arguments): check installing from packages and from git", install::run),
     (
         "fuzz",
-        "[--seconds N | --count N] [--seed S] [--out DIR] [--flags FLAG...]: test passes on generated programs",
+        "[--seconds N | --count N] [--seed S] [--out DIR] [--optimizer PROGRAM] [--no-shrink] [--flags FLAG...]: test passes on generated programs",
         fuzz::run,
     ),
     (

@@ -1,17 +1,22 @@
 //! Puts generated programs through passes with every check on, and shrinks what fails.
 
+mod external;
 mod shrink;
 
+use crate::generator::{Profile, generate_with};
 use fastrand::Rng;
 use spirv_opt_core::{Error, ErrorKind, IrContext, Result};
 use spirv_opt_interp::{Report, Settings, verify_passes};
 use spirv_opt_passes::{Argument, Flag, flags};
 use spirv_opt_rs::builtin_passes;
+use std::path::PathBuf;
 use std::sync::mpsc;
 use std::time::Duration;
 
 /// The most flags in a random pipeline.
 const MAX_FLAGS: u32 = 8;
+/// Enough for the interpreter to try lanes that diverge, and resources that overlap, twice each.
+const TRIALS: u32 = 8;
 
 /// A module and the flags to run on it.
 #[derive(Clone)]
@@ -20,6 +25,8 @@ pub struct Case {
     pub module: IrContext,
     /// Pass flags as on the command line, any argument after `=`.
     pub flags: Vec<String>,
+    /// A program with the command line of `spirv-opt`, to run in place of the built-in passes.
+    pub optimizer: Option<PathBuf>,
 }
 
 /// The flags that preserve behavior and need an argument.
@@ -47,7 +54,7 @@ pub fn pipeline(seed: u64) -> Vec<String> {
 impl Case {
     /// The generated program of `seed`, with the [`pipeline`] of `seed`.
     pub fn new(seed: u64) -> Self {
-        Self { module: crate::generator::generate(seed), flags: pipeline(seed) }
+        Self { module: generate_with(seed, Profile::Wide), flags: pipeline(seed), optimizer: None }
     }
 
     /// Runs the passes, checking the context and validating after each, and compares the result
@@ -55,10 +62,13 @@ impl Case {
     pub fn check(&self) -> Result<Option<Report>> {
         let mut ctx = IrContext::from_words(self.module.to_words()?)?;
         ctx.validate()?;
+        let mut settings = Settings::default();
+        settings.trials = TRIALS;
+        if let Some(optimizer) = &self.optimizer {
+            return external::check(optimizer, &self.flags, &ctx, &settings);
+        }
         let options = ctx.options_mut();
         (options.check_context, options.validate_after_all) = (true, true);
-        let mut settings = Settings::default();
-        settings.trials = 4;
         let report = match verify_passes(&mut ctx, &builtin_passes(&self.flags)?, &settings) {
             Err(error) if error.kind() == ErrorKind::Refused => return Ok(None),
             other => other?,
@@ -80,6 +90,19 @@ impl Case {
             self.module.version()
         )
     }
+}
+
+/// The pass and the cause of `error`, without what differs from one program to the next.
+pub fn symptom(error: &Error) -> String {
+    let line = error.message().lines().next().unwrap_or_default();
+    // A difference names the entry point, then what differs, and then perhaps both values.
+    let cause = match error.kind() {
+        ErrorKind::Miscompiled => line.split(": ").nth(1).unwrap_or(line),
+        _ => line,
+    };
+    let words =
+        cause.split(' ').filter(|word| !word.contains(|letter: char| letter.is_ascii_digit()));
+    format!("{}: {}", error.pass().unwrap_or_default(), words.collect::<Vec<_>>().join(" "))
 }
 
 /// What `work` returns, unless it takes longer than `limit` or panics. It is then left running.

@@ -3,7 +3,7 @@
 //! An edit is kept if the module stays valid and the same pass fails in the same way. Edits can
 //! bring in undefined behavior, but the interpreter never blames that on a pass.
 
-use super::Case;
+use super::{Case, symptom};
 use spirv_opt_core::{At, Error, Id, Inst, IrContext, Op, Section, Type, View};
 
 /// Tries to simplify at one instruction, and returns whether it changed anything.
@@ -42,9 +42,7 @@ impl Shrinker {
     fn attempt(&mut self, change: impl FnOnce(&mut Case) -> bool) -> bool {
         let mut case = self.case.clone();
         let error = change(&mut case).then(|| case.check().err()).flatten();
-        let Some(error) =
-            error.filter(|it| (it.kind(), it.pass()) == (self.error.kind(), self.error.pass()))
-        else {
+        let Some(error) = error.filter(|error| symptom(error) == symptom(&self.error)) else {
             return false;
         };
         *self = Self { case, error };
@@ -110,8 +108,15 @@ fn is_interface_decoration(ctx: &IrContext, inst: Inst) -> bool {
 
 /// The result of `inst`, if it is computed in a block and has a null value.
 fn computed_value(ctx: &IrContext, inst: Inst) -> Option<Id> {
-    let has_null =
-        !matches!(ctx.ty(ctx.result_type(inst)), Type::Void | Type::Pointer { .. } | Type::Other);
+    let has_null = !matches!(
+        ctx.ty(ctx.result_type(inst)),
+        Type::Void
+            | Type::Pointer { .. }
+            | Type::Image
+            | Type::Sampler
+            | Type::SampledImage { .. }
+            | Type::Other
+    );
     (has_null && ctx.block_of(inst).is_some()).then(|| ctx.result(inst))
 }
 

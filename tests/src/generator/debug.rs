@@ -34,10 +34,6 @@ impl Generator {
         self.ctx.emit(At::Section(Section::Sources), Op::String, Id::NONE, encode_string(text))
     }
 
-    fn numbers<const N: usize>(&mut self, values: [u32; N]) -> [Id; N] {
-        values.map(|value| self.ctx.u32_constant(value))
-    }
-
     fn debug_at(&mut self, at: At, op: DebugOp, arguments: &[Id]) -> Id {
         let (void, head) = (self.ctx.void_type(), words![self.debug.import, op]);
         self.ctx.emit(

@@ -69,7 +69,7 @@ impl Generator {
         })
     }
 
-    fn scalar_from_word(&mut self, word: Id, ty: Id) -> Id {
+    pub(super) fn scalar_from_word(&mut self, word: Id, ty: Id) -> Id {
         match self.ctx.ty(ty) {
             Type::Int { .. } => self.convert_integer(word, ty),
             Type::Float { .. } => self.float_from_integer(word, ty),
@@ -150,7 +150,7 @@ impl Generator {
         } else {
             [then, otherwise]
         };
-        self.perform(Op::SelectionMerge, words![merge, 0u32]);
+        self.declare_merge(Op::SelectionMerge, words![merge, 0u32]);
         self.branch_if(condition, arms);
         for arm in arms.into_iter().filter(|arm| *arm != merge) {
             self.scoped(|this| {

@@ -76,6 +76,9 @@ impl Generator {
 
     fn arithmetic(&mut self, op: Op, ty: Id, operands: [Id; 2]) -> Id {
         let value = self.emit(op, ty, operands);
+        if self.is_kernel() {
+            return value;
+        }
         self.maybe_decorate(8, value, Decoration::NoContraction);
         if self.ctx.lanes(ty).0 == self.types.floats[0] {
             self.maybe_decorate(8, value, Decoration::RelaxedPrecision);
@@ -90,11 +93,11 @@ impl Generator {
         let (op, types) = match self.rng.u32(0..10) {
             0 if lanes == 1 => (Op::Dot, [self.ctx.vector_type(component, count); 2]),
             0 | 1 if lanes > 1 => (Op::VectorTimesScalar, [ty, component]),
-            2 if lanes > 1 => (
+            2 if lanes > 1 && !self.is_kernel() => (
                 Op::MatrixTimesVector,
                 [self.matrix_type(ty, count), self.ctx.vector_type(component, count)],
             ),
-            3 if lanes > 1 => {
+            3 if lanes > 1 && !self.is_kernel() => {
                 let row = self.ctx.vector_type(component, count);
                 (Op::VectorTimesMatrix, [row, self.matrix_type(row, lanes)])
             }

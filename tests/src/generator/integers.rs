@@ -2,7 +2,7 @@
 
 use super::Generator;
 use spirv_opt_core::operand::NUMBER;
-use spirv_opt_core::{GlslOp, Id, Op, Type};
+use spirv_opt_core::{Decoration, GlslOp, Id, Op, Type};
 use std::ops::Range;
 
 const WRAPPING: &[Op] =
@@ -50,7 +50,7 @@ impl Generator {
     }
 
     fn with_integer_kind(&mut self, like: Id, width: u32, signed: bool) -> Id {
-        let component = self.ctx.int_type(width, signed);
+        let component = self.integer_type(width, signed);
         self.with_component(like, component)
     }
 
@@ -89,6 +89,9 @@ impl Generator {
         if from != to {
             let resized = self.with_integer_kind(ty, to, signed);
             value = self.emit(if signed { Op::SConvert } else { Op::UConvert }, resized, [value]);
+            if self.is_kernel() {
+                self.maybe_decorate(20, value, Decoration::SaturatedConversion);
+            }
         }
         if self.ctx.type_of(value) == ty { value } else { self.emit(Op::Bitcast, ty, [value]) }
     }
@@ -112,7 +115,7 @@ impl Generator {
                 let operands = self.expressions::<2>(ty, depth);
                 self.glsl(op, ty, &operands)
             }
-            8 if width == 32 => self.bit_operation(ty, depth),
+            8 if width == 32 && !self.is_kernel() => self.bit_operation(ty, depth),
             9 if self.style.has_floats && signed => {
                 let source_type = self.float_like(ty);
                 let value = self.expression(source_type, depth);

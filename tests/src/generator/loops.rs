@@ -2,7 +2,7 @@
 
 use super::Generator;
 use super::places::Place;
-use spirv_opt_core::{Decoration, GlslOp, Id, Op, words};
+use spirv_opt_core::{Capability, Decoration, GlslOp, Id, Op, words};
 
 /// The most times that nested loops may run one statement.
 const MAX_REPEATS: u32 = 48;
@@ -40,6 +40,14 @@ struct Count {
     step: i64,
     test: Op,
     bound: Id,
+    /// Whether the test sees the counter saturated to the narrower type of the bound.
+    saturates: bool,
+}
+
+impl Count {
+    fn up_to(counter: Counter, bound: Id) -> Self {
+        Self { counter, step: 1, test: Op::ULessThan, bound, saturates: false }
+    }
 }
 
 impl Generator {
@@ -61,11 +69,11 @@ impl Generator {
         self.scoped(|this| match count {
             Some(count) if form == OneBlock => {
                 this.body.is_straight = true;
-                this.statements(2);
+                this.enclosed(|this| this.statements(2));
                 this.body.is_straight = false;
                 this.advance(count);
                 let (condition, targets) = this.test(count, header, merge);
-                this.perform(Op::LoopMerge, words![merge, header, control]);
+                this.declare_merge(Op::LoopMerge, words![merge, header, control]);
                 this.branch_if(condition, targets);
             }
             _ => this.loop_blocks(form, count, [header, merge], control),
@@ -94,7 +102,7 @@ impl Generator {
         let [first, body, continuing] = self.labels();
         let header_test =
             count.filter(|_| form == Form::While).map(|it| self.test(it, first, merge));
-        self.perform(Op::LoopMerge, words![merge, continuing, control]);
+        self.declare_merge(Op::LoopMerge, words![merge, continuing, control]);
         match header_test {
             Some((condition, targets)) => self.branch_if(condition, targets),
             None => self.branch(first),
@@ -109,7 +117,7 @@ impl Generator {
             (Form::Break, Some(count)) => {
                 let [leaving] = self.labels();
                 let (condition, targets) = self.test(count, body, leaving);
-                self.perform(Op::SelectionMerge, words![body, 0u32]);
+                self.declare_merge(Op::SelectionMerge, words![body, 0u32]);
                 self.branch_if(condition, targets);
                 self.start(leaving);
                 self.branch(merge);
@@ -117,7 +125,9 @@ impl Generator {
             }
             _ => {}
         }
-        self.with_exits(vec![merge, continuing], false, |this| this.nested(8));
+        // A kernel can also leave for the end of any construct around the loop.
+        let outer = if self.is_kernel() { &self.body.exits[..] } else { &[] };
+        self.with_exits([&[merge, continuing], outer].concat(), false, |this| this.nested(8));
         self.branch(continuing);
 
         if !self.start(continuing) {
@@ -139,7 +149,12 @@ impl Generator {
         }
     }
 
-    fn with_exits(&mut self, exits: Vec<Id>, is_continuing: bool, inner: impl FnOnce(&mut Self)) {
+    pub(super) fn with_exits(
+        &mut self,
+        exits: Vec<Id>,
+        is_continuing: bool,
+        inner: impl FnOnce(&mut Self),
+    ) {
         let body = &mut self.body;
         let outer = (
             std::mem::replace(&mut body.exits, exits.clone()),
@@ -153,6 +168,9 @@ impl Generator {
 
     /// Sets up a counter for at most `trips` iterations, or for one if it is tested at the end.
     fn count(&mut self, trips: u32, is_tested_last: bool) -> Count {
+        if self.is_kernel() && trips >= 3 && self.chance(25) {
+            return self.saturating_count();
+        }
         let ty = match self.chance(85) {
             true => self.pick(&[self.types.int, self.types.uint]),
             false => self.pick(&self.types.integers.clone()),
@@ -181,16 +199,75 @@ impl Generator {
             bound = self.glsl(op, ty, &[any, bound]);
         }
         let start = self.number(ty, start);
-        let counter = if self.style.has_phis && self.chance(80) {
+        Count { counter: self.counter(start), step, test, bound, saturates: false }
+    }
+
+    /// Three steps to a bound that a byte would wrap past, were it not saturated.
+    fn saturating_count(&mut self) -> Count {
+        self.ctx.add_capability(Capability::Int8);
+        let (byte, start) = (self.ctx.int_type(8, false), self.ctx.u32_constant(0));
+        let (step, bound) = (self.rng.i64(86..128), self.rng.i64(200..256));
+        let bound = self.number(byte, bound);
+        Count { counter: self.counter(start), step, test: Op::ULessThan, bound, saturates: true }
+    }
+
+    fn counter(&mut self, start: Id) -> Counter {
+        if self.style.has_phis && self.chance(80) {
             self.body.registers.push(start);
-            Counter::Register(self.body.registers.len() - 1)
-        } else {
-            let variable = self.variable(ty, None);
-            self.perform(Op::Store, [variable, start]);
-            self.body.places.push(Place::read_only(variable));
-            Counter::Variable(variable)
-        };
-        Count { counter, step, test, bound }
+            return Counter::Register(self.body.registers.len() - 1);
+        }
+        self.counter_variable(start)
+    }
+
+    fn counter_variable(&mut self, start: Id) -> Counter {
+        let variable = self.variable(self.ctx.type_of(start), None);
+        self.perform(Op::Store, [variable, start]);
+        self.body.places.push(Place::read_only(variable));
+        Counter::Variable(variable)
+    }
+
+    /// `for (i = 0; i < trips; i++) { inner }`, for at most two `trips`.
+    pub(super) fn repeat(&mut self, trips: Id, inner: impl FnOnce(&mut Self)) {
+        let (registers, zero) = (self.body.registers.len(), self.ctx.u32_constant(0));
+        let count = Count::up_to(self.counter(zero), trips);
+        let [header, body, continuing, merge] = self.labels();
+        let phis = self.start_header(header);
+        let (condition, targets) = self.test(count, body, merge);
+        self.declare_merge(Op::LoopMerge, words![merge, continuing, 0u32]);
+        self.branch_if(condition, targets);
+        self.start(body);
+        self.body.repeats *= 2;
+        self.enclosed(inner);
+        self.body.repeats /= 2;
+        self.branch(continuing);
+        self.start(continuing);
+        self.advance(count);
+        self.branch(header);
+        self.close_header(header, &phis);
+        self.start(merge);
+        self.body.registers.truncate(registers);
+    }
+
+    /// A kernel's cycle of two parts, either of which may run first. It assigns no register.
+    pub(super) fn loop_with_two_entries(&mut self) {
+        let [zero, trips] = self.numbers([0, 2]);
+        let count = Count::up_to(self.counter_variable(zero), trips);
+        let (condition, [first, second, done]) = (self.input_condition(), self.labels());
+        self.branch_if(condition, [first, second]);
+        let assignable = std::mem::take(&mut self.body.assignable);
+        self.body.repeats *= 2;
+        self.start(first);
+        self.enclosed(|this| this.statements(1));
+        self.branch(second);
+        self.start(second);
+        self.enclosed(|this| this.statements(1));
+        self.advance(count);
+        let (condition, targets) = self.test(count, first, done);
+        self.branch_if(condition, targets);
+        self.close_header(first, &[]);
+        self.start(done);
+        self.body.repeats /= 2;
+        self.body.assignable = assignable;
     }
 
     pub(super) fn counter_value(&mut self, counter: Counter) -> Id {
@@ -202,7 +279,11 @@ impl Generator {
 
     /// The condition and targets of a branch that goes to `again` while the loop goes on.
     fn test(&mut self, count: Count, again: Id, done: Id) -> (Id, [Id; 2]) {
-        let (value, bool) = (self.counter_value(count.counter), self.types.bool);
+        let (mut value, bool) = (self.counter_value(count.counter), self.types.bool);
+        if count.saturates {
+            value = self.emit(Op::UConvert, self.ctx.type_of(count.bound), [value]);
+            self.ctx.decorate(value, Decoration::SaturatedConversion, &[]);
+        }
         let goes_on = self.emit(count.test, bool, [value, count.bound]);
         match self.chance(80) {
             true => (goes_on, [again, done]),

@@ -1,9 +1,8 @@
 //! Variables, pointers into them, loads and stores.
 
 use super::{BUFFER_WORDS, Generator};
+use spirv_opt_core::grammar::MemoryAccess;
 use spirv_opt_core::{At, Id, Op, StorageClass, words};
-
-const VOLATILE_ACCESS: u32 = 0x1;
 
 /// A variable or pointer parameter.
 #[derive(Clone, Copy)]
@@ -101,12 +100,16 @@ impl Generator {
         if indices.is_empty() { pointer } else { self.chain(pointer, &indices) }
     }
 
-    fn chain(&mut self, base: Id, indices: &[Id]) -> Id {
+    pub(super) fn chain(&mut self, base: Id, indices: &[Id]) -> Id {
         let pointee = indices.iter().fold(self.ctx.pointee_of(base), |ty, index| {
             self.ctx.part_type(ty, self.ctx.constant_u32(*index).unwrap_or(0))
         });
         let class = self.ctx.storage_class_of(base).expect("the base is a pointer");
         let ty = self.ctx.pointer_type(class, pointee);
+        if self.is_kernel() && self.rng.bool() {
+            let element = self.ctx.u32_constant(0);
+            return self.emit(Op::InBoundsPtrAccessChain, ty, [&[base, element], indices].concat());
+        }
         let op = if self.chance(10) { Op::InBoundsAccessChain } else { Op::AccessChain };
         self.emit(op, ty, [base].into_iter().chain(indices.iter().copied()))
     }
@@ -127,32 +130,21 @@ impl Generator {
         self.emit(op, uint, [value, operand])
     }
 
-    /// A pointer to one of the first `count` words of `buffer`.
-    pub(super) fn buffer_word(&mut self, buffer: Id, count: u32, depth: u32) -> Id {
-        let index = if depth > 0 && self.chance(30) {
-            self.index_below(count, depth - 1)
-        } else {
-            self.ctx.u32_constant(self.rng.u32(..count))
-        };
-        let member = self.ctx.u32_constant(0);
-        self.chain(buffer, &[member, index])
-    }
-
-    /// A pointer into the working buffer. Few words are used, so that accesses often collide.
-    pub(super) fn scratch_word(&mut self, depth: u32) -> Id {
-        let buffer = self.pick(&self.globals.scratch.clone());
-        self.buffer_word(buffer, 4, depth)
-    }
-
     /// An unsigned integer that only running the program reveals.
     pub(super) fn unknown(&mut self, depth: u32) -> Id {
+        if self.is_wide()
+            && self.chance(15)
+            && let Some(word) = self.feature_word(depth)
+        {
+            return word;
+        }
         let pointer = match self.chance(70) {
             true => self.buffer_word(self.globals.source, BUFFER_WORDS, depth),
-            false => self.scratch_word(depth),
+            false => self.scratch_word(false, depth),
         };
         // naga drops the operand.
         match self.chance(3) && !self.style.is_portable {
-            true => self.emit(Op::Load, self.types.uint, words![pointer, VOLATILE_ACCESS]),
+            true => self.emit(Op::Load, self.types.uint, words![pointer, MemoryAccess::Volatile]),
             false => self.load(pointer),
         }
     }

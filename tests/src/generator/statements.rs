@@ -1,15 +1,13 @@
 //! Statements other than loops.
 
+use super::features::Stage;
 use super::places::Place;
 use super::types::Types;
 use super::{BUFFER_WORDS, Generator};
+use spirv_opt_core::grammar::MemorySemantics;
 use spirv_opt_core::{Id, Op, Type, words};
 
 const MAX_NESTING: u32 = 4;
-const DEVICE_SCOPE: u32 = 1;
-const WORKGROUP_SCOPE: u32 = 2;
-/// Acquire and release, for workgroup memory.
-const WORKGROUP_SEMANTICS: u32 = 0x108;
 
 impl Generator {
     /// Up to `count` statements. It stops early after one that leaves.
@@ -45,6 +43,16 @@ impl Generator {
 
     fn statement(&mut self) {
         let may_nest = self.body.nesting < MAX_NESTING && !self.body.is_straight;
+        if may_nest && self.is_wide() && self.chance(40) {
+            return self.feature_statement();
+        }
+        if may_nest && self.is_kernel() && !self.body.is_continuing && self.chance(20) {
+            return if self.body.exits.is_empty() && self.rng.bool() {
+                self.loop_with_two_entries()
+            } else {
+                self.bare_exit()
+            };
+        }
         match self.rng.u32(0..24) {
             _ if self.style.is_formulas => self.formulas(),
             0..=3 if may_nest => self.selection(),
@@ -95,19 +103,10 @@ impl Generator {
     }
 
     fn buffer_statement(&mut self) {
-        let (pointer, value) = (self.scratch_word(2), self.expression(self.types.uint, 2));
+        let (pointer, value) = (self.scratch_word(true, 2), self.expression(self.types.uint, 2));
         match self.rng.u32(0..8) {
-            0 => {
-                let [scope, relaxed] = [DEVICE_SCOPE, 0].map(|it| self.ctx.u32_constant(it));
-                let op = self.pick(&[Op::AtomicIAdd, Op::AtomicExchange, Op::AtomicUMax]);
-                let old = self.emit(op, self.types.uint, [pointer, scope, relaxed, value]);
-                self.body.values.push(old);
-            }
-            1 if !self.style.is_fragment => {
-                let operands = [WORKGROUP_SCOPE, WORKGROUP_SCOPE, WORKGROUP_SEMANTICS];
-                let operands = operands.map(|it| self.ctx.u32_constant(it));
-                self.perform(Op::ControlBarrier, operands);
-            }
+            0 => self.atomic(pointer, value, MemorySemantics::UniformMemory),
+            1 if self.may_wait_for_workgroup() => self.control_barrier(),
             _ => self.perform(Op::Store, [pointer, value]),
         }
     }
@@ -156,7 +155,7 @@ impl Generator {
     }
 
     /// An unsigned integer that depends on `value`, or on some of its parts so that others are dead.
-    fn digest(&mut self, value: Id) -> Id {
+    pub(super) fn digest(&mut self, value: Id) -> Id {
         let (ty, uint) = (self.ctx.type_of(value), self.types.uint);
         match self.ctx.ty(ty) {
             Type::Bool => {
@@ -192,7 +191,8 @@ impl Generator {
     fn leave(&mut self) {
         match self.pick_any(&self.body.exits.clone()).filter(|_| self.chance(70)) {
             Some(target) => self.branch(target),
-            None if self.style.is_fragment && self.chance(15) => {
+            None if self.style.stage == Stage::Fragment && self.chance(15) => {
+                self.may_have_ended = true;
                 let op = if self.since(6) && self.rng.bool() {
                     Op::TerminateInvocation
                 } else {
@@ -200,7 +200,10 @@ impl Generator {
                 };
                 self.terminate(op, [0u32; 0], &[]);
             }
-            None => self.return_statement(),
+            None => {
+                self.may_have_ended |= self.body.is_entry_point;
+                self.return_statement();
+            }
         }
     }
 
@@ -226,13 +229,17 @@ impl Generator {
         ]);
         // None, Flatten or DontFlatten.
         let control: u32 = self.pick(&[0, 0, 0, 0, 1, 2]);
-        self.perform(Op::SelectionMerge, words![merge, control]);
+        self.declare_merge(Op::SelectionMerge, words![merge, control]);
         self.branch_if(condition, arms);
+        // A kernel can go to the end of any construct around it.
+        let outer_exits = self.body.exits.len();
+        self.body.exits.extend(self.is_kernel().then_some(merge));
         for arm in arms.into_iter().filter(|arm| *arm != merge) {
             self.start(arm);
             self.nested(30);
             self.branch(merge);
         }
+        self.body.exits.truncate(outer_exits);
         self.start_merge(merge);
     }
 
@@ -261,7 +268,7 @@ impl Generator {
                 operands.extend([literal].into_iter().chain(high).chain([case.get()]));
             }
         }
-        self.perform(Op::SelectionMerge, words![merge, 0u32]);
+        self.declare_merge(Op::SelectionMerge, words![merge, 0u32]);
         self.terminate(Op::Switch, operands, &[&cases[..], &[default]].concat());
 
         // A switch hides the merge block of an outer switch, but not the exits of the loop.

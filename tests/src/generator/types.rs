@@ -22,15 +22,14 @@ pub(super) struct Types {
 
 impl Generator {
     pub(super) fn declare_types(&mut self) {
-        self.ctx.add_capability(Capability::Shader);
-        let (uint, int) = (self.ctx.int_type(32, false), self.ctx.int_type(32, true));
+        let (uint, int) = (self.ctx.int_type(32, false), self.integer_type(32, true));
         let (bool, mut integers, mut floats) = (self.ctx.bool_type(), vec![uint, int], Vec::new());
         for (width, capability) in
             [(8, Capability::Int8), (16, Capability::Int16), (64, Capability::Int64)]
         {
             if self.chance(20) && !self.style.is_portable {
                 self.ctx.add_capability(capability);
-                integers.extend([false, true].map(|signed| self.ctx.int_type(width, signed)));
+                integers.extend([false, true].map(|signed| self.integer_type(width, signed)));
             }
         }
         if self.style.has_floats {
@@ -49,7 +48,7 @@ impl Generator {
             let (component, count) = (self.pick(&scalars), self.rng.u32(2..=4));
             let vector = self.ctx.vector_type(component, count);
             self.types.all.push(vector);
-            if self.types.floats.contains(&component) && self.chance(50) {
+            if self.types.floats.contains(&component) && !self.is_kernel() && self.chance(50) {
                 let columns = self.rng.u32(2..=3);
                 let matrix = self.matrix_type(vector, columns);
                 self.types.all.push(matrix);
@@ -66,8 +65,7 @@ impl Generator {
     fn aggregate_type(&mut self) -> Id {
         if self.rng.bool() {
             let (element, length) = (self.any_type(), self.rng.u32(1..=4));
-            let length = self.ctx.u32_constant(length);
-            return self.ctx.intern(Op::TypeArray, Id::NONE, &words![element, length]);
+            return self.array_type(element, length);
         }
         let members: Vec<Id> = (0..self.rng.u32(1..=4)).map(|_| self.any_type()).collect();
         let ty = self.emit_global(Op::TypeStruct, Id::NONE, members.clone());
@@ -76,6 +74,16 @@ impl Generator {
             self.types.twins.push([ty, twin]);
         }
         ty
+    }
+
+    /// A kernel has no signed types.
+    pub(super) fn integer_type(&mut self, width: u32, signed: bool) -> Id {
+        self.ctx.int_type(width, signed && !self.is_kernel())
+    }
+
+    pub(super) fn array_type(&mut self, element: Id, length: u32) -> Id {
+        let length = self.ctx.u32_constant(length);
+        self.ctx.intern(Op::TypeArray, Id::NONE, &words![element, length])
     }
 
     pub(super) fn matrix_type(&mut self, column: Id, count: u32) -> Id {
@@ -131,6 +139,10 @@ impl Generator {
             _ => value as u64,
         };
         self.ctx.splat_constant(ty, bits)
+    }
+
+    pub(super) fn numbers<const N: usize>(&mut self, values: [u32; N]) -> [Id; N] {
+        values.map(|value| self.ctx.u32_constant(value))
     }
 
     /// A random constant, often one at the edge of an identity or of the type's range.

@@ -8,13 +8,37 @@ use spirv_opt_tests::generator::{Profile, generate, generate_with};
 
 #[test]
 fn programs_are_valid_and_observable() -> Result<()> {
-    for seed in 0..100 {
-        let program = generate(seed);
+    for seed in 0..300 {
+        let program = generate_with(seed, Profile::Wide);
         program.validate()?;
-        let verdict = compare(&program, &program, &Settings::default()).verdict;
+        let verdict = compare(&program, &program, &Settings::quick()).verdict;
         ensure!(verdict == Verdict::Same, "seed {seed}: {verdict:?}");
     }
     Ok(())
+}
+
+#[test]
+fn wide_programs_use_every_feature() {
+    let mut missing = vec![
+        Op::GroupNonUniformBroadcastFirst,
+        Op::GroupNonUniformBallot,
+        Op::DPdxFine,
+        Op::CooperativeMatrixMulAddKHR,
+        Op::ArrayLength,
+        Op::ImageWrite,
+        Op::ImageTexelPointer,
+        Op::ImageSampleExplicitLod,
+        Op::PtrAccessChain,
+        Op::PtrCastToGeneric,
+        Op::MemoryBarrier,
+        Op::EmitVertex,
+        Op::TraceNV,
+        Op::SpecConstantOp,
+    ];
+    for program in (0..1000).map(|seed| generate_with(seed, Profile::Wide)) {
+        program.instructions().for_each(|inst| missing.retain(|op| *op != program.op(inst)));
+    }
+    assert_eq!(missing, []);
 }
 
 #[test]
@@ -55,7 +79,7 @@ fn pipelines_preserve_validity_and_behavior() -> Result<()> {
 #[test]
 fn shrinking_keeps_the_failure_and_drops_the_rest() {
     let flags = ["--compact-ids", "--no-such-pass", "--strip-debug"].map(String::from).to_vec();
-    let case = Case { module: generate(3), flags };
+    let case = Case { module: generate(3), flags, optimizer: None };
     let error = case.check().expect_err("the flag is unknown");
     let (small, error) = case.shrink(error);
     assert_eq!(
@@ -63,4 +87,31 @@ fn shrinking_keeps_the_failure_and_drops_the_rest() {
         (ErrorKind::Usage, &["--no-such-pass".to_owned()][..])
     );
     assert!(small.module.instructions().count() < 20, "{}", small.to_filetest(&error));
+}
+
+/// A case for an optimizer that is this shell script. Its first argument is the input.
+#[cfg(unix)]
+fn check_script(script: &str) -> spirv_opt_core::Result<Option<Verdict>> {
+    let flags = ["-c", script, "optimizer"].map(String::from).to_vec();
+    let case = Case { module: generate(3), flags, optimizer: Some("sh".into()) };
+    Ok(case.check()?.map(|report| report.verdict))
+}
+
+#[test]
+#[cfg(unix)]
+fn another_program_can_be_the_optimizer() -> Result<()> {
+    assert_eq!(check_script(r#"cat "$1""#)?, Some(Verdict::Same));
+    assert_eq!(check_script("exit 1")?, None);
+
+    let other = tempfile::NamedTempFile::new()?;
+    std::fs::write(&other, generate(7).to_bytes()?)?;
+    let swap = format!("cat {}", other.path().display());
+    for (script, kind) in [
+        (&swap[..], ErrorKind::Miscompiled),
+        ("exit 101", ErrorKind::Internal),
+        ("echo text", ErrorKind::Malformed),
+    ] {
+        assert_eq!(check_script(script).map_err(|error| error.kind()), Err(kind), "{script}");
+    }
+    Ok(())
 }
