@@ -17,7 +17,9 @@ fn bits_within(ctx: &IrContext, id: Id, depth: u32) -> Option<u64> {
     let (number @ Number::Int(width), _) = Number::of(ctx, ctx.type_of(id))? else { return None };
     let bits = || {
         let def = ctx.def(id).filter(|_| !ctx.is_decorated(id))?;
-        if ctx.is_constant(id) {
+        if ctx.op(def) == Op::Constant {
+            return ctx.constant_bits(id);
+        } else if ctx.op(def).is_constant() {
             return Value::of(ctx, id)?.lanes.into_iter().reduce(|all, lane| all | lane);
         }
         let (depth, (operation, first)) = (depth.checked_sub(1)?, Operation::of(ctx, def));
@@ -54,17 +56,19 @@ fn of_arithmetic(
     use Operation::{Core, Glsl};
     let sign = 1 << (width - 1);
     let both = || Some((bits(0)?, bits(1)?));
+    // Where the first argument may be anything and the result then too, the second is not searched.
+    let bounded = || Some((bits(0).filter(|x| *x != up_to(sign))?, bits(1)?));
     let amount = || constant(1).filter(|amount| *amount < width.into());
     let quotient = |(x, _)| Some(up_to(u64::checked_div(x, constant(1).unwrap_or(1))?));
     let remainder = |(x, y): (u64, u64)| Some(up_to(x.min(y.checked_sub(1)?)));
-    let non_negative = || both().filter(|(x, y)| (x | y) < sign);
+    let non_negative = || bounded().filter(|(x, y)| (x | y) < sign);
     let upper_limit = || constant(2).filter(|high| constant(1).is_some_and(|low| low <= *high));
     match operation {
         Core(Op::BitwiseAnd) => both().map(|(x, y)| x & y),
         Core(Op::BitwiseOr | Op::BitwiseXor) | Glsl(GlslOp::UMax | GlslOp::SMin) => {
-            both().map(|(x, y)| x | y)
+            bounded().map(|(x, y)| x | y)
         }
-        Core(Op::IAdd) => both().map(|(x, y)| match x & y {
+        Core(Op::IAdd) => bounded().map(|(x, y)| match x & y {
             0 => x | y,
             _ => up_to(x.saturating_add(y)) & above((x | y).trailing_zeros()),
         }),

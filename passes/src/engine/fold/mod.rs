@@ -20,11 +20,13 @@ pub(crate) use vectors::is_lanewise;
 use crate::analysis::Facts;
 use crate::analysis::evaluate::{Number, Operation, Value, evaluate};
 use crate::analysis::float_controls::{FloatControls, Licences};
+use crate::analysis::known_bits::possible_bits;
 use crate::analysis::legality::is_permission;
 use crate::edit::values::{allow_wrapping, just_before};
 use smallvec::SmallVec;
 use spirv_opt_core::grammar::Class;
 use spirv_opt_core::{Decoration, Id, Inst, IrContext, Op};
+use std::cell::Cell;
 
 /// What became of an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,8 +86,21 @@ pub(crate) fn fold(
 ) -> Option<Folded> {
     let (operation, first_argument) = Operation::of(ctx, inst);
     let (op, ty, result) = (ctx.op(inst), ctx.result_type(inst), ctx.result(inst));
-    let (floats, is_low_precision, float_mode) = (facts.floats, false, None);
-    let mut fold = Fold { ctx, facts, inst, op, ty, floats, is_low_precision, float_mode, created };
+    if families(op) == 0 && !computes(operation) {
+        return None;
+    }
+    let mut fold = Fold {
+        ctx,
+        facts,
+        inst,
+        op,
+        ty,
+        floats: facts.floats,
+        is_low_precision: false,
+        float_mode: None,
+        last_bits: Cell::new((Id::NONE, None)),
+        created,
+    };
     if !fold.ctx.annotations(result).is_empty() {
         fold.read_decorations(result)?;
     }
@@ -95,7 +110,7 @@ pub(crate) fn fold(
     if let Some(constant) = fold.evaluate(operation, first_argument) {
         return Some(Folded::Value(constant));
     }
-    let arguments = std::array::from_fn(|index| fold.ctx.id_at(inst, first_argument + index));
+    let arguments = fold.arguments(inst, first_argument);
     let (rule, folded) = algebra::apply(&mut fold, operation, arguments)
         .or_else(|| fold.apply_structural(arguments))?;
     log::trace!("rule {rule} on {result}");
@@ -103,6 +118,18 @@ pub(crate) fn fold(
         // Integer operations do not mind the signedness of their operands, but their users may.
         Folded::Value(value) if fold.ctx.type_of(value) != ty => fold.rewrite(Op::Bitcast, [value]),
         folded => Some(folded),
+    }
+}
+
+/// Whether `operation` may be computed from constants, or be the root of an algebraic rule.
+#[inline]
+fn computes(operation: Operation) -> bool {
+    match operation {
+        Operation::Core(op) => matches!(
+            op.class(),
+            Class::Arithmetic | Class::Bit | Class::Conversion | Class::Relational
+        ),
+        Operation::Glsl(_) => true,
     }
 }
 
@@ -127,6 +154,8 @@ struct Fold<'a> {
     floats: FloatControls,
     is_low_precision: bool,
     float_mode: Option<(Decoration, Option<u32>)>,
+    /// The last answer of `possible_bits`. One rule after another asks about the same operand.
+    last_bits: Cell<(Id, Option<u64>)>,
     created: &'a mut Vec<Inst>,
 }
 
@@ -154,22 +183,18 @@ impl Fold<'_> {
     }
 
     fn may_compute(&self) -> bool {
-        let types = self.ctx.id_operands(self.inst).map(|id| self.ctx.type_of(id)).chain([self.ty]);
         let is_storage_only = |ty| {
             self.facts
                 .contents(self.ctx, ty)
                 .contains(crate::analysis::facts::Contents::STORAGE_ONLY)
         };
-        !types.into_iter().any(is_storage_only)
+        !is_storage_only(self.ty)
+            && !self.ctx.id_operands(self.inst).any(|id| is_storage_only(self.ctx.type_of(id)))
     }
 
     fn evaluate(&mut self, operation: Operation, first_argument: usize) -> Option<Id> {
         let arguments = self.ctx.operands(self.inst).get(first_argument..)?;
-        let computes = matches!(
-            self.op.class(),
-            Class::Arithmetic | Class::Bit | Class::Conversion | Class::Relational
-        ) || matches!(operation, Operation::Glsl(_));
-        if !computes || !arguments.iter().all(|it| self.ctx.is_constant(Id::new(*it))) {
+        if !arguments.iter().all(|it| self.ctx.is_constant(Id::new(*it))) || !computes(operation) {
             return None;
         }
         let values: SmallVec<[Value; 3]> =
@@ -177,6 +202,24 @@ impl Fold<'_> {
         Some(
             evaluate(self.ctx, operation, self.ty, &values, self.floats)?.intern(self.ctx, self.ty),
         )
+    }
+
+    /// Three operands of `inst`, from `first` on.
+    #[inline]
+    fn arguments(&self, inst: Inst, first: usize) -> [Id; 3] {
+        match *self.ctx.operands(inst).get(first..).unwrap_or_default() {
+            [] => [Id::NONE; 3],
+            [x] => [Id::new(x), Id::NONE, Id::NONE],
+            [x, y] => [Id::new(x), Id::new(y), Id::NONE],
+            [x, y, z, ..] => [Id::new(x), Id::new(y), Id::new(z)],
+        }
+    }
+
+    fn possible_bits(&self, id: Id) -> Option<u64> {
+        if self.last_bits.get().0 != id {
+            self.last_bits.set((id, possible_bits(self.ctx, id)));
+        }
+        self.last_bits.get().1
     }
 
     /// The definition of `id`, unless a decoration on it would be lost by looking through it.

@@ -1,8 +1,8 @@
 //! Finds the few rules that can match an instruction. The table is built at compile time.
 
 use super::{FAMILIES, Rule, Term};
-use crate::analysis::evaluate::{Number, Operation, decode_float, sign_extend};
-use spirv_opt_core::{Id, IrContext, Op};
+use crate::analysis::evaluate::{Operation, decode_float, sign_extend};
+use spirv_opt_core::{Id, IrContext, Op, Type};
 
 /// A hash of what the three arguments are, in 20 bits each, and of which are the same. An
 /// instruction's outline has every bit that is set in the outline of a pattern that matches it.
@@ -12,14 +12,17 @@ pub(super) struct Outline(u64);
 const ARGUMENT_BITS: usize = 20;
 const IS_CONSTANT: u64 = 1;
 
+#[inline]
 const fn hashed(key: u64) -> u64 {
     2 << (key % (ARGUMENT_BITS as u64 - 1))
 }
 
+#[inline]
 const fn made_by(op: Op) -> u64 {
     hashed(op.0 as u64)
 }
 
+#[inline]
 const fn literal(number: f64) -> u64 {
     IS_CONSTANT | hashed((number * 8.0) as i64 as u64)
 }
@@ -92,10 +95,10 @@ fn first_lane(ctx: &IrContext, constant: Id) -> Option<f64> {
         _ => constant,
     };
     let bits = ctx.constant_bits(scalar)?;
-    Some(match Number::of(ctx, ctx.type_of(scalar))?.0 {
-        Number::Bool => bits as f64,
-        Number::Int(width) => sign_extend(bits, width) as f64,
-        Number::Float(width) => decode_float(bits, width),
+    Some(match ctx.ty(ctx.type_of(scalar)) {
+        Type::Int { width, .. } => sign_extend(bits, width) as f64,
+        Type::Float { width } => decode_float(bits, width),
+        _ => bits as f64,
     })
 }
 
@@ -109,6 +112,7 @@ pub(super) struct Candidate {
 }
 
 impl Candidate {
+    #[inline]
     pub(super) const fn rule(self) -> &'static Rule {
         &FAMILIES[self.family as usize][self.position as usize]
     }
@@ -118,6 +122,7 @@ impl Candidate {
 const CORE_KEYS: usize = 256;
 const KEYS: usize = CORE_KEYS + 96;
 
+#[inline]
 const fn key(operation: Operation) -> usize {
     match operation {
         Operation::Core(op) if (op.0 as usize) < CORE_KEYS => op.0 as usize,

@@ -127,7 +127,7 @@ impl Match<'_> {
         {
             return false;
         }
-        let [x, y, z] = std::array::from_fn(|index| ctx.id_at(def, first + index));
+        let [x, y, z] = self.fold.arguments(def, first);
         let (variables, depth) = (self.variables, self.instructions.len());
         [[x, y, z], [y, x, z]].iter().take(1 + usize::from(operator.commutes())).any(|values| {
             self.variables = variables;

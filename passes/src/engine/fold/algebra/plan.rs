@@ -5,7 +5,6 @@ use super::matcher::{Match, literal_bits};
 use super::vocabulary::Signs;
 use super::{Operator, Signature, Sort, Term};
 use crate::analysis::evaluate::{Number, Operation, Value, decode_float, evaluate_as};
-use crate::analysis::known_bits::possible_bits;
 use crate::engine::fold::{Fold, Folded};
 use smallvec::SmallVec;
 use spirv_opt_core::{Id, Op, Type};
@@ -101,7 +100,10 @@ impl Match<'_> {
             }
             Term::Bits(variable) => {
                 let id = self.value(variable);
-                Some(Value::splatted(Number::of(ctx, ctx.type_of(id))?, possible_bits(ctx, id)?))
+                Some(Value::splatted(
+                    Number::of(ctx, ctx.type_of(id))?,
+                    self.fold.possible_bits(id)?,
+                ))
             }
             // With `RelaxedPrecision` the device chooses the width.
             Term::Width(variable) if !self.fold.is_low_precision => {
