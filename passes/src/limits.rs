@@ -2,20 +2,24 @@
 //!
 //! A bound on a search, which at worst loses one rewrite, stays beside that search.
 
-// Inlining and unrolling.
+// The budget of a run.
 
-/// How many instructions inlining and unrolling may add, besides a multiple of the module's own.
-pub(crate) const BASE_GROWTH: usize = 500_000;
+/// How many instructions a run may add or work through, besides a multiple of the module's own.
+pub(crate) const BASE_BUDGET: usize = 500_000;
 
 /// That multiple.
-pub(crate) const GROWTH_FACTOR: usize = 8;
+pub(crate) const BUDGET_FACTOR: usize = 8;
+
+/// Looking at so many instructions costs as much as adding one, which every later step has to visit.
+pub(crate) const WORK_PER_INSTRUCTION: usize = 4;
+
+/// A long instruction counts once for each so many words.
+pub(crate) const WORDS_PER_INSTRUCTION: usize = 5;
+
+// Inlining and unrolling.
 
 /// How deep inlining may nest control flow: the limit of the specification.
 pub(crate) const MAX_NESTING: u32 = 1023;
-
-/// The trips of a loop marked `Unroll`. More than any budget allows, so that a longer loop still
-/// gets its warning.
-pub(crate) const MAX_HINTED_TRIPS: usize = 1 << 18;
 
 /// The trips of a loop that is unrolled only because it shrinks.
 pub(crate) const MAX_UNHINTED_TRIPS: usize = 16;
@@ -26,7 +30,7 @@ pub(crate) const MAX_UNUSUAL_LOOP_GROWTH: usize = 32;
 // Simplifying.
 
 /// How often the engines go round one function. Each round removes a level of loop nesting or a
-/// layer of variables, and shaders need a handful.
+/// layer of variables, and shaders need a handful. While loops are unrolled, the budget buys more.
 pub(crate) const MAX_ROUNDS: usize = 24;
 
 /// What an `if` may hold and still become selects: about what the branch itself costs.
@@ -35,11 +39,11 @@ pub(crate) const MAX_SPECULATED: usize = 8;
 /// The same for one that is marked `Flatten`.
 pub(crate) const MAX_SPECULATED_WHEN_ASKED: usize = 64;
 
-/// The most loads and stores that the whole copies of one variable may turn into when it is split.
-pub(crate) const MAX_EXPANSION: usize = 4096;
+/// The loads, stores or phi entries that one access to a variable may become at no cost to the budget.
+pub(crate) const FREE_EXPANSION: usize = 16;
 
-/// So few copies may have any size up to [`MAX_COPIED_PARTS`] instead.
-pub(crate) const FREE_COPIES: usize = 2;
+/// How many more phi entries the presets make in one function, besides one for each of its accesses.
+pub(crate) const MAX_EXTRA_PHI_ENTRIES: usize = 16_384;
 
 /// So many parts still fit in an instruction.
 pub(crate) const MAX_COPIED_PARTS: usize = 16_383;
@@ -52,7 +56,7 @@ pub(crate) const MAX_LOOP_LEVELS: usize = 8;
 /// A loop inside more constructs is left alone, since SPIR-V allows only [`MAX_NESTING`].
 pub(crate) const MAX_LOOP_DEPTH: u32 = 1000;
 
-/// The most iterations that are run to find a trip count.
+/// The most iterations in which peeling looks for the turn of a branch.
 pub(crate) const MAX_COUNTED_TRIPS: usize = 1 << 16;
 
 /// Accesses are compared in pairs, so a loop with more is neither fused nor split.

@@ -24,7 +24,7 @@ pub use analysis::{
 pub use binary::{MAX_ID_BOUND, MAX_MODULE_BYTES};
 pub use context::{
     AccessChain, AppliedDecoration, At, ChainStep, EntryPoint, ExtInst, ImageType, IrContext,
-    Location, Merge, Type, View,
+    Ledger, Location, Merge, Type, View,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use ir::{Id, IdMap, IdSet, Inst, Section};

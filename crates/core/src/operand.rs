@@ -29,6 +29,8 @@ pub const FIRST_ARGUMENT: usize = 1;
 pub const POINTER: usize = 0;
 /// What an `OpStore` writes.
 pub const STORED_VALUE: usize = 1;
+/// What an `OpCompositeExtract` takes a part of.
+pub const COMPOSITE: usize = 0;
 /// The condition of an `OpBranchConditional` or `OpSelect`, or the selector of an `OpSwitch`.
 pub const CONDITION: usize = 0;
 /// Where the cases of an `OpSwitch` start.

@@ -255,6 +255,7 @@ impl Optimizer {
         observer: &mut dyn Observer,
         checks: Option<&mut Checks>,
     ) -> Result<Report> {
+        ctx.renew_budget();
         let limit = self.bisect_limit;
         let mut manager = PassManager { step_limit: limit, ..PassManager::default() };
         let mut tracker = Tracker { observer, checks, limit, changed: false, last_step: None };

@@ -30,27 +30,31 @@ impl Frontiers {
         Self { frontiers, reported_in: vec![0; cfg.len()], query: 0 }
     }
 
-    /// Sets `joins` to the iterated frontier of `definitions`, each block once.
+    /// Sets `joins` to the iterated frontier of `definitions`, each block once, as far as it lies
+    /// among the blocks that `is_relevant` accepts. Gives up and returns false past `limit` blocks.
     pub(crate) fn iterate(
         &mut self,
-        definitions: impl Iterator<Item = Block>,
+        mut definitions: impl Iterator<Item = Block>,
+        is_relevant: impl Fn(Block) -> bool,
+        limit: usize,
         joins: &mut Vec<Block>,
-    ) {
+    ) -> bool {
         self.query += 1;
         joins.clear();
-        definitions.for_each(|block| self.report(block, joins));
-        let mut next = 0;
-        while let Some(&join) = joins.get(next) {
-            self.report(join, joins);
-            next += 1;
-        }
-    }
-
-    fn report(&mut self, block: Block, joins: &mut Vec<Block>) {
-        for &join in &self.frontiers[block.index()] {
-            if std::mem::replace(&mut self.reported_in[join.index()], self.query) != self.query {
-                joins.push(join);
+        let mut followed = 0;
+        while joins.len() <= limit {
+            let next = definitions.next().or_else(|| {
+                followed += 1;
+                joins.get(followed - 1).copied()
+            });
+            let Some(block) = next else { return true };
+            for &join in &self.frontiers[block.index()] {
+                let last_query = std::mem::replace(&mut self.reported_in[join.index()], self.query);
+                if last_query != self.query && is_relevant(join) {
+                    joins.push(join);
+                }
             }
         }
+        false
     }
 }

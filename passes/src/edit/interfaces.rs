@@ -3,7 +3,7 @@
 use crate::analysis::legality::{Observer, observer};
 use crate::analysis::usage::Usage;
 use rustc_hash::{FxHashMap, FxHashSet};
-use spirv_opt_core::{Id, IrContext, StorageClass, Version};
+use spirv_opt_core::{Id, IdSet, IrContext, StorageClass, Version};
 
 /// Removes from each interface the variables that its entry point does not use, outputs included,
 /// and adds those that it lacks. What the pipeline sees without any code stays, and so does what a
@@ -18,8 +18,10 @@ pub(crate) fn remove_unobserved_interface_variables(ctx: &mut IrContext) {
 }
 
 fn update_interfaces(ctx: &mut IrContext, keep: impl Fn(Observer) -> bool) {
-    let mut usage = Usage::new(ctx);
-    for entry_point in ctx.entry_points() {
+    let entry_points = ctx.entry_points();
+    let listed: IdSet = entry_points.iter().flat_map(|it| it.interface.iter().copied()).collect();
+    let usage = Usage::new(ctx, |id| listed.contains(id) || belongs_in_interface(ctx, id));
+    for entry_point in entry_points {
         let stays_unused =
             |variable: &Id| ctx.options().preserve_interface || keep(observer(ctx, *variable));
         let kept = entry_point.interface.iter().copied().filter(stays_unused).collect();

@@ -89,7 +89,8 @@ impl Loop {
         let Some(merge) = ctx.merge(self.header) else { return from };
         let phis: Vec<Inst> = ctx.phis(self.header).collect();
         let mut body = labels_and_contents(ctx, &self.blocks);
-        body.retain(|it| !phis.contains(it) && *it != merge.inst);
+        let is_carried = |inst| ctx.op(inst) == Op::Phi && ctx.block_of(inst) == Some(self.header);
+        body.retain(|it| !is_carried(*it) && *it != merge.inst);
         let value_from = |ctx: &IrContext, from: Id| {
             phis.iter()
                 .map(|phi| ctx.phi_value(*phi, from).unwrap_or_default())

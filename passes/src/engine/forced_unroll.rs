@@ -1,9 +1,10 @@
 //! Unrolls loops of any shape, marked or not, where Vulkan needs a constant in place of a counter.
 
-use super::budget::Budget;
+use super::budget;
 use super::memory::{Promote, promote_variables};
+use super::unroll::{NOT_UNROLLED, price_of_iteration};
 use crate::analysis::Facts;
-use crate::analysis::loops::{Loop, loops_behind, loops_behind_choices};
+use crate::analysis::loops::{Loop, Uncounted, loops_behind, loops_behind_choices};
 use crate::analysis::pointers::Accesses;
 use crate::analysis::texel_offsets::TexelOffset;
 use crate::edit::cloning::Cloner;
@@ -22,16 +23,12 @@ pub(crate) enum Need {
     TexelOffset,
 }
 
-/// The most instructions that are run to find out when a loop ends.
-const MAX_WORK: usize = 1 << 20;
-
 /// Unrolls the innermost loops that have a need up to `most`, and returns whether there were any.
 /// `function` must be pruned. Simplify it afterwards.
 pub(crate) fn unroll_for_legality(
     ctx: &mut IrContext,
     facts: &Facts,
     cloner: &mut Cloner,
-    budget: &mut Budget,
     function: Id,
     most: Need,
 ) -> bool {
@@ -42,19 +39,23 @@ pub(crate) fn unroll_for_legality(
     let mut chosen = Vec::new();
     for (the_loop, outer) in Loop::all(ctx, function).into_iter().rev() {
         let Some(Some(need)) = needs.get(&the_loop.header).copied() else { continue };
-        let size = the_loop.size(ctx);
-        let limit = max_iterations(ctx, the_loop.header, need).min(MAX_WORK / size);
-        match the_loop.max_iterations(ctx, facts, limit) {
-            Some(count)
+        let price = price_of_iteration(ctx, &the_loop);
+        let (wanted, affordable) =
+            (max_iterations(ctx, the_loop.header, need), budget::left(ctx) / price);
+        let counting = the_loop.last_iteration(ctx, facts, wanted.min(affordable));
+        budget::charge_work(ctx, counting.work);
+        match counting.trips.map(|last| last.number) {
+            Ok(count)
                 if the_loop.can_unroll_with_exits(ctx, facts)
-                    && budget.spend(ctx, count * size, "loops were not unrolled") =>
+                    && budget::spend(ctx, count * price, NOT_UNROLLED) =>
             {
                 // The loops around it wait for the next round.
                 needs.extend(outer.iter().map(|header| (*header, None)));
                 chosen.push((the_loop, count));
             }
+            Err(Uncounted::TooLong) if affordable < wanted => budget::give_up(ctx, NOT_UNROLLED),
             // Its bound may follow from the counter of the loop around it.
-            None if need == Need::TexelOffset => {
+            Err(_) if need == Need::TexelOffset => {
                 if let Some(header) = outer.first().filter(|it| needs.get(it) != Some(&None)) {
                     needs.insert(*header, Some(need));
                 }
@@ -64,7 +65,7 @@ pub(crate) fn unroll_for_legality(
     }
     if !chosen.is_empty() {
         unroll_with_exits(ctx, facts, cloner, function, &chosen);
-        promote_variables(ctx, facts, function, Promote::All);
+        promote_variables(ctx, facts, function, Promote::WhereCheap);
     }
     !chosen.is_empty()
 }
@@ -96,9 +97,10 @@ fn needs(ctx: &IrContext, facts: &Facts, function: Id, most: Need) -> FxHashMap<
     wanted.sort_unstable();
     wanted.dedup();
     let of_loops = |(need, value)| {
+        let (cfg, dominators) = (ctx.cfg(function), ctx.dominators(function));
         // An offset that is left a choice among constants is legalized later.
-        let among = || loops_behind_choices(ctx, function, value);
-        loops_behind(ctx, function, value)
+        let among = || loops_behind_choices(ctx, &cfg, &dominators, value);
+        loops_behind(ctx, &cfg, &dominators, value)
             .or_else(|| (need == Need::TexelOffset).then(among)?)
             .into_iter()
             .flatten()

@@ -9,6 +9,7 @@ pub(crate) mod forced_unroll;
 pub(crate) mod functions;
 pub(crate) mod gpu;
 pub(crate) mod inline;
+pub(crate) mod loop_results;
 pub(crate) mod memory;
 pub(crate) mod signatures;
 pub(crate) mod simplify;

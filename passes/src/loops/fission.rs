@@ -10,13 +10,13 @@ use crate::analysis::Facts;
 use crate::analysis::loops::Loop;
 use crate::edit::blocks::{retarget, split_predecessors};
 use crate::edit::cloning::{Cloner, copy_blocks, labels_and_contents};
-use crate::engine::budget::Budget;
+use crate::engine::budget;
 use crate::limits::MAX_FISSION_ROUNDS;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv_opt_core::{Inst, IrContext, Result};
 
 pub(super) fn split_loops(ctx: &mut IrContext, registers: usize) -> Result<()> {
-    let (mut cloner, mut budget) = (Cloner::default(), Budget::new(ctx));
+    let mut cloner = Cloner::default();
     rewrite_loops(ctx, MAX_FISSION_ROUNDS, Branches::Kept, |ctx, facts, the_loop, _| {
         if !the_loop.is_innermost(ctx)
             || the_loop.counted.is_none()
@@ -26,7 +26,7 @@ pub(super) fn split_loops(ctx: &mut IrContext, registers: usize) -> Result<()> {
         }
         let Some((early, late)) = partition(ctx, facts, the_loop) else { return false };
         let size = the_loop.size(ctx);
-        let is_affordable = budget.spend(ctx, size, "loops were not split");
+        let is_affordable = budget::spend(ctx, size, "loops were not split");
         if is_affordable {
             split(ctx, &mut cloner, the_loop, &early, &late);
         }

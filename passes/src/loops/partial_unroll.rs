@@ -4,27 +4,33 @@
 //! its group, so only the original body keeps its exit test and nothing after the loop changes.
 
 use super::rounds::{Branches, rewrite_loops};
+use crate::analysis::loops::{Uncounted, is_marked_unroll};
 use crate::edit::cloning::Cloner;
-use crate::engine::budget::Budget;
-use crate::limits::{MAX_COUNTED_TRIPS, MAX_LOOP_LEVELS};
+use crate::engine::budget;
+use crate::engine::unroll::{NOT_UNROLLED, count_trips, price_of_iteration};
+use crate::limits::MAX_LOOP_LEVELS;
 use spirv_opt_core::grammar::LoopControl;
 use spirv_opt_core::{IrContext, Result};
 
 pub(super) fn unroll_partially(ctx: &mut IrContext, factor: usize) -> Result<()> {
-    let (mut cloner, mut budget) = (Cloner::default(), Budget::new(ctx));
+    let mut cloner = Cloner::default();
     rewrite_loops(ctx, MAX_LOOP_LEVELS + 1, Branches::Decided, |ctx, facts, the_loop, _| {
-        let is_marked = ctx
-            .merge(the_loop.header)
-            .is_some_and(|merge| merge.loop_control().has(LoopControl::Unroll));
-        let counted =
-            the_loop.counted.as_ref().filter(|it| is_marked && factor > 1 && !it.has_continue);
-        let Some(trips) = counted.and_then(|_| the_loop.trips(ctx, facts, MAX_COUNTED_TRIPS))
-        else {
+        let is_marked = is_marked_unroll(ctx, the_loop.header);
+        if !is_marked || factor <= 1 || the_loop.counted.is_none_or(|it| it.has_continue) {
             return false;
+        }
+        let trips = match count_trips(ctx, facts, the_loop) {
+            Ok(trips) => trips,
+            Err(Uncounted::Unknown) => return false,
+            Err(Uncounted::TooLong) => {
+                budget::give_up(ctx, NOT_UNROLLED);
+                return false;
+            }
         };
         let (is_full, odd) = (trips.count <= factor, trips.count % factor);
         let copies = if is_full { trips.count } else { odd + factor - 1 };
-        if !budget.spend(ctx, copies.saturating_mul(trips.size), "loops were not unrolled") {
+        let price = copies.saturating_mul(price_of_iteration(ctx, the_loop));
+        if !budget::spend(ctx, price, NOT_UNROLLED) {
             return false;
         }
         the_loop.preheader(ctx);

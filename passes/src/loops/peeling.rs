@@ -8,7 +8,8 @@ use crate::analysis::Facts;
 use crate::analysis::loops::{Counted, Loop};
 use crate::edit::blocks::split_predecessors;
 use crate::edit::cloning::Cloner;
-use crate::engine::budget::Budget;
+use crate::engine::budget;
+use crate::engine::unroll::count_trips;
 use crate::limits::{MAX_COUNTED_TRIPS, MAX_PEELING_ROUNDS};
 use spirv_opt_core::grammar::LoopControl;
 use spirv_opt_core::{At, Id, Inst, IrContext, Op, Result, View};
@@ -24,8 +25,10 @@ struct Turn {
     count: usize,
 }
 
+const NOT_PEELED: &str = "loops were not peeled";
+
 pub(super) fn peel_loops(ctx: &mut IrContext) -> Result<()> {
-    let (mut cloner, mut budget) = (Cloner::default(), Budget::new(ctx));
+    let mut cloner = Cloner::default();
     let threshold = ctx.options().loop_peeling_threshold as usize;
     rewrite_loops(ctx, MAX_PEELING_ROUNDS, Branches::Decided, |ctx, facts, the_loop, _| {
         let size = the_loop.size(ctx);
@@ -36,7 +39,7 @@ pub(super) fn peel_loops(ctx: &mut IrContext) -> Result<()> {
             return false;
         };
         let growth = size + if turn.count > 1 { LOOP_OVERHEAD } else { 0 };
-        if growth > threshold || !budget.spend(ctx, growth, "loops were not peeled") {
+        if growth > threshold || !budget::spend(ctx, growth, NOT_PEELED) {
             return false;
         }
         the_loop.preheader(ctx);
@@ -53,26 +56,40 @@ pub(super) fn peel_loops(ctx: &mut IrContext) -> Result<()> {
     })
 }
 
-fn find_turn(ctx: &IrContext, facts: &Facts, the_loop: &Loop, counted: &Counted) -> Option<Turn> {
+fn find_turn(
+    ctx: &mut IrContext,
+    facts: &Facts,
+    the_loop: &Loop,
+    counted: &Counted,
+) -> Option<Turn> {
     let (mut trips, mut is_past_test) = (None, false);
-    for branch in the_loop.blocks.iter().filter_map(|block| ctx.terminator(*block)) {
+    for &block in &the_loop.blocks {
+        let Some(branch) = ctx.terminator(block) else { continue };
         is_past_test |= branch == counted.test;
         let View::BranchConditional { condition, .. } = ctx.view(branch) else { continue };
         if branch == counted.test || ctx.is_constant(condition) {
             continue;
         }
-        let count = (*trips.get_or_insert_with(|| {
-            the_loop.trips(ctx, facts, MAX_COUNTED_TRIPS).map(|it| it.count)
-        }))?;
-        let last = count.checked_sub(usize::from(is_past_test))?;
-        let mut runs = Vec::<(usize, bool)>::new();
-        let stopped = the_loop.run_until(ctx, facts, condition, last, |iteration, value| {
+        let count = (*trips
+            .get_or_insert_with(|| count_trips(ctx, facts, the_loop).ok().map(|it| it.count)))
+        .filter(|count| *count <= MAX_COUNTED_TRIPS)?;
+        let iterations = count + 1 - usize::from(is_past_test);
+        if iterations > budget::left(ctx) {
+            budget::give_up(ctx, NOT_PEELED);
+            return None;
+        }
+        let (mut runs, mut seen) = (Vec::<(usize, bool)>::new(), 0);
+        for value in the_loop.outcomes(ctx, facts, condition).take(iterations) {
             if runs.last().is_none_or(|run| run.1 != value) {
-                runs.push((iteration, value));
+                runs.push((seen, value));
             }
-            iteration == last || runs.len() > 2
-        });
-        if let (Some(_), &[(_, at_first), (count, _)]) = (stopped, &runs[..]) {
+            seen += 1;
+            if runs.len() > 2 {
+                break;
+            }
+        }
+        budget::try_spend(ctx, seen);
+        if let (true, &[(_, at_first), (count, _)]) = (seen == iterations, &runs[..]) {
             return Some(Turn { branch, at_first, count });
         }
     }

@@ -12,14 +12,14 @@ use crate::analysis::loops::Loop;
 use crate::analysis::uniformity::is_uniform;
 use crate::edit::blocks::split_predecessors;
 use crate::edit::cloning::{Cloner, copy_blocks, labels_and_contents};
-use crate::engine::budget::Budget;
+use crate::engine::budget;
 use crate::limits::MAX_UNSWITCH_ROUNDS;
 use spirv_opt_core::grammar::SelectionControl;
 use spirv_opt_core::operand::{CONDITION, FIRST_CASE, MERGE_BLOCK};
 use spirv_opt_core::{At, Decoration, Id, Inst, IrContext, Op, Result, Use};
 
 pub(super) fn unswitch_loops(ctx: &mut IrContext) -> Result<()> {
-    let (mut cloner, mut budget) = (Cloner::default(), Budget::new(ctx));
+    let mut cloner = Cloner::default();
     rewrite_loops(ctx, MAX_UNSWITCH_ROUNDS, Branches::Decided, |ctx, facts, the_loop, _| {
         let Some(branch) = find_branch(ctx, facts, the_loop) else { return false };
         let Some(merge) = ctx.merge(the_loop.header) else { return false };
@@ -33,7 +33,7 @@ pub(super) fn unswitch_loops(ctx: &mut IrContext) -> Result<()> {
             && ctx.phis(merge.block).all(fits_phi)
             && the_loop.code(ctx).all(|inst| fits_phi(inst) || !the_loop.exports(ctx, inst));
         let size = the_loop.size(ctx);
-        if !can_join || !budget.spend(ctx, size, "loops were not unswitched") {
+        if !can_join || !budget::spend(ctx, size, "loops were not unswitched") {
             return false;
         }
         let exit = split_predecessors(ctx, merge.block, &exits);

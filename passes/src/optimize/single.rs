@@ -4,7 +4,7 @@ use crate::analysis::Facts;
 use crate::analysis::facts::Contents;
 use crate::edit::cloning::Cloner;
 use crate::edit::prune::prune;
-use crate::engine::budget::Budget;
+use crate::engine::budget::{Rounds, give_up_rounds};
 use crate::engine::dead::{
     Follow, Marks, remove_dead_code, remove_dead_declarations, remove_dead_functions,
     remove_dead_lanes,
@@ -34,14 +34,11 @@ fn inline_where(
     ctx: &mut IrContext,
     wanted: &dyn Fn(&IrContext, &Facts, Inst) -> bool,
 ) -> Result<()> {
-    let (facts, mut inliner, mut budget) =
-        (Facts::new(ctx), Inliner::new(ctx, Unneeded::Keep), Budget::new(ctx));
+    let (facts, mut inliner) = (Facts::new(ctx), Inliner::new(ctx, Unneeded::Keep));
     let mut pending = ctx.root_functions();
     let mut seen: spirv_opt_core::IdSet = pending.iter().copied().collect();
     while let Some(function) = pending.pop() {
-        inliner.inline_into(ctx, &facts, &mut budget, function, &|ctx, call| {
-            wanted(ctx, &facts, call)
-        });
+        inliner.inline_into(ctx, &facts, function, &|ctx, call| wanted(ctx, &facts, call));
         let calls =
             ctx.body(function).filter(|inst| ctx.op(*inst) == spirv_opt_core::Op::FunctionCall);
         pending.extend(calls.map(|call| ctx.callee(call)).filter(|callee| seen.insert(*callee)));
@@ -216,12 +213,16 @@ pub(super) fn combine_access_chains(ctx: &mut IrContext) -> Result<()> {
 }
 
 pub(super) fn unroll(ctx: &mut IrContext) -> Result<()> {
-    let (mut cloner, mut budget) = (Cloner::default(), Budget::new(ctx));
+    let mut cloner = Cloner::default();
     for_each_function(ctx, |ctx, facts, function| {
-        repeat(|| {
-            unroll_loops(ctx, facts, &mut cloner, &mut budget, function, Unroll::Hinted)
-                && tidy_control_flow(ctx, facts, function)
-        });
+        let mut rounds = Rounds::default();
+        while unroll_loops(ctx, facts, &mut cloner, function, Unroll::Hinted)
+            && tidy_control_flow(ctx, facts, function)
+        {
+            if !rounds.go_on(ctx, function, true) {
+                return give_up_rounds(ctx, function);
+            }
+        }
     })
 }
 

@@ -5,7 +5,7 @@ use crate::edit::cloning::Cloner;
 use crate::edit::mending::mend_uses;
 use crate::edit::prune::prune;
 use crate::edit::texel_offsets::mark_constant_offsets;
-use crate::engine::budget::Budget;
+use crate::engine::budget::{Rounds, give_up_rounds};
 use crate::engine::choices::resolve_choices;
 use crate::engine::dead::{
     Follow, Marks, remove_dead_code, remove_dead_lanes, remove_idle_debug_values,
@@ -16,9 +16,10 @@ use crate::engine::flow::{
 };
 use crate::engine::forced_unroll::{Need, unroll_for_legality};
 use crate::engine::gpu::{apply_bounds, regroup_products, select_elements, spread_zeroing};
+use crate::engine::loop_results::fold_loop_results;
 use crate::engine::memory::{
     Promote, Splitting, demote_handle_phis, narrow_single_extracts, promote_variables,
-    propagate_array_copies, split_variables,
+    propagate_array_copies, split_values, split_variables,
 };
 use crate::engine::simplify::{Simplify, replace_constant_phis, simplify};
 use crate::engine::unroll::{Unroll, unroll_loops};
@@ -38,7 +39,6 @@ pub(crate) enum Goal {
 
 pub(crate) struct FunctionOptimizer<'a> {
     pub(crate) facts: Facts,
-    pub(crate) budget: Budget,
     goal: Goal,
     marks: Marks,
     cloner: Cloner,
@@ -49,7 +49,6 @@ impl<'a> FunctionOptimizer<'a> {
     pub(crate) fn new(ctx: &IrContext, steps: Steps<'a>, goal: Goal) -> Self {
         Self {
             facts: Facts::new(ctx),
-            budget: Budget::new(ctx),
             goal,
             marks: Marks::default(),
             cloner: Cloner::default(),
@@ -80,18 +79,30 @@ impl<'a> FunctionOptimizer<'a> {
         }
     }
 
-    fn settle(&mut self, ctx: &mut IrContext, function: Id) {
+    /// Returns whether it got to the end, rather than out of rounds.
+    fn settle(&mut self, ctx: &mut IrContext, function: Id) -> bool {
         let steps = self.steps.on(function);
+        let follows_marks = matches!(self.goal, Goal::Speed | Goal::Legality);
+        let mut rounds = Rounds::default();
         self.promote(ctx, function);
-        for _ in 0..MAX_ROUNDS {
+        loop {
             let again = self.clean(ctx, function) | self.promote(ctx, function);
-            if !self.unroll_and_tidy(ctx, function)
+            if follows_marks && rounds.is_cascade() {
+                steps.run(ctx, "loop-results", |ctx| fold_loop_results(ctx, &self.facts, function));
+            }
+            let has_unrolled = self.unroll_and_tidy(ctx, function);
+            if !has_unrolled
                 && !again
                 && !steps.run(ctx, "array-copies", |ctx| {
                     propagate_array_copies(ctx, &self.facts, function)
                 })
             {
-                break;
+                return true;
+            } else if !rounds.go_on(ctx, function, has_unrolled) {
+                if follows_marks {
+                    give_up_rounds(ctx, function);
+                }
+                return false;
             }
         }
     }
@@ -122,7 +133,9 @@ impl<'a> FunctionOptimizer<'a> {
     fn promote(&mut self, ctx: &mut IrContext, function: Id) -> bool {
         let (steps, facts) = (self.steps.on(function), &self.facts);
         steps.run(ctx, "split", |ctx| split_variables(ctx, facts, function, Splitting::WhereUseful))
-            | steps.run(ctx, "promote", |ctx| promote_variables(ctx, facts, function, Promote::All))
+            | steps.run(ctx, "promote", |ctx| {
+                promote_variables(ctx, facts, function, Promote::WhereCheap)
+            })
     }
 
     /// Returns whether it unrolled anything.
@@ -133,10 +146,10 @@ impl<'a> FunctionOptimizer<'a> {
             Goal::Legality => (Unroll::Hinted, Need::TexelOffset),
         };
         let (steps, facts) = (self.steps.on(function), &self.facts);
-        let (cloner, budget) = (&mut self.cloner, &mut self.budget);
+        let cloner = &mut self.cloner;
         let unrolled = steps.run(ctx, "unroll", |ctx| {
-            unroll_loops(ctx, facts, cloner, budget, function, which)
-                || unroll_for_legality(ctx, facts, cloner, budget, function, need)
+            unroll_loops(ctx, facts, cloner, function, which)
+                || unroll_for_legality(ctx, facts, cloner, function, need)
         });
         if unrolled {
             steps.mend(ctx, "tidy-flow", |ctx| tidy_control_flow(ctx, facts, function));
@@ -146,8 +159,8 @@ impl<'a> FunctionOptimizer<'a> {
 
     /// Resolves the choices of resources that simplifying has left. No call may be inlined later.
     pub(crate) fn resolve_choices(&mut self, ctx: &mut IrContext, function: Id) {
-        let (steps, facts, budget) = (self.steps.on(function), &self.facts, &mut self.budget);
-        if steps.mend(ctx, "resolve-choices", |ctx| resolve_choices(ctx, facts, budget, function)) {
+        let (steps, facts) = (self.steps.on(function), &self.facts);
+        if steps.mend(ctx, "resolve-choices", |ctx| resolve_choices(ctx, facts, function)) {
             self.settle(ctx, function);
         }
     }
@@ -161,8 +174,11 @@ impl<'a> FunctionOptimizer<'a> {
             if self.goal == Goal::Legality || !self.unroll_and_tidy(ctx, function) {
                 break;
             }
-            self.settle(ctx, function);
+            let is_settled = self.settle(ctx, function);
             self.tighten(ctx, function);
+            if !is_settled {
+                break;
+            }
         }
         let facts = &self.facts;
         if self.goal == Goal::Speed {
@@ -212,7 +228,8 @@ impl<'a> FunctionOptimizer<'a> {
     /// Returns whether it left something to clean.
     fn polish(&mut self, ctx: &mut IrContext, function: Id) -> bool {
         let (steps, facts) = (self.steps.on(function), &self.facts);
-        let mut changed = steps.run(ctx, "dead-lanes", |ctx| {
+        let mut changed = steps.run(ctx, "split-values", |ctx| split_values(ctx, facts, function));
+        changed |= steps.run(ctx, "dead-lanes", |ctx| {
             remove_dead_lanes(ctx, facts, function, Follow::Composites)
         });
         steps.run(ctx, "merge-blocks", |ctx| merge_blocks(ctx, facts, function, Merging::Plain));

@@ -41,8 +41,7 @@ pub(crate) fn inline_everything(ctx: &mut IrContext, steps: Steps<'_>, goal: Goa
             continue;
         }
         steps.on(function).run(ctx, "inline", |ctx| {
-            inliner
-                .inline_into(ctx, &optimizer.facts, &mut optimizer.budget, function, &|_, _| true)
+            inliner.inline_into(ctx, &optimizer.facts, function, &|_, _| true)
         });
         if calls > 1 && inliner.can_inline(ctx, &optimizer.facts, function) {
             optimizer.simplify(ctx, function);

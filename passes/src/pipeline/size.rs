@@ -94,9 +94,8 @@ fn inline_what_shrinks(ctx: &mut IrContext, steps: Steps<'_>) {
             chosen.contains(ctx.callee(call)) || needs_inlining(ctx, facts, call)
         };
         let steps = steps.on(function);
-        let has_inlined = steps.run(ctx, "inline", |ctx| {
-            inliner.inline_into(ctx, facts, &mut optimizer.budget, function, &wanted)
-        });
+        let has_inlined =
+            steps.run(ctx, "inline", |ctx| inliner.inline_into(ctx, facts, function, &wanted));
         if calls == 0 || ctx.entry_block(function).is_none() {
             continue;
         }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use spirv_opt_core::{Decoration, Error, Id, IrContext, Result, Type};
 
 pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
-    let mut usage = Usage::new(ctx);
+    let usage = Usage::new(ctx, |variable| ctx.has_decoration(variable, Decoration::Binding));
     let mut users_of = FxHashMap::<Id, Vec<Id>>::default();
     for entry_point in ctx.entry_points() {
         for global in usage.globals_of(ctx, entry_point.function, Vec::new()) {

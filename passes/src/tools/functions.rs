@@ -3,7 +3,6 @@
 use crate::analysis::Facts;
 use crate::edit::mending::mend_uses;
 use crate::edit::prune::prune;
-use crate::engine::budget::Budget;
 use crate::engine::dead::{Marks, remove_dead_code};
 use crate::engine::inline::{Inliner, Unneeded};
 use crate::pipeline::function::{FunctionOptimizer, Goal};
@@ -13,9 +12,9 @@ use spirv_opt_core::{Id, Inst, IrContext, Steps};
 /// a function that `-O` would not inline, such as a recursive one, stays a call.
 pub fn inline_call(ctx: &mut IrContext, call: Inst) -> bool {
     let Some(caller) = ctx.function_of(call) else { return false };
-    let (facts, mut budget) = (Facts::new(ctx), Budget::new(ctx));
+    let facts = Facts::new(ctx);
     let mut inliner = Inliner::new(ctx, Unneeded::Keep);
-    inliner.inline_into(ctx, &facts, &mut budget, caller, &|_, other| other == call)
+    inliner.inline_into(ctx, &facts, caller, &|_, other| other == call)
 }
 
 /// Does to `function` what `-O` does, except to inline and to unroll loops that would grow.

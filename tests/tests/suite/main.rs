@@ -5,6 +5,7 @@ mod canonical_ids;
 mod diff;
 mod filetests;
 mod generated;
+mod growth;
 mod interpreter;
 mod ir;
 mod optimize;

@@ -66,6 +66,19 @@ impl Cfg {
         Self { predecessors: successors.reversed(), labels, blocks, successors, constructs }
     }
 
+    /// A graph of any other `nodes`, to find dominators in. The first is its entry.
+    #[doc(hidden)]
+    pub fn of_nodes(nodes: Vec<Id>, edges: &[(Id, Id)]) -> Self {
+        let blocks: FxHashMap<Id, Block> =
+            nodes.iter().enumerate().map(|(index, node)| (*node, Block::new(index))).collect();
+        let mut edges: Vec<_> = edges.iter().map(|(from, to)| (blocks[from], blocks[to])).collect();
+        edges.sort_unstable();
+        edges.dedup();
+        let successors = Graph::from_edges(nodes.len(), edges.iter().copied());
+        let (predecessors, constructs) = (successors.reversed(), vec![None; nodes.len()]);
+        Self { labels: nodes, blocks, successors, predecessors, constructs }
+    }
+
     /// The number of blocks.
     pub fn len(&self) -> usize {
         self.labels.len()

@@ -12,7 +12,9 @@ pub struct Dominators {
 }
 
 impl Dominators {
-    pub(crate) fn of_branches(cfg: &Cfg) -> Self {
+    /// The dominators of `cfg`. Those of a function are kept by its context.
+    #[doc(hidden)]
+    pub fn of_branches(cfg: &Cfg) -> Self {
         Self::new(&cfg.successors, &cfg.predecessors)
     }
 

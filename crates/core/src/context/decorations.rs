@@ -90,24 +90,17 @@ impl IrContext {
         matches!(self.op(inst), Op::GroupDecorate | Op::GroupMemberDecorate)
     }
 
-    /// The words that name each target of a group application: an id, and perhaps a member.
-    fn group_targets(&self, application: Inst) -> std::slice::Chunks<'_, u32> {
-        self.operands(application)[1..].chunks(if self.op(application) == Op::GroupDecorate {
-            1
-        } else {
-            2
-        })
-    }
-
     #[cold]
     fn group_decorations(&self, application: Inst, target: Id) -> Vec<AppliedDecoration<'_>> {
         let group = self.id_at(application, 0);
         let mut found = Vec::new();
-        for entry in self.group_targets(application).filter(|entry| entry[0] == target.get()) {
+        let has_members = self.op(application) == Op::GroupMemberDecorate;
+        for &entry in self.group_entries(application, target) {
+            let member = has_members.then(|| self.operands(application)[entry as usize + 1]);
             for direct in
                 self.annotations(group).iter().filter_map(|inst| self.as_decoration(*inst))
             {
-                let member = entry.get(1).copied().or(direct.member);
+                let member = member.or(direct.member);
                 found.push(AppliedDecoration { target, member, group: Some(group), ..direct });
             }
         }
@@ -287,13 +280,19 @@ impl IrContext {
         }
     }
 
+    /// A long list of targets is cut up on the way, so that the others can leave it cheaply.
     fn leave_group(&mut self, application: Inst, target: Id) {
-        let group = self.id_at(application, 0);
-        let others = self.group_targets(application).filter(|entry| entry[0] != target.get());
-        let operands: Vec<u32> =
-            [group.get()].into_iter().chain(others.flatten().copied()).collect();
-        if operands.len() > 1 {
-            return self.rewrite(application, self.op(application), operands);
+        const MAX_TARGETS: usize = 32;
+        let (op, group) = (self.op(application), self.id_at(application, 0));
+        let entry_words = if op == Op::GroupDecorate { 1 } else { 2 };
+        let entries = self.operands(application)[1..].chunks(entry_words);
+        let others: Vec<u32> =
+            entries.filter(|entry| entry[0] != target.get()).flatten().copied().collect();
+        let mut lists = (others.chunks(MAX_TARGETS * entry_words))
+            .map(|list| [group.get()].into_iter().chain(list.iter().copied()));
+        if let Some(last) = lists.next_back() {
+            lists.for_each(|list| _ = self.insert(At::Before(application), op, list));
+            return self.rewrite(application, op, last);
         }
         self.kill_inst(application);
         if self.def_op(group) == Op::DecorationGroup && self.is_unused(group) {

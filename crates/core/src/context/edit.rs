@@ -335,6 +335,7 @@ impl IrContext {
         self.module.unlink(inst);
         self.module.node_mut(inst).alive = false;
         let result = self.result(inst);
+        self.module.id_count -= usize::from(result != Id::NONE);
         if self.def(result) == Some(inst) {
             self.module.defs[result] = 0;
         }

@@ -41,8 +41,18 @@ pub struct IrContext {
     locations: Option<locations::Attached>,
     revision: u64,
     growth: isize,
+    ledger: Ledger,
     options: Options,
     warnings: Vec<String>,
+}
+
+/// The account of a run's budget of work and growth, in instructions. The passes set the prices.
+#[derive(Clone, Copy, Debug)]
+pub struct Ledger {
+    /// The size of the module when the run began.
+    pub input: usize,
+    /// What the run has drawn since.
+    pub spent: usize,
 }
 
 impl IrContext {
@@ -55,6 +65,7 @@ impl IrContext {
     pub(crate) fn from_module(module: Module) -> Self {
         let (cache, options) = Default::default();
         Self {
+            ledger: Ledger { input: module.nodes.len(), spent: 0 },
             module,
             cache,
             locations: None,
@@ -88,10 +99,39 @@ impl IrContext {
         self.growth
     }
 
+    /// What the run has drawn from its budget.
+    #[doc(hidden)]
+    pub fn ledger(&self) -> Ledger {
+        self.ledger
+    }
+
+    /// Draws `amount` from the budget of the run.
+    #[doc(hidden)]
+    pub fn charge(&mut self, amount: usize) {
+        self.ledger.spent = self.ledger.spent.saturating_add(amount);
+    }
+
+    /// Begins another run, with a budget for the module as it is now.
+    #[doc(hidden)]
+    pub fn renew_budget(&mut self) {
+        if self.revision != 0 {
+            self.ledger.input = self.module.living().count();
+        }
+        self.ledger.spent = 0;
+    }
+
+    /// How many ids are defined.
+    #[doc(hidden)]
+    pub fn id_count(&self) -> usize {
+        self.module.id_count
+    }
+
     /// Records something that the user should know, but that does not stop the run.
     pub fn warn(&mut self, message: impl Into<String>) {
+        // An engine repeats itself in each round, and in turn with the others.
+        const REMEMBERED: usize = 8;
         let message = message.into();
-        if self.warnings.last() != Some(&message) {
+        if self.warnings.iter().rev().take(REMEMBERED).all(|earlier| *earlier != message) {
             self.warnings.push(message);
         }
     }

@@ -89,6 +89,8 @@ pub(crate) struct Module {
     pub(crate) big_endian: bool,
     /// One more than the highest id that occurs. The header's bound may be far higher.
     pub(crate) id_limit: u32,
+    /// How many living instructions have a result.
+    pub(crate) id_count: usize,
     pub(crate) nodes: Vec<Node>,
     pub(crate) pool: Vec<u32>,
     /// Whether each word of the pool refers to an id. A result does not count.
@@ -113,6 +115,7 @@ impl Module {
             header,
             big_endian: false,
             id_limit: 1,
+            id_count: 0,
             nodes,
             is_id: vec![false; words.len()],
             defs: IdMap::with_limit(header[3].min(2 * expected_instructions as u32)),
@@ -176,6 +179,7 @@ impl Module {
         if head >= 1 {
             let result = Id::new(self.pool[slots.start - 1]);
             self.defs[result] = inst.0.get();
+            self.id_count += 1;
             if op == Op::ExtInstImport {
                 self.note_import(inst);
             }

@@ -26,9 +26,8 @@ pub(super) fn violation(ctx: &IrContext) -> Option<Violation> {
 
 /// An id that is referred to ahead of a definition that never comes, if that is likely no mere slip.
 fn awaited(ctx: &IrContext) -> Option<Id> {
-    let defined = ctx.instructions().filter(|inst| ctx.result(*inst) != Id::NONE).count();
     // A misspelled name in assembly leaves one id unused, besides 0.
-    let lacks_several = defined + 2 < ctx.id_bound() as usize;
+    let lacks_several = ctx.id_count() + 2 < ctx.id_bound() as usize;
     let has_code = ctx.functions().next().is_some();
     let lacks_highest = ctx.id_limit() < ctx.id_bound();
     ctx.instructions().find_map(|inst| {

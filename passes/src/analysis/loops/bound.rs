@@ -2,7 +2,7 @@
 //!
 //! The loop is run on the values that follow from constants. A branch on any other goes both ways.
 
-use super::Loop;
+use super::{Counting, Loop, Uncounted};
 use crate::analysis::Facts;
 use crate::analysis::branches::successor_given;
 use crate::analysis::evaluate::{Number, Operation, Value, evaluate};
@@ -14,14 +14,22 @@ use spirv_opt_core::{GlslOp, Id, Inst, IrContext, Op, View};
 /// How many inserts a lane is traced through.
 const MAX_INSERTS: usize = 16;
 
+/// The iteration from which the back edge cannot be reached.
+pub(crate) struct LastIteration {
+    /// Its number, from 1.
+    pub(crate) number: usize,
+    /// What it is known to compute.
+    pub(crate) values: FxHashMap<Id, Value>,
+}
+
 impl Loop {
-    /// How many iterations it takes until the back edge cannot be reached, if at most `limit`.
-    pub(crate) fn max_iterations(
+    /// Runs the loop to its end, for at most `limit` iterations.
+    pub(crate) fn last_iteration(
         &self,
         ctx: &IrContext,
         facts: &Facts,
         limit: usize,
-    ) -> Option<usize> {
+    ) -> Counting<LastIteration> {
         let entries = ctx.predecessors(self.header).filter(|it| !self.has_block(*it));
         let edges = entries.map(|from| (from, self.header)).collect();
         let mut last = Iteration {
@@ -31,18 +39,19 @@ impl Loop {
             lanes: FxHashMap::default(),
             edges,
         };
-        for count in 1..=limit {
-            let next = last.next(self);
+        let size = self.size(ctx);
+        for number in 1..=limit {
+            let (next, work) = (last.next(self), number * size);
             if !next.reaches(self.header) {
-                return Some(count);
+                return Counting { trips: Ok(LastIteration { number, values: next.values }), work };
             } else if (&next.values, &next.lanes, &next.edges)
                 == (&last.values, &last.lanes, &last.edges)
             {
-                break;
+                return Counting { trips: Err(Uncounted::Unknown), work };
             }
             last = next;
         }
-        None
+        Counting { trips: Err(Uncounted::TooLong), work: limit * size }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Loops with one way in, one way round and one way out, and how often they run.
 
 use super::Loop;
+use super::stride::Stride;
 use crate::analysis::Facts;
 use crate::analysis::branches::is_reached_in_order;
 use crate::analysis::evaluate::{Operation, Value, evaluate};
@@ -34,6 +35,22 @@ pub(crate) struct Trips {
     /// Instructions in the loop, and in one iteration once the counters are constants.
     pub(crate) size: usize,
     pub(crate) remaining_size: usize,
+}
+
+/// How an attempt to count the trips of a loop ended.
+pub(crate) struct Counting<T> {
+    pub(crate) trips: Result<T, Uncounted>,
+    /// How many instructions it ran.
+    pub(crate) work: usize,
+}
+
+/// Why a loop has no trip count.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Uncounted {
+    /// It depends on what is not constant.
+    Unknown,
+    /// The loop was still going when counting had to stop.
+    TooLong,
 }
 
 impl Counted {
@@ -151,55 +168,29 @@ impl Loop {
         Some((phis, steps))
     }
 
-    /// Runs the counters, for at most `limit` iterations.
-    pub(crate) fn trips(&self, ctx: &IrContext, facts: &Facts, limit: usize) -> Option<Trips> {
-        let counted = self.counted?;
-        let leaves = |_, holds| holds == counted.leaves_on;
-        let (count, known) = self.run_until(ctx, facts, counted.condition(ctx), limit, leaves)?;
-        Some(Trips {
-            count,
-            size: self.size(ctx),
-            remaining_size: self.remaining_size(ctx, counted, known),
-        })
+    /// Runs the counters, for at most `limit` iterations. Those of a [`Stride`] take no running.
+    pub(crate) fn trips(&self, ctx: &IrContext, facts: &Facts, limit: usize) -> Counting<Trips> {
+        let Some(mut run) = self.counted.and_then(|it| Run::new(ctx, self, it.condition(ctx)))
+        else {
+            return Counting { trips: Err(Uncounted::Unknown), work: 0 };
+        };
+        let trips = run.until_exit(facts, limit).map(|count| {
+            let known = run.values.keys().copied().collect();
+            let remaining_size = self.remaining_size(ctx, run.counted, known);
+            Trips { count, size: self.size(ctx), remaining_size }
+        });
+        Counting { trips, work: run.work }
     }
 
-    /// Shows `stop` the number of each iteration up to `limit` and the value of `condition` in it.
-    /// Returns the number that it stopped at, and the ids whose values were known.
-    pub(crate) fn run_until(
+    /// The value of `condition` in each iteration, for as long as it is known.
+    pub(crate) fn outcomes<'a>(
         &self,
-        ctx: &IrContext,
-        facts: &Facts,
+        ctx: &'a IrContext,
+        facts: &'a Facts,
         condition: Id,
-        limit: usize,
-        mut stop: impl FnMut(usize, bool) -> bool,
-    ) -> Option<(usize, FxHashSet<Id>)> {
-        let (counted, (phis, steps)) = (self.counted?, self.counters(ctx, condition)?);
-        let mut values = FxHashMap::<Id, Value>::default();
-        let value = |values: &FxHashMap<Id, Value>, id: Id| {
-            values.get(&id).cloned().or_else(|| Value::of(ctx, id))
-        };
-        for count in 0..=limit {
-            let from = if count == 0 { counted.entry } else { counted.latch };
-            let next = phis
-                .iter()
-                .map(|phi| Some((ctx.result(*phi), value(&values, ctx.phi_value(*phi, from)?)?)));
-            values.extend(next.collect::<Option<SmallVec<[_; 2]>>>()?);
-            for &step in &steps {
-                let (operation, first) = Operation::of(ctx, step);
-                let arguments =
-                    ctx.operands(step)[first..].iter().map(|it| value(&values, Id::new(*it)));
-                let arguments: SmallVec<[Value; 3]> = arguments.collect::<Option<_>>()?;
-                let floats = facts.floats.of_result(ctx, ctx.result(step))?;
-                values.insert(
-                    ctx.result(step),
-                    evaluate(ctx, operation, ctx.result_type(step), &arguments, floats)?,
-                );
-            }
-            if stop(count, value(&values, condition)?.splat()? != 0) {
-                return Some((count, values.into_keys().collect()));
-            }
-        }
-        None
+    ) -> impl Iterator<Item = bool> + use<'a> {
+        let mut run = Run::new(ctx, self, condition);
+        std::iter::from_fn(move || run.as_mut()?.iterate(facts))
     }
 
     /// Estimates what is left of an iteration when `known` are constants.
@@ -233,5 +224,73 @@ impl Loop {
             }
         }
         size
+    }
+}
+
+/// The part of a loop that one condition depends on, run on constants.
+struct Run<'a> {
+    ctx: &'a IrContext,
+    counted: Counted,
+    condition: Id,
+    phis: Vec<Inst>,
+    steps: Vec<Inst>,
+    values: FxHashMap<Id, Value>,
+    /// How many instructions it has run, counting one for each iteration.
+    work: usize,
+}
+
+impl<'a> Run<'a> {
+    fn new(ctx: &'a IrContext, the_loop: &Loop, condition: Id) -> Option<Self> {
+        let (counted, (phis, steps)) = (the_loop.counted?, the_loop.counters(ctx, condition)?);
+        Some(Self { ctx, counted, condition, phis, steps, values: FxHashMap::default(), work: 0 })
+    }
+
+    fn value(&self, id: Id) -> Option<Value> {
+        self.values.get(&id).cloned().or_else(|| Value::of(self.ctx, id))
+    }
+
+    /// Runs the next iteration, and returns the value of the condition in it.
+    fn iterate(&mut self, facts: &Facts) -> Option<bool> {
+        let ctx = self.ctx;
+        let from = if self.work == 0 { self.counted.entry } else { self.counted.latch };
+        self.work += 1 + self.steps.len();
+        let incoming =
+            |phi: &Inst| Some((ctx.result(*phi), self.value(ctx.phi_value(*phi, from)?)?));
+        let next: SmallVec<[_; 2]> = self.phis.iter().map(incoming).collect::<Option<_>>()?;
+        self.values.extend(next);
+        for &step in &self.steps {
+            let (operation, first) = Operation::of(ctx, step);
+            let arguments = ctx.operands(step)[first..].iter().map(|it| self.value(Id::new(*it)));
+            let arguments: SmallVec<[Value; 3]> = arguments.collect::<Option<_>>()?;
+            let floats = facts.floats.of_result(ctx, ctx.result(step))?;
+            let value = evaluate(ctx, operation, ctx.result_type(step), &arguments, floats)?;
+            self.values.insert(ctx.result(step), value);
+        }
+        Some(self.value(self.condition)?.splat()? != 0)
+    }
+
+    /// How many iterations stay in the loop, whose exit test the condition has to be.
+    fn until_exit(&mut self, facts: &Facts, limit: usize) -> Result<usize, Uncounted> {
+        let mut skipped = 0;
+        for count in 0..=limit {
+            if self.iterate(facts).ok_or(Uncounted::Unknown)? == self.counted.leaves_on {
+                return count.checked_add(skipped).ok_or(Uncounted::TooLong);
+            } else if count == 0 {
+                skipped = self.skip_ahead().unwrap_or(0);
+            }
+        }
+        Err(Uncounted::TooLong)
+    }
+
+    /// Skips iterations in which the condition is sure to be what it just was, and returns how many.
+    fn skip_ahead(&mut self) -> Option<usize> {
+        let (&[phi], [_, _]) = (&self.phis[..], &self.steps[..]) else { return None };
+        let next = self.ctx.phi_value(phi, self.counted.latch)?;
+        let stride = Stride::find(self.ctx, self.ctx.result(phi), next, self.condition)?;
+        let skipped = stride.steady_steps(self.value(stride.compared)?.splat()?);
+        let count = usize::try_from(skipped).ok()?;
+        let counter = self.values.get_mut(&next)?.lanes.first_mut()?;
+        *counter = stride.advance(*counter, skipped);
+        Some(count)
     }
 }

@@ -3,20 +3,30 @@
 use crate::analysis::legality::may_evaluate;
 use crate::analysis::pointers::{Accesses, root};
 use rustc_hash::FxHashSet;
-use spirv_opt_core::{Id, IrContext, Op, StorageClass, View};
+use spirv_opt_core::{Cfg, Dominators, Id, IrContext, Op, StorageClass, View};
 
 /// The most values that are traced, with those in the tables that they are read from.
 const MAX_VALUES: usize = 2048;
 
 /// The headers of the loops whose counters `value` is computed from. `None` if it also depends on
 /// something that only the running shader knows.
-pub(crate) fn loops_behind(ctx: &IrContext, function: Id, value: Id) -> Option<Vec<Id>> {
-    trace(ctx, function, value, Conditions::Follow)
+pub(crate) fn loops_behind(
+    ctx: &IrContext,
+    cfg: &Cfg,
+    dominators: &Dominators,
+    value: Id,
+) -> Option<Vec<Id>> {
+    trace(ctx, cfg, dominators, value, Conditions::Follow)
 }
 
 /// The same for the values among which `value` is chosen, whatever decides that.
-pub(crate) fn loops_behind_choices(ctx: &IrContext, function: Id, value: Id) -> Option<Vec<Id>> {
-    trace(ctx, function, value, Conditions::Ignore)
+pub(crate) fn loops_behind_choices(
+    ctx: &IrContext,
+    cfg: &Cfg,
+    dominators: &Dominators,
+    value: Id,
+) -> Option<Vec<Id>> {
+    trace(ctx, cfg, dominators, value, Conditions::Ignore)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,8 +35,13 @@ enum Conditions {
     Ignore,
 }
 
-fn trace(ctx: &IrContext, function: Id, value: Id, conditions: Conditions) -> Option<Vec<Id>> {
-    let (cfg, dominators) = (ctx.cfg(function), ctx.dominators(function));
+fn trace(
+    ctx: &IrContext,
+    cfg: &Cfg,
+    dominators: &Dominators,
+    value: Id,
+    conditions: Conditions,
+) -> Option<Vec<Id>> {
     let (mut headers, mut pending, mut seen) = (Vec::new(), vec![value], FxHashSet::default());
     while let Some(id) = pending.pop() {
         if ctx.is_constant(id)

@@ -3,15 +3,24 @@
 mod bound;
 mod counted;
 mod inputs;
+mod stride;
 
-pub(crate) use counted::{Counted, Trips};
+pub(crate) use counted::{Counted, Counting, Trips, Uncounted};
 pub(crate) use inputs::{loops_behind, loops_behind_choices};
 
 use super::code::code;
 use crate::limits::{MAX_LOOP_DEPTH, MAX_LOOP_LEVELS};
 use rustc_hash::FxHashSet;
+use spirv_opt_core::grammar::LoopControl;
 use spirv_opt_core::{Block, Cfg, Construct, Dominators, Id, Inst, IrContext, Structure, Use};
 use std::cell::OnceCell;
+
+/// Whether `block` heads a loop that is marked `Unroll`.
+pub(crate) fn is_marked_unroll(ctx: &IrContext, block: Id) -> bool {
+    ctx.merge(block).is_some_and(|merge| {
+        merge.continue_target.is_some() && merge.loop_control().has(LoopControl::Unroll)
+    })
+}
 
 /// A structured loop.
 pub(crate) struct Loop {

@@ -21,7 +21,7 @@ use crate::analysis::Facts;
 use crate::analysis::legality::may_repeat;
 use crate::edit::prune::prune;
 use crate::edit::values::new_local;
-use crate::engine::budget::Budget;
+use crate::engine::budget;
 use crate::engine::memory::{Promote, demote_handle_phis, promote_variables};
 use origins::Tickets;
 use spirv_opt_core::operand::POINTER;
@@ -30,12 +30,7 @@ use uses::Uses;
 use web::Web;
 
 /// Resolves all the choices in `function` or none, and returns which. Simplify it afterwards.
-pub(crate) fn resolve_choices(
-    ctx: &mut IrContext,
-    facts: &Facts,
-    budget: &mut Budget,
-    function: Id,
-) -> bool {
+pub(crate) fn resolve_choices(ctx: &mut IrContext, facts: &Facts, function: Id) -> bool {
     if !facts.structured
         || Web::seeds(ctx, facts, function).next().is_none()
         || ctx.has_capability(Capability::BindlessTextureNV)
@@ -45,7 +40,7 @@ pub(crate) fn resolve_choices(
     // As values, the images show which of the stores each use can see.
     let is_promoted = load_for_texel_pointers(ctx, function)
         && promote_variables(ctx, facts, function, Promote::EvenHandles);
-    let is_resolved = resolve(ctx, facts, budget, function).is_some();
+    let is_resolved = resolve(ctx, facts, function).is_some();
     if is_promoted && !is_resolved {
         demote_handle_phis(ctx, facts, function);
     }
@@ -54,12 +49,12 @@ pub(crate) fn resolve_choices(
     is_resolved
 }
 
-fn resolve(ctx: &mut IrContext, facts: &Facts, budget: &mut Budget, function: Id) -> Option<()> {
+fn resolve(ctx: &mut IrContext, facts: &Facts, function: Id) -> Option<()> {
     let web = Web::find(ctx, facts, function)?;
     let tickets = Tickets::new(ctx, facts, &web)?;
     let uses = Uses::find(ctx, facts, function, &web, &tickets)?;
     let types = web.ticket_types(ctx, facts, tickets.ty)?;
-    budget.spend(ctx, uses.size, "choices of resources were not resolved").then_some(())?;
+    budget::spend(ctx, uses.size, "choices of resources were not resolved").then_some(())?;
     uses.fetch_again(ctx, &tickets);
     web.hold_tickets(ctx, &types, &tickets);
     Some(())

@@ -2,8 +2,9 @@
 
 use crate::analysis::branches::{is_reached_in_order, known_successor};
 use crate::edit::blocks::{branch, new_block_after};
+use rustc_hash::FxHashSet;
 use spirv_opt_core::operand::CONTINUE_TARGET;
-use spirv_opt_core::{At, Block, Cfg, Id, IdSet, Inst, IrContext, Op, View};
+use spirv_opt_core::{At, Block, Cfg, Id, Inst, IrContext, Op, View};
 
 /// Removes the edges that are never taken, and returns whether there were any. Prune afterwards.
 ///
@@ -20,7 +21,7 @@ pub(crate) fn fold_branches(ctx: &mut IrContext, function: Id) -> bool {
     let (cfg, dominators) = (ctx.cfg(function), ctx.dominators(function));
     let constructs = cfg.blocks().filter_map(|block| cfg.construct(block));
     let named = constructs.flat_map(|it| [Some(it.merge), it.continue_target()]).flatten();
-    let exits: IdSet = named.map(|block| cfg.label(block)).collect();
+    let exits: FxHashSet<Id> = named.map(|block| cfg.label(block)).collect();
 
     // Outer constructs come first, so no block is searched for a conditional exit twice.
     for block in dominators.preorder() {
@@ -84,17 +85,17 @@ fn conditional_exit(
     ctx: &IrContext,
     start: Id,
     merge: Id,
-    exits: &IdSet,
+    exits: &FxHashSet<Id>,
     limit: usize,
 ) -> Option<Inst> {
-    let mut block = Some(start).filter(|start| !exits.contains(*start))?;
+    let mut block = Some(start).filter(|start| !exits.contains(start))?;
     for _ in 0..limit {
         if let Some(nested) = ctx.merge(block) {
             block = nested.block;
             continue;
         }
         let terminator = ctx.terminator(block)?;
-        let onward = ctx.successors(block).find(|next| !exits.contains(*next))?;
+        let onward = ctx.successors(block).find(|next| !exits.contains(next))?;
         if ctx.successors(block).any(|next| next == merge) {
             return Some(terminator);
         }

@@ -3,13 +3,13 @@
 use crate::analysis::Facts;
 use crate::analysis::code::code;
 use crate::analysis::legality::depends_on_active_set;
+use crate::analysis::loops::is_marked_unroll;
 use crate::analysis::portability::may_join_continue;
 use crate::edit::blocks::rename_predecessor;
 use crate::edit::values::replace_value;
 use crate::edit::variable_info::end_assignments;
 use rustc_hash::FxHashMap;
-use spirv_opt_core::grammar::LoopControl;
-use spirv_opt_core::{At, Id, Inst, IrContext, Op, View};
+use spirv_opt_core::{At, ConstructKind, Id, Inst, IrContext, Op, View};
 
 /// How far to go.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,6 +27,11 @@ struct Role {
     predecessors: usize,
     /// The header whose merge block it is.
     merge_of: Option<Id>,
+    /// That header is an `if`.
+    ends_if: bool,
+    /// It is a loop marked `Unroll`. The way out of that decides whether it is left to the driver,
+    /// and so stays as it is, for a second run to decide the same.
+    ends_marked_loop: bool,
     is_continue_target: bool,
     /// A switch branches to it.
     is_case: bool,
@@ -61,10 +66,13 @@ pub(crate) fn merge_blocks(
     for construct in cfg.blocks().filter_map(|block| cfg.construct(block)) {
         let header = Some(cfg.label(construct.header));
         roles[construct.merge.index()].merge_of = header;
+        roles[construct.merge.index()].ends_if = construct.kind == ConstructKind::If;
         if let Some(target) = construct.continue_target() {
+            roles[construct.merge.index()].ends_marked_loop =
+                is_marked_unroll(ctx, cfg.label(construct.header));
             roles[target.index()].is_continue_target = true;
             roles[target.index()].continues = header;
-        } else if construct.kind == spirv_opt_core::ConstructKind::Switch {
+        } else if construct.kind == ConstructKind::Switch {
             cfg.successors(construct.header)
                 .iter()
                 .for_each(|case| roles[case.index()].is_case = true);
@@ -107,12 +115,6 @@ impl Merger<'_> {
             View::Branch { target } if target != block => Some((terminator, target)),
             _ => None,
         }
-    }
-
-    /// The header of a construct, which may since have been absorbed by the block before it.
-    fn current_header(&self, named: Id) -> Option<Id> {
-        let merge = self.ctx.uses(named).find(|it| self.ctx.op(it.inst).is_merge())?;
-        self.ctx.block_of(merge.inst)
     }
 
     fn may_absorb(&self, first: Id, second: Id) -> bool {
@@ -173,6 +175,7 @@ impl Merger<'_> {
         let role = self.role_mut(first);
         if absorbed.merge_of.is_some() {
             (role.merge_of, role.parent) = (absorbed.merge_of, absorbed.parent);
+            (role.ends_if, role.ends_marked_loop) = (absorbed.ends_if, absorbed.ends_marked_loop);
         }
         role.is_continue_target |= absorbed.is_continue_target;
         role.continues = role.continues.or(absorbed.continues);
@@ -204,36 +207,15 @@ impl Merger<'_> {
                     && ctx.merge(target).is_none_or(|merge| {
                         merge.continue_target.is_none() || after.merge_of.is_some()
                     })
-                    && (is_own_merge || !self.is_merge_of_if(target) || ctx.merge(source).is_none())
+                    && (is_own_merge || !after.ends_if || ctx.merge(source).is_none())
             }
         };
-        if allowed && !self.ends_marked_loop(target) {
+        if allowed && !after.ends_marked_loop {
             end_assignments(self.ctx, &[block], target);
             rename_predecessor(self.ctx, block, source);
             edges.into_iter().for_each(|edge| self.ctx.set_use(edge, target));
             self.ctx.kill_def(block);
         }
-    }
-
-    /// The way out of a loop marked `Unroll` decides whether it is left to the driver. So that stays
-    /// as it is, and a second run decides the same.
-    fn ends_marked_loop(&self, block: Id) -> bool {
-        let header = self.role(block).merge_of.and_then(|_| self.current_header(block));
-        let merge = header.and_then(|it| self.ctx.merge(it));
-        merge.is_some_and(|it| {
-            it.continue_target.is_some() && it.loop_control().has(LoopControl::Unroll)
-        })
-    }
-
-    fn is_merge_of_if(&self, block: Id) -> bool {
-        let header = self.role(block).merge_of.and_then(|_| self.current_header(block));
-        header.is_some_and(|header| {
-            self.ctx.merge(header).is_some_and(|merge| merge.continue_target.is_none())
-                && self
-                    .ctx
-                    .terminator(header)
-                    .is_some_and(|it| self.ctx.op(it) == Op::BranchConditional)
-        })
     }
 
     /// In `if (c) break;` one side leaves the construct at once, so there is nothing to merge.
@@ -258,7 +240,8 @@ impl Merger<'_> {
         drop(arrivals);
         if has_plain_arrival && (is_break(if_true) || is_break(if_false)) {
             self.ctx.kill_inst(merge.inst);
-            self.role_mut(merge.block).merge_of = None;
+            let role = self.role_mut(merge.block);
+            (role.merge_of, role.ends_if) = (None, false);
         }
     }
 }

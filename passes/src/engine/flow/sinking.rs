@@ -6,8 +6,8 @@
 use crate::analysis::Facts;
 use crate::analysis::evaluate::Number;
 use crate::analysis::legality::{Behavior, behavior, may_move};
-use rustc_hash::FxHashSet;
-use spirv_opt_core::{Block, Cfg, Dominators, Id, Inst, IrContext, Op, Structure, Use};
+use rustc_hash::{FxHashMap, FxHashSet};
+use spirv_opt_core::{At, Block, Cfg, Dominators, Id, Inst, IrContext, Op, Structure, Use};
 
 /// How far up the dominator tree the search for one place goes. Beyond that, nothing moves.
 const MAX_CLIMB: usize = 256;
@@ -26,10 +26,13 @@ pub(crate) fn sink(ctx: &mut IrContext, function: Id, movable: Vec<Inst>, goal: 
     let (cfg, dominators) = (ctx.cfg(function), ctx.dominators(function));
     let flow =
         Flow { cfg: &cfg, dominators: &dominators, structure: &ctx.structure(function), goal };
+    // Finding one means going past all the phis of its block.
+    let mut starts = FxHashMap::default();
     // Users first, so that their operands can follow them.
     for inst in movable.into_iter().rev() {
         if let Some(target) = flow.destination(ctx, inst) {
-            flow.sink(ctx, inst, target);
+            let at = *starts.entry(target).or_insert_with(|| ctx.block_start(cfg.label(target)));
+            flow.sink(ctx, inst, target, at);
         }
     }
 }
@@ -103,7 +106,7 @@ impl Flow<'_> {
         })
     }
 
-    fn sink(&self, ctx: &mut IrContext, inst: Inst, target: Block) {
+    fn sink(&self, ctx: &mut IrContext, inst: Inst, target: Block, at: At) {
         // Only debug info can be left behind, and it may not describe a value before it exists.
         let is_behind = |place: &Use| {
             self.block_of_use(ctx, *place).is_some_and(|it| !self.dominators.dominates(target, it))
@@ -111,6 +114,6 @@ impl Flow<'_> {
         for place in ctx.uses(ctx.result(inst)).filter(is_behind).collect::<Vec<_>>() {
             ctx.withdraw_description(place.inst);
         }
-        ctx.move_inst(inst, ctx.block_start(self.cfg.label(target)));
+        ctx.move_inst(inst, at);
     }
 }

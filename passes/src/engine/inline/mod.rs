@@ -9,9 +9,8 @@ mod unwritten;
 pub(crate) use aborts::wrap_aborts_in_continues;
 pub(crate) use returns::merge_returns;
 
-use super::budget::Budget;
+use super::budget;
 use crate::analysis::Facts;
-use crate::analysis::code::code_size;
 use crate::analysis::legality::{is_called_from_outside, may_inline};
 use crate::edit::blocks::isolate_loop_header;
 use crate::edit::cloning::Cloner;
@@ -27,7 +26,7 @@ use unwritten::locals_to_reset;
 /// What is known about a function that is ready to be copied.
 #[derive(Clone, Copy)]
 struct Callee {
-    size: usize,
+    price: usize,
     depth: u32,
     /// Every path through it returns, as code in a continue construct must.
     always_returns: bool,
@@ -82,7 +81,6 @@ impl Inliner {
         &mut self,
         ctx: &mut IrContext,
         facts: &Facts,
-        budget: &mut Budget,
         function: Id,
         wanted: &dyn Fn(&IrContext, Inst) -> bool,
     ) -> bool {
@@ -105,10 +103,10 @@ impl Inliner {
                 && ctx.only_use(callee).is_some()
                 && !is_called_from_outside(ctx, callee)
                 && !has_named_values(ctx, callee);
-            let growth = if consumes_callee { 0 } else { summary.size };
+            let growth = if consumes_callee { 0 } else { summary.price };
             if call.depth + summary.depth > MAX_NESTING {
                 ctx.warn("some calls were not inlined, because control flow would nest too deeply");
-            } else if budget.spend(ctx, growth, "calls were not inlined")
+            } else if budget::spend(ctx, growth, "calls were not inlined")
                 && (is_one_block
                     || ctx.block_of(call.inst).is_some_and(|block| isolate_loop_header(ctx, block)))
             {
@@ -162,7 +160,7 @@ impl Inliner {
             structure.order().iter().map(|block| structure.depth(*block)).max().unwrap_or(0)
         });
         let always_returns = must_return || !ctx.blocks(callee).any(has_dead_end);
-        let summary = Callee { size: code_size(ctx, callee), depth, always_returns };
+        let summary = Callee { price: budget::price(ctx, ctx.body(callee)), depth, always_returns };
         self.callees.insert(callee, summary);
         summary
     }

@@ -8,12 +8,16 @@ use crate::analysis::Facts;
 use crate::analysis::frontier::Frontiers;
 use crate::analysis::legality::{Behavior, Overlap, Region, behavior, is_plain, overlap, region};
 use crate::analysis::pointers::{path, root};
+use crate::limits::FREE_EXPANSION;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spirv_opt_core::{Block, Cfg, Dominators, Id, Inst, IrContext, Op, View};
 
 /// How many stores a load looks past.
 const MAX_STEPS: usize = 24;
+
+/// How many joins the regions of a function may have besides those that their writes pay for.
+const SPARE_JOINS: usize = 4096;
 
 /// Regions are numbered. These two exist in every function: the first is written by what may write
 /// anywhere, and the second, for pointers of unknown origin, by every write.
@@ -88,10 +92,20 @@ impl MemoryState {
         }
         writes.sort_unstable();
         let (mut frontiers, mut joins) = (Frontiers::new(cfg, dominators), Vec::new());
+        // Many regions may each meet in many places. Past a limit, all of memory meets there instead.
+        let (mut spare, mut of_everything) = (SPARE_JOINS, Vec::new());
         for of_region in writes.chunk_by(|a, b| a.0 == b.0) {
-            frontiers.iterate(of_region.iter().map(|it| it.1), &mut joins);
-            self.joins.extend(joins.iter().map(|block| (*block, of_region[0].0)));
+            let (number, blocks) = (of_region[0].0, of_region.iter().map(|it| it.1));
+            let share = FREE_EXPANSION * of_region.len();
+            if !frontiers.iterate(blocks.clone(), |_| true, share + spare, &mut joins) {
+                of_everything.extend(blocks);
+            } else {
+                self.joins.extend(joins.iter().map(|block| (*block, number)));
+            }
+            spare = spare.saturating_sub(joins.len().saturating_sub(share));
         }
+        frontiers.iterate(of_everything.into_iter(), |_| true, usize::MAX, &mut joins);
+        self.joins.extend(joins.iter().map(|block| (*block, EVERYTHING)));
         self.joins.sort_unstable();
     }
 

@@ -7,6 +7,7 @@ use crate::analysis::legality::{
 use crate::analysis::pointers::Accesses;
 use crate::analysis::portability::starts_undefined;
 use crate::edit::values::new_local;
+use rustc_hash::FxHashMap;
 use spirv_opt_core::{
     At, Decoration, ExecutionModel, Id, IdSet, Inst, IrContext, Op, StorageClass, Type, Use, View,
 };
@@ -38,12 +39,12 @@ pub(crate) fn localize_privates(ctx: &mut IrContext, which: Localize) {
         else {
             continue;
         };
-        let uses: Vec<(Id, Use)> = ctx
+        let mut uses: Vec<(Id, Use)> = ctx
             .strong_uses(variable)
             .filter_map(|it| Some((ctx.function_of(it.inst)?, it)))
             .collect();
+        uses.sort_by_key(|(function, _)| *function);
         let mut functions: Vec<Id> = uses.iter().map(|it| it.0).collect();
-        functions.sort_unstable();
         functions.dedup();
         let may_take_over = |function: Id| {
             which == Localize::IntoAnyFunction
@@ -58,7 +59,7 @@ pub(crate) fn localize_privates(ctx: &mut IrContext, which: Localize) {
         }
         let View::Variable { initializer, .. } = ctx.view_def(variable) else { continue };
         retype_chains(ctx, &accesses);
-        for &function in &functions {
+        for (&function, uses) in functions.iter().zip(uses.chunk_by(|a, b| a.0 == b.0)) {
             let local = new_local(ctx, function, ctx.pointee_of(variable), initializer);
             ctx.clone_decorations(variable, local, |it| {
                 matches!(it.kind, Decoration::RelaxedPrecision | Decoration::Volatile)
@@ -66,7 +67,7 @@ pub(crate) fn localize_privates(ctx: &mut IrContext, which: Localize) {
             if let Some(name) = ctx.name(variable) {
                 ctx.set_name(local, &name);
             }
-            uses.iter().filter(|it| it.0 == function).for_each(|it| ctx.set_use(it.1, local));
+            uses.iter().for_each(|it| ctx.set_use(it.1, local));
             crate::edit::variable_info::declare_former_global(ctx, variable, function, local);
         }
         localized.insert(variable);
@@ -116,6 +117,8 @@ fn retype_chains(ctx: &mut IrContext, accesses: &Accesses) {
 /// store that once before it returns.
 pub(crate) fn localize_outputs(ctx: &mut IrContext, facts: &Facts) {
     let uncalled = uncalled_entry_points(ctx);
+    // Many entry points may list the same output.
+    let mut only_users = FxHashMap::default();
     for entry_point in ctx.entry_points() {
         let function = entry_point.function;
         let ends = ctx.blocks(function).filter_map(|block| ctx.terminator(block));
@@ -131,7 +134,11 @@ pub(crate) fn localize_outputs(ctx: &mut IrContext, facts: &Facts) {
             continue;
         };
         for output in entry_point.interface {
-            let Some(accesses) = output_worth_localizing(ctx, facts, function, output) else {
+            let user = *only_users.entry(output).or_insert_with(|| only_user(ctx, output));
+            if user != Some(function) {
+                continue;
+            }
+            let Some(accesses) = output_worth_localizing(ctx, facts, output) else {
                 continue;
             };
             let ty = ctx.pointee_of(output);
@@ -151,19 +158,19 @@ pub(crate) fn localize_outputs(ctx: &mut IrContext, facts: &Facts) {
     }
 }
 
-fn output_worth_localizing(
-    ctx: &IrContext,
-    facts: &Facts,
-    function: Id,
-    output: Id,
-) -> Option<Accesses> {
+/// The function that uses `variable`, if just one does.
+fn only_user(ctx: &IrContext, variable: Id) -> Option<Id> {
+    let mut users = ctx.strong_uses(variable).filter_map(|place| ctx.function_of(place.inst));
+    users.next().filter(|first| users.all(|other| other == *first))
+}
+
+fn output_worth_localizing(ctx: &IrContext, facts: &Facts, output: Id) -> Option<Accesses> {
     let View::Variable { class: StorageClass::Output, initializer: None } = ctx.view_def(output)
     else {
         return None;
     };
     let ty = ctx.pointee_of(output);
     let accesses = Accesses::of(ctx, output)?;
-    let mut all = accesses.loads.iter().chain(&accesses.stores).chain(&accesses.chains);
     let is_worth_it = accesses.stores.len() + accesses.loads.len() > 1
         && !accesses.stores.is_empty()
         && starts_undefined(ctx, output)
@@ -171,8 +178,7 @@ fn output_worth_localizing(
         && facts.is_plain_data(ctx, ty)
         && region(ctx, facts, output) == Region::Own(output)
         && !is_linked(ctx, output)
-        && accesses.stores.iter().all(|store| may_forward(ctx, facts, ctx.stored_value(*store)))
-        && all.all(|inst| ctx.function_of(*inst) == Some(function));
+        && accesses.stores.iter().all(|store| may_forward(ctx, facts, ctx.stored_value(*store)));
     is_worth_it.then_some(accesses)
 }
 

@@ -8,6 +8,7 @@ mod narrowing;
 mod parts;
 mod promotion;
 mod splitting;
+mod values;
 
 pub(crate) use arguments::pass_by_value;
 pub(crate) use copies::propagate_array_copies;
@@ -17,3 +18,4 @@ pub(crate) use narrowing::{narrow_loads, narrow_single_extracts};
 pub(crate) use parts::access_locals_whole;
 pub(crate) use promotion::{Promote, demote_handle_phis, promote_variables};
 pub(crate) use splitting::{Splitting, split_variables};
+pub(crate) use values::split_values;

@@ -3,6 +3,9 @@
 //! Each variable is handled on its own, in time proportional to its accesses and its dominance
 //! frontier rather than to the function. A phi is made only when a load needs it. An access to a
 //! part becomes an extract or an insert.
+//!
+//! Many variables that each meet in many places would need phis in proportion to the product. So a
+//! variable whose phis outweigh its accesses is *costly*, and may stay in memory.
 
 use super::parts::Part;
 use crate::analysis::Facts;
@@ -13,6 +16,8 @@ use crate::analysis::pointers::Accesses;
 use crate::edit::dominance::demote_phi;
 use crate::edit::values::{recompute, replace_value};
 use crate::edit::variable_info::{declarations, describe_value};
+use crate::engine::budget;
+use crate::limits::{FREE_EXPANSION, MAX_EXTRA_PHI_ENTRIES};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spirv_opt_core::{
@@ -22,7 +27,10 @@ use spirv_opt_core::{
 /// Which variables to promote.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Promote {
+    /// All that the budget can pay for.
     All,
+    /// The costly ones only if they are few.
+    WhereCheap,
     /// Also those that need a phi of handles. Call [`demote_handle_phis`] afterwards.
     EvenHandles,
     /// Those with one whole store, counting an initializer.
@@ -43,7 +51,7 @@ pub(crate) fn promote_variables(
         return false;
     }
     let (cfg, dominators, revision) = (ctx.cfg(function), ctx.dominators(function), ctx.revision());
-    let mut in_order = order_accesses(ctx, &cfg, &dominators, &variables);
+    let in_order = order_accesses(ctx, &cfg, &dominators, &variables);
     let mut promoter = Promoter {
         frontiers: Frontiers::new(&cfg, &dominators),
         which,
@@ -53,9 +61,35 @@ pub(crate) fn promote_variables(
         definitions: Vec::new(),
         segments: Vec::new(),
         reaching: Vec::new(),
+        after_phis: FxHashMap::default(),
     };
-    for ((variable, accesses), ordered) in variables.iter().zip(&mut in_order) {
-        promoter.promote(ctx, facts, *variable, accesses, ordered);
+    let mut costly = Vec::new();
+    for ((variable, accesses), ordered) in variables.iter().zip(&in_order) {
+        match promoter.plan(ctx, *variable, ordered, 0) {
+            Some(_) => promoter.promote(ctx, facts, *variable, accesses, ordered),
+            None => costly.push((*variable, accesses, ordered)),
+        }
+    }
+    // All or none, or else each round would promote some more.
+    let mut spare = MAX_EXTRA_PHI_ENTRIES + in_order.iter().map(Vec::len).sum::<usize>();
+    let are_few = costly.iter().all(|(variable, _, ordered)| {
+        promoter.plan(ctx, *variable, ordered, spare).map(|excess| spare -= excess).is_some()
+    });
+    for (variable, accesses, ordered) in costly {
+        let is_demanded = matches!(which, Promote::All | Promote::SingleStore)
+            || facts.must_be_static(ctx, ctx.pointee_of(variable));
+        if !is_demanded && !are_few {
+            log::debug!("{variable} stays in memory: its phis would outweigh the code");
+            continue;
+        }
+        let affordable = budget::left(ctx);
+        let excess = promoter.plan(ctx, variable, ordered, affordable);
+        ctx.charge(excess.unwrap_or(affordable));
+        if excess.is_some() {
+            promoter.promote(ctx, facts, variable, accesses, ordered);
+        } else if is_demanded {
+            budget::give_up(ctx, "variables stay in memory");
+        }
     }
     ctx.revision() != revision
 }
@@ -80,7 +114,7 @@ fn promotable_accesses(
     let is_initialized =
         matches!(ctx.view_def(variable), View::Variable { initializer: Some(_), .. });
     let is_wanted = match which {
-        Promote::All | Promote::EvenHandles => true,
+        Promote::All | Promote::WhereCheap | Promote::EvenHandles => true,
         Promote::SingleStore => accesses.stores.len() + usize::from(is_initialized) <= 1,
     };
     let is_possible = may_promote(ctx, facts, variable)
@@ -116,6 +150,11 @@ fn order_accesses(
     ordered
 }
 
+/// Whether `access` needs the value that `variable` had: all do but a store to the whole.
+fn reads(ctx: &IrContext, access: Inst, variable: Id) -> bool {
+    ctx.op(access) == Op::Load || ctx.pointer(access) != variable
+}
+
 /// A point where the variable gets a value. Number 0 is the start of the function.
 #[derive(Clone, Copy)]
 struct Definition {
@@ -136,6 +175,8 @@ struct Promoter<'a> {
     segments: Vec<(usize, usize)>,
     /// For each access, the definition that reaches it.
     reaching: Vec<usize>,
+    /// Where the phis of a block end. New ones go first, so that stays.
+    after_phis: FxHashMap<Block, At>,
 }
 
 /// The variable being rewritten.
@@ -147,6 +188,39 @@ struct Variable {
 }
 
 impl Promoter<'_> {
+    /// Finds where `variable` gets its values. Returns by how many joins and phi entries that
+    /// outweighs its accesses, or gives up if that is over `max_excess`.
+    fn plan(
+        &mut self,
+        ctx: &IrContext,
+        variable: Id,
+        ordered: &[(Block, Inst)],
+        max_excess: usize,
+    ) -> Option<usize> {
+        let share = FREE_EXPANSION * (ordered.len() + 2);
+        let limit = share + max_excess;
+        self.find_joins(ctx, variable, ordered, limit).then_some(())?;
+        self.find_reaching_definitions(ctx, ordered);
+        let entries = |block: Block| self.cfg.predecessors(block).len();
+        if self.joins.iter().map(|join| 1 + entries(*join)).sum::<usize>() <= share {
+            return Some(0);
+        }
+        // Only the phis that something reads are made.
+        let reads = ordered.iter().zip(&self.reaching).filter(|(it, _)| reads(ctx, it.1, variable));
+        let mut pending: Vec<usize> = reads.map(|(_, reaching)| *reaching).collect();
+        let (mut cost, mut is_counted) = (self.joins.len(), vec![false; self.definitions.len()]);
+        while let Some(index) = pending.pop() {
+            let Definition { block, is_phi, .. } = self.definitions[index];
+            if is_phi && !std::mem::replace(&mut is_counted[index], true) {
+                cost = Some(cost + entries(block)).filter(|cost| *cost <= limit)?;
+                pending
+                    .extend(self.cfg.predecessors(block).iter().filter_map(|it| self.at_end(*it)));
+            }
+        }
+        Some(cost.saturating_sub(share))
+    }
+
+    /// Follows the last [`Promoter::plan`].
     fn promote(
         &mut self,
         ctx: &mut IrContext,
@@ -156,13 +230,11 @@ impl Promoter<'_> {
         ordered: &[(Block, Inst)],
     ) {
         let ty = ctx.pointee_of(id);
-        self.find_reaching_definitions(ctx, id, ordered);
         let forbids_phi =
             facts.contents(ctx, ty).intersects(Contents::HANDLE | Contents::LOGICAL_POINTER)
                 && !(self.which == Promote::EvenHandles && facts.must_be_static(ctx, ty));
         let reads_phi = |((_, inst), reaching): (&(Block, Inst), &usize)| {
-            self.definitions[*reaching].is_phi
-                && (ctx.op(*inst) == Op::Load || ctx.pointer(*inst) != id)
+            self.definitions[*reaching].is_phi && reads(ctx, *inst, id)
         };
         if forbids_phi && ordered.iter().zip(&self.reaching).any(reads_phi) {
             return forward_only_value(ctx, id, accesses);
@@ -202,8 +274,11 @@ impl Promoter<'_> {
         while let Some(definition) = variable.wanted.pop() {
             let Definition { block, value, .. } = self.definitions[definition];
             self.make_phi(ctx, &mut variable, block, value);
-            let at = |ctx: &IrContext| ctx.block_start(self.cfg.label(block));
-            declarations.iter().for_each(|it| describe_value(ctx, *it, at(ctx), value));
+            for &declaration in &declarations {
+                let start = || ctx.block_start(self.cfg.label(block));
+                let at = *self.after_phis.entry(block).or_insert_with(start);
+                describe_value(ctx, declaration, at, value);
+            }
         }
         for &unreachable in &accesses.loads {
             if ctx.is_alive(unreachable) && ctx.op(unreachable) == Op::Load {
@@ -215,26 +290,35 @@ impl Promoter<'_> {
         ctx.kill_def(id);
     }
 
-    /// Walks down the dominator tree, visiting only the blocks with an access or a possible phi.
-    fn find_reaching_definitions(
+    /// Finds the blocks that may need a phi, unless they are more than `limit`.
+    fn find_joins(
         &mut self,
         ctx: &IrContext,
         variable: Id,
         ordered: &[(Block, Inst)],
-    ) {
+        limit: usize,
+    ) -> bool {
         let dominators = self.dominators;
-        let is_store = |inst: Inst| ctx.op(inst) == Op::Store;
-        let starts_afresh =
-            |run: &[(Block, Inst)]| is_store(run[0].1) && ctx.pointer(run[0].1) == variable;
+        let starts_afresh = |run: &[(Block, Inst)]| !reads(ctx, run[0].1, variable);
         if ordered.chunk_by(|a, b| a.0 == b.0).all(starts_afresh) {
             self.joins.clear();
-        } else {
-            self.frontiers.iterate(
-                ordered.iter().filter(|it| is_store(it.1)).map(|it| it.0),
-                &mut self.joins,
-            );
-            self.joins.sort_unstable_by_key(|block| dominators.span(*block).start);
+            return true;
         }
+        // If a store to all of it comes before every other access, only what lies below matters.
+        let (first, last) = (ordered[0].0, ordered[ordered.len() - 1].0);
+        let is_confined = starts_afresh(ordered) && dominators.dominates(first, last);
+        let is_relevant =
+            |join| !is_confined || (join != first && dominators.dominates(first, join));
+        let stores = ordered.iter().filter(|it| ctx.op(it.1) == Op::Store).map(|it| it.0);
+        let is_complete = self.frontiers.iterate(stores, is_relevant, limit, &mut self.joins);
+        self.joins.sort_unstable_by_key(|block| dominators.span(*block).start);
+        is_complete
+    }
+
+    /// Walks down the dominator tree, visiting only the blocks with an access or a possible phi.
+    fn find_reaching_definitions(&mut self, ctx: &IrContext, ordered: &[(Block, Inst)]) {
+        let dominators = self.dominators;
+        let is_store = |inst: Inst| ctx.op(inst) == Op::Store;
         self.definitions.clear();
         self.definitions.push(Definition { block: Block::ENTRY, is_phi: false, value: Id::NONE });
         self.segments.clear();
@@ -278,6 +362,13 @@ impl Promoter<'_> {
         }
     }
 
+    /// The definition that reaches the end of `block`, if that can run.
+    fn at_end(&self, block: Block) -> Option<usize> {
+        let position = self.dominators.span(block).start;
+        let segment = self.segments.partition_point(|(start, _)| *start <= position) - 1;
+        self.dominators.is_reachable(block).then_some(self.segments[segment].1)
+    }
+
     fn value(&mut self, ctx: &mut IrContext, variable: &mut Variable, index: usize) -> Id {
         let definition = &mut self.definitions[index];
         if definition.value == Id::NONE {
@@ -291,12 +382,9 @@ impl Promoter<'_> {
     fn make_phi(&mut self, ctx: &mut IrContext, variable: &mut Variable, block: Block, phi: Id) {
         let mut entries = SmallVec::<[Id; 8]>::new();
         for &predecessor in self.cfg.predecessors(block) {
-            let value = if self.dominators.is_reachable(predecessor) {
-                let position = self.dominators.span(predecessor).start;
-                let segment = self.segments.partition_point(|(start, _)| *start <= position) - 1;
-                self.value(ctx, variable, self.segments[segment].1)
-            } else {
-                ctx.undef(variable.ty)
+            let value = match self.at_end(predecessor) {
+                Some(definition) => self.value(ctx, variable, definition),
+                None => ctx.undef(variable.ty),
             };
             entries.extend([value, self.cfg.label(predecessor)]);
         }

@@ -1,19 +1,23 @@
 //! Scalar replacement: a local struct or array becomes one variable for each part.
+//!
+//! A copy of the whole becomes a copy of each part. Where that would be most of the result, the
+//! variable is left to be promoted whole, and [`split_values`](super::split_values) takes over.
 
 use crate::analysis::Facts;
 use crate::analysis::legality::{is_plain, may_reshape};
 use crate::edit::memory_operands::split_copy;
 use crate::edit::values::{new_local, replace_value};
 use crate::edit::variable_info::{declarations, declare_part};
-use crate::limits::{FREE_COPIES, MAX_COPIED_PARTS, MAX_EXPANSION};
-use rustc_hash::FxHashMap;
+use crate::engine::budget;
+use crate::limits::{FREE_EXPANSION, MAX_COPIED_PARTS};
+use rustc_hash::{FxHashMap, FxHashSet};
 use spirv_opt_core::operand::POINTER;
-use spirv_opt_core::{At, Decoration, Id, Inst, IrContext, Op, Type, View, words};
+use spirv_opt_core::{At, Decoration, Id, Inst, IrContext, Op, Use, View, words};
 
 /// Which of the variables that are only indexed by constants to split.
 #[derive(Clone, Copy)]
 pub(crate) enum Splitting {
-    /// Those whose parts are used separately, of any size.
+    /// Those whose parts are used separately, of any size, unless they are mostly copied whole.
     WhereUseful,
     /// All that have at most this many parts.
     UpTo(u32),
@@ -28,27 +32,99 @@ pub(crate) fn split_variables(
 ) -> bool {
     let revision = ctx.revision();
     let max_parts = if let Splitting::UpTo(limit) = which { limit } else { u32::MAX };
-    let mut pending: Vec<Id> = ctx.local_variables(function).collect();
-    while let Some(variable) = pending.pop() {
+    let mut pending = locals_and_families(ctx, function);
+    let mut relaxed_members = FxHashMap::default();
+    while let Some((variable, family)) = pending.pop() {
         expand_copies(ctx, variable);
         let ty = ctx.pointee_of(variable);
-        let is_aggregate = matches!(ctx.ty(ty), Type::Struct { .. } | Type::Array { .. });
-        if let Some(count) =
-            ctx.part_count(ty).filter(|count| is_aggregate && (1..=max_parts).contains(count))
-            && can_split(ctx, facts, variable, count, which)
+        if let Some(count) = ctx
+            .part_count(ty)
+            .filter(|count| is_aggregate(ctx, ty) && (1..=max_parts).contains(count))
+            && let Some(traffic) = splittable_traffic(ctx, facts, variable, count, which)
+            && pay_for_copies(ctx, facts, ty, [traffic, family], which)
         {
             let mut split = Split {
                 function,
                 variable,
                 ty,
                 count,
+                relaxed: relaxed_members.entry(ty).or_insert_with(|| relaxed_members_of(ctx, ty)),
                 parts: FxHashMap::default(),
-                made: &mut pending,
+                made: Vec::new(),
             };
             split.run(ctx);
+            pending.extend(split.made.into_iter().map(|part| (part, family)));
         }
     }
     ctx.revision() != revision
+}
+
+pub(super) fn is_aggregate(ctx: &IrContext, ty: Id) -> bool {
+    matches!(ctx.def_op(ty), Op::TypeStruct | Op::TypeArray)
+}
+
+/// How often variables are accessed, and how many of those accesses copy all of one.
+#[derive(Clone, Copy, Default)]
+struct Traffic {
+    accesses: usize,
+    copies: usize,
+}
+
+impl Traffic {
+    fn add(&mut self, ctx: &IrContext, access: Inst) {
+        let is_extract = |place: Use| ctx.op(place.inst) == Op::CompositeExtract;
+        self.accesses += 1;
+        self.copies += usize::from(match ctx.op(access) {
+            Op::Load => !ctx.strong_uses(ctx.result(access)).all(is_extract),
+            op => matches!(op, Op::Store | Op::CopyMemory),
+        });
+    }
+
+    /// By how many loads and stores copying `parts` one by one would outweigh the accesses.
+    fn excess(self, parts: usize) -> usize {
+        self.copies.saturating_mul(parts).saturating_sub(FREE_EXPANSION * self.accesses)
+    }
+}
+
+/// Each local of `function`, with the traffic of all those of its type. They are split or left
+/// together, since a copy between a whole variable and a split one is the worst of both.
+fn locals_and_families(ctx: &IrContext, function: Id) -> Vec<(Id, Traffic)> {
+    let mut families = FxHashMap::<Id, Traffic>::default();
+    for variable in ctx.local_variables(function) {
+        let ty = ctx.pointee_of(variable);
+        if is_aggregate(ctx, ty) {
+            let family = families.entry(ty).or_default();
+            ctx.strong_uses(variable).for_each(|place| family.add(ctx, place.inst));
+        }
+    }
+    let family = |variable| families.get(&ctx.pointee_of(variable)).copied().unwrap_or_default();
+    ctx.local_variables(function).map(|variable| (variable, family(variable))).collect()
+}
+
+/// Decides whether the copies of a variable of type `ty` are worth splitting. Only where that
+/// is demanded may they outweigh its accesses, and then the budget pays.
+fn pay_for_copies(
+    ctx: &mut IrContext,
+    facts: &Facts,
+    ty: Id,
+    [own, family]: [Traffic; 2],
+    which: Splitting,
+) -> bool {
+    let parts = ctx.part_count(ty).unwrap_or(0) as usize;
+    if own.copies > 0 && parts > MAX_COPIED_PARTS {
+        false
+    } else if matches!(which, Splitting::UpTo(_)) || !facts.is_plain_data(ctx, ty) {
+        budget::spend(ctx, own.excess(parts), "variables were not split")
+    } else if own.copies > 0 && own.excess(parts) + family.excess(parts) > 0 {
+        log::debug!("a variable of type {ty} stays whole: it is mostly copied");
+        false
+    } else {
+        true
+    }
+}
+
+fn relaxed_members_of(ctx: &IrContext, ty: Id) -> FxHashSet<u32> {
+    ctx.decorations_of_kind(ty, Decoration::RelaxedPrecision).filter_map(|it| it.member).collect()
 }
 
 /// Turns each `OpCopyMemory` to or from `variable` into a load and a store.
@@ -63,23 +139,31 @@ fn expand_copies(ctx: &mut IrContext, variable: Id) {
     }
 }
 
-fn can_split(ctx: &IrContext, facts: &Facts, variable: Id, count: u32, which: Splitting) -> bool {
-    let (mut copies, mut is_taken_apart) = (0, matches!(which, Splitting::UpTo(_)));
+/// The traffic of `variable`, if it can be split into its `count` parts and there is a use in that.
+fn splittable_traffic(
+    ctx: &IrContext,
+    facts: &Facts,
+    variable: Id,
+    count: u32,
+    which: Splitting,
+) -> Option<Traffic> {
+    let (mut traffic, mut is_taken_apart) =
+        (Traffic::default(), matches!(which, Splitting::UpTo(_)));
     for place in ctx.strong_uses(variable) {
+        traffic.add(ctx, place.inst);
         match ctx.view(place.inst) {
-            _ if place.operand != Some(POINTER) => return false,
+            _ if place.operand != Some(POINTER) => return None,
             View::Load { access, .. } if is_plain(access) => {
-                copies += 1;
                 let mut users = ctx.strong_uses(ctx.result(place.inst));
                 is_taken_apart |= users.any(|it| ctx.op(it.inst) == Op::CompositeExtract);
             }
-            View::Store { access, .. } if is_plain(access) => copies += 1,
+            View::Store { access, .. } if is_plain(access) => {}
             View::AccessChain { indices: [first, ..], .. }
                 if ctx.constant_u32(Id::new(*first)).is_some_and(|index| index < count) =>
             {
                 is_taken_apart = true;
             }
-            _ => return false,
+            _ => return None,
         }
     }
     let has_divisible_initializer = match ctx.view_def(variable) {
@@ -91,14 +175,9 @@ fn can_split(ctx: &IrContext, facts: &Facts, variable: Id, count: u32, which: Sp
         }
         _ => true,
     };
-    let count = count as usize;
-    let is_affordable =
-        copies * count <= MAX_EXPANSION || (copies <= FREE_COPIES && count <= MAX_COPIED_PARTS);
     // A struct that holds handles has to come apart for the module to be legal.
-    (is_taken_apart || !facts.is_plain_data(ctx, ctx.pointee_of(variable)))
-        && is_affordable
-        && has_divisible_initializer
-        && may_reshape(ctx, facts, variable)
+    let is_useful = is_taken_apart || !facts.is_plain_data(ctx, ctx.pointee_of(variable));
+    (is_useful && has_divisible_initializer && may_reshape(ctx, facts, variable)).then_some(traffic)
 }
 
 struct Split<'a> {
@@ -106,9 +185,11 @@ struct Split<'a> {
     variable: Id,
     ty: Id,
     count: u32,
+    /// The members that are `RelaxedPrecision`.
+    relaxed: &'a FxHashSet<u32>,
     /// Made on first use: a large array may have only a few elements that matter.
     parts: FxHashMap<u32, Id>,
-    made: &'a mut Vec<Id>,
+    made: Vec<Id>,
 }
 
 impl Split<'_> {
@@ -165,9 +246,7 @@ impl Split<'_> {
         let is_inherited =
             |kind| matches!(kind, Decoration::RelaxedPrecision | Decoration::Alignment);
         ctx.clone_decorations(self.variable, part, |it| is_inherited(it.kind));
-        if self.count <= MAX_EXPANSION as u32
-            && ctx.member_decoration(self.ty, index, Decoration::RelaxedPrecision).is_some()
-        {
+        if self.relaxed.contains(&index) {
             ctx.decorate(part, Decoration::RelaxedPrecision, &[]);
         }
         self.parts.insert(index, part);

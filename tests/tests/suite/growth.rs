@@ -1,0 +1,286 @@
+//! Small modules that could grow, or take work, out of all proportion.
+
+use anyhow::Result;
+use spirv_opt_rs::verify::{Settings, Verdict, compare};
+use spirv_opt_rs::{Decoration, IrContext, Op, Optimizer, assemble, builtin_passes, run_passes};
+
+const PRESETS: [&str; 3] = ["-O", "-Os", "--legalize-hlsl"];
+
+fn each(count: usize, line: impl Fn(usize) -> String) -> String {
+    (0..count).map(|index| line(index) + "\n").collect()
+}
+
+/// A shader that runs `code` on the variable `%x`, which holds its input `%given` and then its output.
+#[derive(Default)]
+struct Shader {
+    /// It has `%c0` and so on, up to this.
+    constants: usize,
+    annotations: String,
+    globals: String,
+    locals: String,
+    code: String,
+}
+
+impl Shader {
+    fn build(self) -> Result<IrContext> {
+        let Self { constants, annotations, globals, locals, code } = self;
+        let constants = each(constants + 1, |n| format!("%c{n} = OpConstant %uint {n}"));
+        let text = format!(
+            "; Version: 1.3
+             OpCapability Shader OpMemoryModel Logical GLSL450
+             OpEntryPoint Vertex %main \"main\" %in %out
+             OpDecorate %in Location 0 OpDecorate %out Location 0 {annotations}
+             %void = OpTypeVoid %action = OpTypeFunction %void %bool = OpTypeBool
+             %uint = OpTypeInt 32 0 %local = OpTypePointer Function %uint
+             %input = OpTypePointer Input %uint %output = OpTypePointer Output %uint
+             %in = OpVariable %input Input %out = OpVariable %output Output {constants} {globals}
+             %main = OpFunction %void None %action %entry = OpLabel
+             %x = OpVariable %local Function {locals}
+             %given = OpLoad %uint %in OpStore %x %given {code}
+             %result = OpLoad %uint %x OpStore %out %result OpReturn OpFunctionEnd"
+        );
+        Ok(IrContext::from_words(assemble(&text)?)?)
+    }
+}
+
+/// Code for `x = x * x + value`, with names that end in `tag`.
+fn mix(tag: &str, value: &str) -> String {
+    format!(
+        "%old{tag} = OpLoad %uint %x %square{tag} = OpIMul %uint %old{tag} %old{tag}
+         %new{tag} = OpIAdd %uint %square{tag} {value} OpStore %x %new{tag}"
+    )
+}
+
+/// Loop `n`, marked `Unroll`, whose counter `%i{n}` goes from 1 by `step` while it is below `bound`.
+fn marked_loop(n: usize, step: &str, bound: &str) -> String {
+    let body = mix(&n.to_string(), &format!("%i{n}"));
+    format!(
+        "OpBranch %before{n} %before{n} = OpLabel OpBranch %head{n}
+         %head{n} = OpLabel %i{n} = OpPhi %uint %c1 %before{n} %next{n} %body{n}
+         %more{n} = OpULessThan %bool %i{n} {bound}
+         OpLoopMerge %after{n} %body{n} Unroll OpBranchConditional %more{n} %body{n} %after{n}
+         %body{n} = OpLabel {body} %next{n} = OpIAdd %uint %i{n} {step} OpBranch %head{n}
+         %after{n} = OpLabel"
+    )
+}
+
+/// An array of `size` elements that is copied out, changed a little and copied back, as often.
+fn whole_copies(size: usize) -> Result<IrContext> {
+    let code = each(size, |n| format!("%e{n} = OpAccessChain %local %a %c{n} OpStore %e{n} %c{n}"))
+        + &each(size, |n| {
+            format!(
+                "%is{n} = OpUGreaterThan %bool %given %c{n}
+                 OpSelectionMerge %after{n} None OpBranchConditional %is{n} %then{n} %after{n}
+                 %then{n} = OpLabel %whole{n} = OpLoad %array %a OpStore %b{n} %whole{n}
+                 %part{n} = OpAccessChain %local %b{n} %c{n} OpStore %part{n} %given
+                 %back{n} = OpLoad %array %b{n} OpStore %a %back{n} OpBranch %after{n}
+                 %after{n} = OpLabel"
+            )
+        })
+        + &each(size, |n| {
+            format!("%v{n} = OpLoad %uint %e{n} {}", mix(&n.to_string(), &format!("%v{n}")))
+        });
+    Shader {
+        constants: size,
+        globals: format!(
+            "%array = OpTypeArray %uint %c{size} %whole = OpTypePointer Function %array"
+        ),
+        locals: each(size, |n| format!("%b{n} = OpVariable %whole Function"))
+            + "%a = OpVariable %whole Function",
+        code,
+        ..Shader::default()
+    }
+    .build()
+}
+
+/// A switch of `count` cases that each set another variable, all of which are read after it.
+fn wide_join(count: usize) -> Result<IrContext> {
+    let code = format!(
+        "OpSelectionMerge %join None OpSwitch %given %join {} {} %join = OpLabel {}",
+        each(count, |n| format!("{n} %case{n}")),
+        each(count, |n| format!("%case{n} = OpLabel OpStore %v{n} %given OpBranch %join")),
+        each(count, |n| {
+            format!("%read{n} = OpLoad %uint %v{n} {}", mix(&n.to_string(), &format!("%read{n}")))
+        }),
+    );
+    let locals = each(count, |n| format!("%v{n} = OpVariable %local Function %c1"));
+    Shader { constants: 1, locals, code, ..Shader::default() }.build()
+}
+
+/// `count` loops, each bounded by the counter of the one before.
+fn cascade(count: usize) -> Result<IrContext> {
+    let bound =
+        |n: usize| n.checked_sub(1).map_or("%c3".to_owned(), |before| format!("%i{before}"));
+    let code = each(count, |n| marked_loop(n, "%c1", &bound(n)));
+    Shader { constants: 3, code, ..Shader::default() }.build()
+}
+
+/// What `flag` makes of `module`, which is validated, and the warnings.
+fn optimized(flag: &str, module: &IrContext) -> Result<(IrContext, Vec<String>)> {
+    let optimizer = Optimizer::new().with_options(|options| options.check_context = false);
+    let mut output = module.clone();
+    let report = optimizer.with_flags([flag])?.run(&mut output)?;
+    Ok((output, report.warnings))
+}
+
+/// The same, in a run that has only `left` of its budget.
+fn on_short_budget(
+    flag: &str,
+    module: &IrContext,
+    left: usize,
+) -> Result<(IrContext, Vec<String>)> {
+    let mut output = module.clone();
+    output.charge(500_000 + 8 * module.ledger().input - left);
+    run_passes(&mut output, &builtin_passes([flag])?)?;
+    output.validate()?;
+    let warnings = output.take_warnings();
+    Ok((output, warnings))
+}
+
+fn count(module: &IrContext, op: Op) -> usize {
+    module.instructions().filter(|inst| module.op(*inst) == op).count()
+}
+
+#[track_caller]
+fn assert_same_behavior(before: &IrContext, after: &IrContext) {
+    assert_eq!(compare(before, after, &Settings::quick()).verdict, Verdict::Same);
+}
+
+#[test]
+fn a_large_array_becomes_scalars_without_copying_each_element() -> Result<()> {
+    let module = whole_copies(100)?;
+    for preset in PRESETS {
+        let (output, warnings) = optimized(preset, &module)?;
+        assert_eq!((count(&output, Op::TypeArray), warnings.len()), (0, 0), "{preset}");
+        // That counts every instruction that was ever made.
+        assert!(output.inst_limit() < 2 * module.inst_limit(), "{preset}");
+        assert_same_behavior(&module, &output);
+    }
+    Ok(())
+}
+
+#[test]
+fn variables_stay_in_memory_where_their_phis_would_outweigh_the_code() -> Result<()> {
+    let (output, _) = optimized("-O", &wide_join(100)?)?;
+    assert_eq!(count(&output, Op::Variable), 2);
+
+    let module = wide_join(200)?;
+    for preset in PRESETS {
+        let (output, warnings) = optimized(preset, &module)?;
+        assert!(output.to_words()?.len() <= module.to_words()?.len() && warnings.is_empty());
+        assert_same_behavior(&module, &output);
+    }
+    let (output, warnings) = optimized("--ssa-rewrite", &module)?;
+    assert_eq!((count(&output, Op::Variable), warnings.len()), (2, 0));
+    Ok(())
+}
+
+#[test]
+fn loops_too_long_to_unroll_warn_and_leave_the_budget_to_others() -> Result<()> {
+    let code = marked_loop(50, "%c1", "%c3") + "\n" + &each(50, |n| marked_loop(n, "%c1", "%far"));
+    let globals = "%far = OpConstant %uint 1000000".to_owned();
+    let module = Shader { constants: 3, globals, code, ..Shader::default() }.build()?;
+    for flag in ["-O", "--legalize-hlsl"] {
+        let (output, warnings) = optimized(flag, &module)?;
+        assert_eq!(count(&output, Op::LoopMerge), 50);
+        assert!(matches!(&warnings[..], [only] if only.contains("not unrolled")), "{warnings:?}");
+        assert!(output.ledger().spent < 1000);
+    }
+    Ok(())
+}
+
+#[test]
+fn counting_trips_draws_on_the_budget() -> Result<()> {
+    let code = each(20, |n| marked_loop(n, "%c0", "%c3"));
+    let module = Shader { constants: 3, code, ..Shader::default() }.build()?;
+    let input = module.ledger().input;
+    for flag in ["--loop-unroll", "--loop-unroll-partial=2"] {
+        let mut module = module.clone();
+        run_passes(&mut module, &builtin_passes(["--ssa-rewrite"])?)?;
+        let (output, warnings) = on_short_budget(flag, &module, 2000)?;
+        assert_eq!((count(&output, Op::LoopMerge), warnings.len()), (20, 1), "{flag}");
+        let left = (500_000 + 8 * input).checked_sub(output.ledger().spent);
+        assert!(left.is_some_and(|left| left < 1000), "{flag}: {left:?}");
+    }
+    Ok(())
+}
+
+#[test]
+fn loops_that_bound_each_other_are_all_unrolled_or_warned_of() -> Result<()> {
+    let module = cascade(60)?;
+    let (output, warnings) = optimized("-O", &module)?;
+    assert_eq!((count(&output, Op::LoopMerge), warnings.len()), (0, 0));
+    assert!(output.ledger().spent < 4 * module.inst_limit());
+    assert_same_behavior(&module, &output);
+
+    let (output, warnings) = on_short_budget("-O", &module, 200)?;
+    assert!(count(&output, Op::LoopMerge) > 0 && !warnings.is_empty());
+    assert_same_behavior(&module, &output);
+    Ok(())
+}
+
+#[test]
+fn with_no_budget_left_only_what_was_asked_for_warns() -> Result<()> {
+    for (flag, module) in
+        [("--scalar-replacement", whole_copies(60)?), ("--ssa-rewrite", wide_join(100)?)]
+    {
+        let (output, warnings) = on_short_budget(flag, &module, 0)?;
+        assert!(matches!(&warnings[..], [only] if only.contains("budget")), "{warnings:?}");
+        assert_same_behavior(&module, &output);
+        assert_eq!(on_short_budget("-O", &module, 0)?.1, [""; 0]);
+    }
+    // What takes no more than the code that it replaces is still done.
+    assert_eq!(count(&on_short_budget("-O", &whole_copies(8)?, 0)?.0, Op::Variable), 2);
+    Ok(())
+}
+
+#[test]
+fn the_targets_of_a_large_group_keep_their_decoration_as_others_go() -> Result<()> {
+    let targets = each(100, |n| format!("%dead{n} %new{n}"));
+    let module = Shader {
+        annotations: format!(
+            "OpDecorate %group RelaxedPrecision %group = OpDecorationGroup
+             OpGroupDecorate %group {targets}"
+        ),
+        code: each(100, |n| {
+            format!("%dead{n} = OpNot %uint %given {}", mix(&n.to_string(), "%given"))
+        }),
+        ..Shader::default()
+    }
+    .build()?;
+    let (output, _) = optimized("--eliminate-dead-code-aggressive", &module)?;
+    output.check_consistency()?;
+    let results = output.instructions().map(|inst| output.result(inst));
+    let relaxed = results.filter(|id| output.has_decoration(*id, Decoration::RelaxedPrecision));
+    assert_eq!(relaxed.filter(|id| output.def_op(*id) == Op::IAdd).count(), 100);
+    assert_eq!(count(&output, Op::Not), 0);
+    Ok(())
+}
+
+#[test]
+fn entry_points_that_share_a_call_tree_list_what_they_reach() -> Result<()> {
+    // Each function uses one variable and calls the one before it.
+    const DEPTH: usize = 80;
+    let all = each(DEPTH, |n| format!("%g{n}"));
+    let text = format!(
+        "OpCapability Shader OpMemoryModel Logical GLSL450 {}
+         %void = OpTypeVoid %action = OpTypeFunction %void %uint = OpTypeInt 32 0
+         %private = OpTypePointer Private %uint {} {}",
+        each(DEPTH, |n| format!("OpEntryPoint Vertex %e{n} \"e{n}\" {all}")),
+        each(DEPTH, |n| format!("%g{n} = OpVariable %private Private")),
+        each(DEPTH, |n| {
+            let call = n.checked_sub(1).map(|it| format!("%r{n} = OpFunctionCall %void %f{it}"));
+            format!(
+                "%f{n} = OpFunction %void None %action %in{n} = OpLabel
+                 %v{n} = OpLoad %uint %g{n} {} OpReturn OpFunctionEnd
+                 %e{n} = OpFunction %void None %action %start{n} = OpLabel
+                 %s{n} = OpFunctionCall %void %f{n} OpReturn OpFunctionEnd",
+                call.unwrap_or_default()
+            )
+        }),
+    );
+    let module = IrContext::from_words(assemble(&text)?)?;
+    let (output, _) = optimized("--remove-unused-interface-variables", &module)?;
+    assert!(output.entry_points().iter().map(|it| it.interface.len()).eq(1..=DEPTH));
+    Ok(())
+}
