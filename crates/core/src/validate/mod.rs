@@ -78,7 +78,7 @@ impl IrContext {
         } else {
             let faults = Sweep::run(self, options, client, depth);
             let mut violations = report::describe(self, faults, client);
-            if !violations.is_empty() {
+            if violations.iter().any(|it| it.is_essential) {
                 violations.splice(..0, truncation::violation(self));
             }
             return violations;

@@ -18,6 +18,7 @@ fn a_pipe_in_a_folder_is_skipped() {
     std::os::unix::fs::symlink("in.spv", sandbox.path("link.spv")).unwrap();
     sandbox.run(". --out-dir out");
     assert_eq!(sandbox.files("out"), ["in.spv", "link.spv"]);
+    Ran::expecting(0, Command::new(env!("CARGO_BIN_EXE_spirv-val-rs")).arg(sandbox.path("")));
 }
 
 #[test]

@@ -19,6 +19,8 @@ mod output;
 mod page;
 mod plan;
 mod program_flags;
+#[path = "../common/search.rs"]
+mod search;
 mod single;
 mod stats;
 mod watch;

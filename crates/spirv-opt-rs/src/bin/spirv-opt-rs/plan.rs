@@ -1,15 +1,14 @@
 //! Finds the inputs of a batch and gives each its output, before anything is written.
 
 use crate::common::{Format, Source, terminal};
-use crate::lines;
 use crate::output::NewContents;
+use crate::{lines, search};
 use anyhow::{Context, Result, bail, ensure};
 use clap_lex::OsStrExt;
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Component, Path, PathBuf};
-use walkdir::{DirEntry, WalkDir};
 
 const CHANGES_FORM: &str = "--in-place cannot turn text into binary or back; see --emit";
 
@@ -53,7 +52,7 @@ pub fn tasks(arguments: &[PathBuf], out_dir: Option<&Path>, format: Format) -> R
     let mut found = Vec::new();
     for path in expand_lists(arguments)? {
         if path.is_dir() {
-            found.extend(search(&path, real_out_dir.as_deref()));
+            found.extend(inputs_in(&path, real_out_dir.as_deref()));
         } else {
             found.push((kept_part(&path), path));
         }
@@ -124,21 +123,9 @@ fn expand_lists(arguments: &[PathBuf]) -> Result<Vec<PathBuf>> {
 }
 
 /// The `.spv` files under `folder`, relative to it and in full. Earlier results are left out.
-fn search(folder: &Path, real_out_dir: Option<&Path>) -> Vec<(PathBuf, PathBuf)> {
-    let is_out_dir =
-        |entry: &DirEntry| entry.file_type().is_dir() && real_out_dir == Some(&real(entry.path()));
-    let walk = WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter();
-    let paths = walk.filter_entry(|entry| !is_out_dir(entry)).filter_map(|entry| match entry {
-        Ok(entry) => is_module(&entry).then(|| entry.into_path()),
-        Err(error) => Some(error.path().unwrap_or(folder).to_owned()),
-    });
+fn inputs_in(folder: &Path, real_out_dir: Option<&Path>) -> Vec<(PathBuf, PathBuf)> {
+    let paths = search::modules(folder, |inner| real_out_dir == Some(&real(inner))).into_iter();
     paths.map(|path| (path.strip_prefix(folder).unwrap_or(&path).to_owned(), path)).collect()
-}
-
-/// A pipe or device is none, since reading it may never end. A broken link fails in its turn.
-fn is_module(entry: &DirEntry) -> bool {
-    Format::Binary.names(entry.path())
-        && (entry.file_type().is_file() || !entry.path().metadata().is_ok_and(|it| !it.is_file()))
 }
 
 /// What the output of a file named directly keeps of its path: all of it if that stays inside the

@@ -3,15 +3,16 @@
 mod args;
 #[path = "../common/mod.rs"]
 mod common;
+#[path = "../common/search.rs"]
+mod search;
 
 use anyhow::Result;
 use args::Request;
-use common::{Format, Source, terminal};
+use common::{Source, terminal};
 use serde_json::{Value, json};
 use spirv_opt_rs::{Error, Validator, Violation};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use walkdir::WalkDir;
 
 fn main() -> ExitCode {
     let outcome = args::parse(std::env::args_os().skip(1)).and_then(|request| match request {
@@ -51,18 +52,12 @@ fn validate(validator: &Validator, as_json: bool, paths: &[PathBuf]) -> Result<E
     Ok(code)
 }
 
-/// `path` itself, or the `.spv` files under it. What cannot be searched fails in its turn.
+/// `path` itself, or the `.spv` files under it.
 fn modules(path: &Path) -> Vec<PathBuf> {
     if path.as_os_str() == "-" || !path.is_dir() {
         return vec![path.to_owned()];
     }
-    let found =
-        WalkDir::new(path).sort_by_file_name().into_iter().filter_map(|entry| match entry {
-            Ok(entry) if entry.file_type().is_dir() || !Format::Binary.names(entry.path()) => None,
-            Ok(entry) => Some(entry.into_path()),
-            Err(error) => Some(error.path().unwrap_or(path).to_owned()),
-        });
-    found.collect()
+    search::modules(path, |_| false)
 }
 
 fn record(path: &Path, outcome: &Result<Vec<Violation>>) -> Value {
