@@ -9,12 +9,15 @@ use crate::edit::blocks::{branch, new_block_after, retarget, split_before};
 use spirv_opt_core::grammar::SelectionControl;
 use spirv_opt_core::{At, Block, Id, Inst, IrContext, Op, words};
 
-/// Whether the exits inside the `if` at `header` can pass through its `join`.
-pub(super) fn may_postpone(shape: &Shape, header: Block, join: Block, exits: &[Block]) -> bool {
-    // No value of an arm is used after the join except by a phi, and no edge comes to stand twice.
+/// Whether the branches to `target` inside the `if` at `header` can pass through its `join`.
+pub(super) fn may_postpone(shape: &Shape, header: Block, join: Block, target: Block) -> bool {
+    // No value of an arm is used after the join or the target, except by a phi.
+    let is_in_arm = |block: Block| block != header && shape.dominators.dominates(header, block);
     shape.dominators.immediate(join) == Some(header)
+        && shape.dominators.immediate(target).is_some_and(|it| !is_in_arm(it))
         && shape.cfg.construct(join).is_none_or(|it| !it.is_loop())
-        && shape.arrivals(join).all(|it| !exits.contains(&it))
+        // No edge comes to stand twice.
+        && shape.arrivals(join).all(|it| !shape.cfg.successors(it).contains(&target))
 }
 
 /// `exits` go to `target`, from the `if` at `header`. No `if` between it and them has a join.

@@ -13,7 +13,7 @@ use crate::analysis::Facts;
 use crate::analysis::branches::known_successor;
 use crate::edit::prune::prune;
 use spirv_opt_core::grammar::SelectionControl;
-use spirv_opt_core::{At, Block, Construct, ConstructKind, Id, IrContext, Op, words};
+use spirv_opt_core::{At, Block, Construct, ConstructKind, Id, IrContext, Op, View, words};
 
 /// Each `if` that takes over a break nests the rest one level deeper and repeats the phis.
 const MAX_IFS: usize = 6;
@@ -100,7 +100,7 @@ impl Breaks {
         let last = self.joins(shape).max_by_key(|(header, _)| shape.dominators.span(*header).start);
         let Some((header, join)) = last else { return self.dissolve(ctx, shape) };
         self.joins(shape)
-            .all(|(header, join)| may_postpone(shape, header, join, &self.blocks))
+            .all(|(header, join)| may_postpone(shape, header, join, self.wrapper.merge))
             .then_some(())?;
         let is_inside = |it: &Block| {
             shape.dominators.dominates(header, *it) && !shape.dominators.dominates(join, *it)
@@ -128,7 +128,7 @@ fn loop_to_switch(ctx: &mut IrContext, header: Id) -> bool {
     let (Some(merge), Some(terminator)) = (ctx.merge(header), ctx.terminator(header)) else {
         return false;
     };
-    let spirv_opt_core::View::Branch { target } = ctx.view(terminator) else { return false };
+    let View::Branch { target } = ctx.view(terminator) else { return false };
     let zero = ctx.u32_constant(0);
     ctx.kill_inst(merge.inst);
     ctx.insert(
