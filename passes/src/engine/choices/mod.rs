@@ -55,8 +55,9 @@ fn resolve(ctx: &mut IrContext, facts: &Facts, function: Id) -> Option<()> {
     let uses = Uses::find(ctx, facts, function, &web, &tickets)?;
     let types = web.ticket_types(ctx, facts, tickets.ty)?;
     budget::spend(ctx, uses.size, "choices of resources were not resolved").then_some(())?;
-    uses.fetch_again(ctx, &tickets);
+    // Tickets first: an index that they carry may be the result of a use, which gets a new id.
     web.hold_tickets(ctx, &types, &tickets);
+    uses.fetch_again(ctx, &tickets);
     Some(())
 }
 

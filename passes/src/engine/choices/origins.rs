@@ -126,8 +126,7 @@ pub(super) struct Tickets {
 impl Tickets {
     /// `None` if some input cannot be fetched again.
     pub(super) fn new(ctx: &mut IrContext, facts: &Facts, web: &Web) -> Option<Self> {
-        let inputs = web.inputs.iter().map(|(inst, operand)| ctx.id_at(*inst, *operand));
-        let defined = inputs.filter(|it| ctx.def_op(*it) != Op::Undef);
+        let defined = web.input_values(ctx).filter(|it| ctx.def_op(*it) != Op::Undef);
         let mut found: Vec<Origin> =
             defined.map(|it| Origin::of(ctx, facts, web, it)).collect::<Option<_>>()?;
         let is_non_uniform = web.holders.iter().any(|it| is_marked_non_uniform(ctx, *it));
@@ -157,9 +156,11 @@ impl Tickets {
         })
     }
 
-    /// The number of the origin of `input`.
-    pub(super) fn origin_of(&self, input: Id) -> Option<u32> {
-        self.issued.get(&input).map(|it| it.0)
+    /// The inputs of each origin, in the order of their numbers.
+    pub(super) fn inputs_by_origin(&self) -> Vec<Vec<Id>> {
+        let mut inputs = vec![Vec::new(); self.origins.len()];
+        self.issued.iter().for_each(|(input, (number, _))| inputs[*number as usize].push(*input));
+        inputs
     }
 
     /// How many instructions [`Self::fetch`] adds, at most.

@@ -44,15 +44,23 @@ fn is_non_uniform(ctx: &IrContext, id: Id) -> bool {
 }
 
 impl Choice {
-    fn new(ctx: &IrContext, web: &Web, tickets: &Tickets, holder: Id) -> Option<Self> {
-        let upstream = web.upstream(holder);
-        // A struct holds resources of several types.
-        let fitting = upstream.iter().filter(|it| ctx.type_of(**it) == ctx.type_of(holder));
-        let mut origins: Vec<u32> = fitting.filter_map(|it| tickets.origin_of(*it)).collect();
-        origins.sort_unstable();
-        origins.dedup();
-        let is_non_uniform = upstream.iter().any(|it| is_marked_non_uniform(ctx, *it));
-        (!origins.is_empty()).then_some(Self { holder, origins, is_non_uniform })
+    /// That of each output of `web`, unless one can hold no resource at all.
+    fn all(ctx: &IrContext, web: &Web, tickets: &Tickets) -> Option<FxHashMap<Id, Self>> {
+        let marked = web.holders_and_inputs(ctx).filter(|it| is_marked_non_uniform(ctx, *it));
+        let non_uniform = web.downstream(marked.collect());
+        let without_origins = |&holder: &Id| {
+            let is_non_uniform = non_uniform.contains(&holder);
+            (holder, Self { holder, origins: Vec::new(), is_non_uniform })
+        };
+        let mut choices: FxHashMap<Id, Self> = web.outputs.iter().map(without_origins).collect();
+        for (inputs, origin) in tickets.inputs_by_origin().into_iter().zip(0..) {
+            // A struct holds resources of several types.
+            let ty = ctx.type_of(*inputs.first()?);
+            for holder in web.downstream(inputs).into_iter().filter(|it| ctx.type_of(*it) == ty) {
+                choices.entry(holder).and_modify(|it| it.origins.push(origin));
+            }
+        }
+        choices.values().all(|it| !it.origins.is_empty()).then_some(choices)
     }
 }
 
@@ -65,9 +73,7 @@ impl Uses {
         web: &Web,
         tickets: &Tickets,
     ) -> Option<Self> {
-        let choice = |holder: &Id| Some((*holder, Choice::new(ctx, web, tickets, *holder)?));
-        let choices: FxHashMap<Id, Choice> =
-            web.outputs.iter().map(choice).collect::<Option<_>>()?;
+        let choices = Choice::all(ctx, web, tickets)?;
         let is_resource = |ty: Id| {
             facts.contents(ctx, ty).intersects(Contents::HANDLE | Contents::LOGICAL_POINTER)
         };
@@ -99,7 +105,7 @@ impl Uses {
         consumers.iter().all(can_split).then_some(Self { consumers, steps: derived.steps, size })
     }
 
-    /// Afterwards these uses take the holders for tickets.
+    /// Makes these uses take the holders for the tickets that they have become.
     pub(super) fn fetch_again(self, ctx: &mut IrContext, tickets: &Tickets) {
         for consumer in &self.consumers {
             let Some(head) = ctx.block_of(consumer.inst) else { continue };

@@ -23,10 +23,10 @@ pub(super) struct Web {
     is_holder: IdSet,
     /// The holders that point to resources rather than are some.
     is_place: IdSet,
-    /// What each holder gets its resources from: other holders, and inputs.
-    sources: FxHashMap<Id, Vec<Id>>,
+    /// The holders to which each holder or input hands its resources.
+    receivers: FxHashMap<Id, Vec<Id>>,
     /// The operands that bring in a resource from elsewhere.
-    pub(super) inputs: Vec<(Inst, usize)>,
+    inputs: Vec<(Inst, usize)>,
     /// The holders of one resource that something else than a holder uses.
     pub(super) outputs: Vec<Id>,
 }
@@ -106,15 +106,24 @@ impl Web {
             || matches!(ctx.view(user), View::Store { pointer, .. } if self.is_place.contains(pointer))
     }
 
-    /// The holders and inputs from which a resource may get to `holder`.
-    pub(super) fn upstream(&self, holder: Id) -> Vec<Id> {
-        let (mut found, mut seen, mut next) = (vec![holder], FxHashSet::from_iter([holder]), 0);
-        while let Some(id) = found.get(next) {
-            let sources = self.sources.get(id).into_iter().flatten();
-            found.extend(sources.filter(|it| seen.insert(**it)));
-            next += 1;
+    /// The resources that come from elsewhere, once for each operand that brings one in.
+    pub(super) fn input_values(&self, ctx: &IrContext) -> impl Iterator<Item = Id> {
+        self.inputs.iter().map(|(inst, operand)| ctx.id_at(*inst, *operand))
+    }
+
+    pub(super) fn holders_and_inputs(&self, ctx: &IrContext) -> impl Iterator<Item = Id> {
+        self.holders.iter().copied().chain(self.input_values(ctx))
+    }
+
+    /// `sources`, and the holders that their resources may get to.
+    pub(super) fn downstream(&self, mut sources: Vec<Id>) -> FxHashSet<Id> {
+        let mut reached = FxHashSet::default();
+        while let Some(id) = sources.pop() {
+            if reached.insert(id) {
+                sources.extend(self.receivers.get(&id).into_iter().flatten());
+            }
         }
-        found
+        reached
     }
 
     fn add(&mut self, id: Id) {
@@ -137,7 +146,7 @@ impl Web {
         for load in accesses.loads.into_iter().filter(|it| reaches_resource(ctx, ctx.pointer(*it)))
         {
             self.add(ctx.result(load));
-            self.sources.insert(ctx.result(load), vec![variable]);
+            self.receivers.entry(variable).or_default().push(ctx.result(load));
         }
         for store in accesses.stores {
             let [pointer, value] = ctx.ids(store);
@@ -201,7 +210,7 @@ impl Web {
         if passes_on(ctx.op(def)) {
             self.add(source);
         }
-        self.sources.entry(holder).or_default().push(source);
+        self.receivers.entry(source).or_default().push(holder);
         self.inputs.push((inst, operand));
         Some(())
     }
@@ -213,8 +222,7 @@ impl Web {
         facts: &Facts,
         ticket: Id,
     ) -> Option<FxHashMap<Id, Id>> {
-        let inputs = self.inputs.iter().map(|(inst, operand)| ctx.id_at(*inst, *operand));
-        let ids: Vec<Id> = self.holders.iter().copied().chain(inputs).collect();
+        let ids: Vec<Id> = self.holders_and_inputs(ctx).collect();
         let mut types = TicketTypes { ctx, facts, ticket, known: FxHashMap::default() };
         let new_type = |id: Id| {
             if !self.is_place.contains(id) {
