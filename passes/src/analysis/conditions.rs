@@ -6,11 +6,27 @@ use spirv_opt_core::{Block, Cfg, Dominators, Id, IrContext, Op, View};
 /// How many logical operators, and how many blocks of a loop, are looked through.
 const MAX_STEPS: usize = 64;
 
+/// How a comparison reads the bits of a 32-bit integer.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reading {
+    Signed,
+    Unsigned,
+}
+
+impl Reading {
+    pub(crate) const fn greatest(self) -> u64 {
+        match self {
+            Self::Signed => i32::MAX as u64,
+            Self::Unsigned => u32::MAX as u64,
+        }
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Relation {
     Equal,
     NotEqual,
-    Less { signed: bool, or_equal: bool },
+    Less { reading: Reading, or_equal: bool },
 }
 
 /// `left relation right`.
@@ -22,37 +38,41 @@ pub(crate) struct Comparison {
 }
 
 impl Comparison {
-    /// What holds if the integer comparison `condition` has this `outcome`.
-    pub(crate) fn of(ctx: &IrContext, condition: Id, outcome: bool) -> Option<Self> {
+    /// What holds if the integer comparison `condition` is true.
+    pub(crate) fn of(ctx: &IrContext, condition: Id) -> Option<Self> {
         let def = ctx.def(condition)?;
         let [a, b] = ctx.ids(def);
-        let less = |signed, or_equal, left, right| match outcome {
-            true => Self { left, relation: Relation::Less { signed, or_equal }, right },
-            false => Self {
-                left: right,
-                relation: Relation::Less { signed, or_equal: !or_equal },
-                right: left,
-            },
+        let equal = Self { left: a, relation: Relation::Equal, right: b };
+        let less = |reading, left, right| Self {
+            left,
+            relation: Relation::Less { reading, or_equal: false },
+            right,
         };
         Some(match ctx.op(def) {
-            op @ (Op::IEqual | Op::INotEqual) => {
-                let is_equal = (op == Op::IEqual) == outcome;
-                Self {
-                    left: a,
-                    relation: if is_equal { Relation::Equal } else { Relation::NotEqual },
-                    right: b,
-                }
-            }
-            Op::ULessThan => less(false, false, a, b),
-            Op::ULessThanEqual => less(false, true, a, b),
-            Op::UGreaterThan => less(false, false, b, a),
-            Op::UGreaterThanEqual => less(false, true, b, a),
-            Op::SLessThan => less(true, false, a, b),
-            Op::SLessThanEqual => less(true, true, a, b),
-            Op::SGreaterThan => less(true, false, b, a),
-            Op::SGreaterThanEqual => less(true, true, b, a),
+            Op::IEqual => equal,
+            Op::INotEqual => equal.negated(),
+            Op::ULessThan => less(Reading::Unsigned, a, b),
+            Op::ULessThanEqual => less(Reading::Unsigned, b, a).negated(),
+            Op::UGreaterThan => less(Reading::Unsigned, b, a),
+            Op::UGreaterThanEqual => less(Reading::Unsigned, a, b).negated(),
+            Op::SLessThan => less(Reading::Signed, a, b),
+            Op::SLessThanEqual => less(Reading::Signed, b, a).negated(),
+            Op::SGreaterThan => less(Reading::Signed, b, a),
+            Op::SGreaterThanEqual => less(Reading::Signed, a, b).negated(),
             _ => return None,
         })
+    }
+
+    fn negated(self) -> Self {
+        match self.relation {
+            Relation::Equal => Self { relation: Relation::NotEqual, ..self },
+            Relation::NotEqual => Self { relation: Relation::Equal, ..self },
+            Relation::Less { reading, or_equal } => Self {
+                left: self.right,
+                relation: Relation::Less { reading, or_equal: !or_equal },
+                right: self.left,
+            },
+        }
     }
 }
 
@@ -75,7 +95,8 @@ pub(crate) fn on_edge(ctx: &IrContext, from: Id, to: Id) -> Comparisons {
                 pending.extend(operands.map(|it| (it, outcome)))
             }
             (Op::LogicalNot, _) => pending.extend(operands.map(|it| (it, !outcome))),
-            _ => found.extend(Comparison::of(ctx, condition, outcome)),
+            (_, true) => found.extend(Comparison::of(ctx, condition)),
+            (_, false) => found.extend(Comparison::of(ctx, condition).map(Comparison::negated)),
         }
     }
     found

@@ -5,7 +5,8 @@ use super::legality::Hazards;
 use super::workgroup::workgroup_size;
 use spirv_opt_core::grammar::AddressingModel;
 use spirv_opt_core::{
-    Capability, Decoration, ExecutionModel, Id, IdMap, IrContext, Op, Section, Type, Version,
+    BuiltIn, Capability, Decoration, ExecutionModel, Id, IdMap, IrContext, Op, Section, Type,
+    Version,
 };
 
 bitflags::bitflags! {
@@ -44,6 +45,8 @@ pub(crate) struct Facts {
     pub(crate) shared_outputs: bool,
     /// Some stage can move to another subgroup, or some input changes while it runs.
     pub(crate) volatile_builtins: bool,
+    /// Something is decorated as the position of a vertex.
+    pub(crate) has_positions: bool,
     pub(crate) hazards: Hazards,
     /// Some type is [`Contents::STORAGE_ONLY`].
     pub(crate) has_storage_only_types: bool,
@@ -61,8 +64,11 @@ impl Facts {
         let stages: Vec<ExecutionModel> = ctx.entry_points().iter().map(|it| it.model).collect();
         let structured = ctx.has_capability(Capability::Shader);
         let mut floats = FloatControls::new(ctx, !structured);
+        let mut has_positions = false;
         for decoration in ctx.section(Section::Annotations).filter_map(|it| ctx.as_decoration(it)) {
             floats = floats.in_module_with(decoration.kind);
+            has_positions |= decoration.kind == Decoration::BuiltIn
+                && decoration.parameters == [BuiltIn::Position.0];
         }
         let mut facts = Self {
             structured,
@@ -75,6 +81,7 @@ impl Facts {
             shared_outputs: stages.is_empty() || stages.iter().any(|stage| shares_outputs(*stage)),
             volatile_builtins: ctx.has_capability(Capability::RayTracingKHR)
                 || ctx.has_capability(Capability::RayTracingNV),
+            has_positions,
             hazards: Hazards::new(ctx),
             has_storage_only_types: false,
             has_unstorable_values: ctx.section(Section::Extensions).next().is_some(),

@@ -2,17 +2,21 @@
 //!
 //! Values are read as unsigned. Signed operations are followed only where no operand is negative.
 
-use super::conditions::{Comparison, Relation, Repetition, on_edge};
+use super::Facts;
+use super::conditions::{Comparison, Reading, Relation, Repetition, on_edge};
 use super::known_bits;
 use super::legality::computes_as_written;
 use super::workgroup::built_in_read;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use spirv_opt_core::{Block, BuiltIn, Cfg, Dominators, GlslOp, Id, Inst, IrContext, Op, Type};
+use spirv_opt_core::{
+    Block, BuiltIn, Cfg, Decoration, Dominators, GlslOp, Id, Inst, IrContext, Op, Type,
+};
 
-const ALL: u64 = u32::MAX as u64;
-const SIGNED_MAX: u64 = i32::MAX as u64;
-/// The most invocations in a subgroup.
+const ALL: u64 = Reading::Unsigned.greatest();
+/// The greatest number that `RelaxedPrecision` keeps, whether it is read as signed or not.
+const RELAXED_MAX: u64 = i16::MAX as u64;
+/// The most invocations in a shader's subgroup. OpenCL sets no limit.
 const MAX_SUBGROUP: u64 = 128;
 
 /// The values from `min` to `max`, both included.
@@ -35,17 +39,26 @@ impl Range {
     }
 
     pub(crate) fn is_non_negative(self) -> bool {
-        self.max <= SIGNED_MAX
+        self.max <= Reading::Signed.greatest()
     }
 
-    /// The greatest value, if all are read as `signed` or unsigned.
-    pub(crate) fn greatest(self, signed: bool) -> u64 {
-        if signed { self.max.min(SIGNED_MAX) } else { self.max }
+    /// What no value is above, if all are read in that way.
+    pub(crate) fn greatest(self, reading: Reading) -> u64 {
+        self.max.min(reading.greatest())
     }
 
     /// All the bits that a value may have.
     pub(crate) fn bits(self) -> u64 {
         known_bits::up_to(self.max)
+    }
+
+    /// What is left of these bounds in the instruction of `result`, which may cut its operands
+    /// and its result to 16 bits if it is `RelaxedPrecision`.
+    fn at_precision_of(self, ctx: &IrContext, result: Id) -> Self {
+        let may_be_cut = self.max > RELAXED_MAX
+            && self != Self::FULL
+            && ctx.has_decoration(result, Decoration::RelaxedPrecision);
+        if may_be_cut { Self::FULL } else { self }
     }
 
     fn or(self, other: Self) -> Self {
@@ -73,19 +86,15 @@ pub(crate) fn has_range(ctx: &IrContext, ty: Id) -> bool {
 pub(crate) struct Ranges<'a> {
     cfg: &'a Cfg,
     dominators: &'a Dominators,
-    workgroup: Option<[u32; 3]>,
+    facts: &'a Facts,
     block: Block,
     /// For each value, what holds in the blocks that some block dominates. The narrowest is last.
     known: FxHashMap<Id, SmallVec<[(Block, Range); 1]>>,
 }
 
 impl<'a> Ranges<'a> {
-    pub(crate) fn new(
-        cfg: &'a Cfg,
-        dominators: &'a Dominators,
-        workgroup: Option<[u32; 3]>,
-    ) -> Self {
-        Self { cfg, dominators, workgroup, block: Block::ENTRY, known: FxHashMap::default() }
+    pub(crate) fn new(cfg: &'a Cfg, dominators: &'a Dominators, facts: &'a Facts) -> Self {
+        Self { cfg, dominators, facts, block: Block::ENTRY, known: FxHashMap::default() }
     }
 
     /// What `value` can be in the current block.
@@ -97,8 +106,8 @@ impl<'a> Ranges<'a> {
         if ctx.def_op(value) == Op::Constant && has_range(ctx, ctx.type_of(value)) {
             return ctx.constant_bits(value).map_or(Range::FULL, |bits| Range::new(bits, bits));
         }
-        let mut facts = self.known.get(&value).into_iter().flatten().rev();
-        facts
+        let mut known = self.known.get(&value).into_iter().flatten().rev();
+        known
             .find(|(from, _)| self.dominators.dominates(*from, block))
             .map_or(Range::FULL, |it| it.1)
     }
@@ -119,7 +128,7 @@ impl<'a> Ranges<'a> {
                 Some(repetition) => self.of_counter(ctx, repetition, phi),
                 None => self.of_phi(ctx, phi),
             };
-            self.narrow(ctx, ctx.result(phi), range.unwrap_or(Range::FULL));
+            self.define(ctx, ctx.result(phi), range);
         }
         repetition
     }
@@ -128,7 +137,13 @@ impl<'a> Ranges<'a> {
     pub(crate) fn execute(&mut self, ctx: &IrContext, inst: Inst) {
         let result = ctx.result(inst);
         if has_range(ctx, ctx.result_type(inst)) && computes_as_written(ctx, result) {
-            self.narrow(ctx, result, self.compute(ctx, inst).unwrap_or(Range::FULL));
+            self.define(ctx, result, self.compute(ctx, inst));
+        }
+    }
+
+    fn define(&mut self, ctx: &IrContext, result: Id, range: Option<Range>) {
+        if let Some(range) = range {
+            self.narrow(ctx, result, range.at_precision_of(ctx, result));
         }
     }
 
@@ -138,11 +153,11 @@ impl<'a> Ranges<'a> {
             return;
         }
         let narrowed = self.of(ctx, value).and(range);
-        let facts = self.known.entry(value).or_default();
-        while facts.last().is_some_and(|(from, _)| !self.dominators.dominates(*from, self.block)) {
-            facts.pop();
+        let known = self.known.entry(value).or_default();
+        while known.last().is_some_and(|(from, _)| !self.dominators.dominates(*from, self.block)) {
+            known.pop();
         }
-        facts.push((self.block, narrowed));
+        known.push((self.block, narrowed));
     }
 
     fn assume(&mut self, ctx: &IrContext, Comparison { left, relation, right }: Comparison) {
@@ -151,9 +166,11 @@ impl<'a> Ranges<'a> {
         }
         let (low, high) = (self.of(ctx, left), self.of(ctx, right));
         match relation {
-            Relation::Less { signed, or_equal } if !signed || low.is_non_negative() => {
-                let (gap, limit) = (u64::from(!or_equal), Range::FULL.greatest(signed));
-                self.narrow(ctx, left, Range::up_to(high.greatest(signed).wrapping_sub(gap)));
+            Relation::Less { reading, or_equal }
+                if reading == Reading::Unsigned || low.is_non_negative() =>
+            {
+                let (gap, limit) = (u64::from(!or_equal), reading.greatest());
+                self.narrow(ctx, left, Range::up_to(high.greatest(reading).wrapping_sub(gap)));
                 self.narrow(ctx, right, Range::new(low.min + gap, limit));
             }
             Relation::NotEqual if high.max == 0 => self.narrow(ctx, left, Range::new(1, ALL)),
@@ -170,7 +187,11 @@ impl<'a> Ranges<'a> {
         has_range(ctx, ctx.type_of(left)).then_some(())?;
         let (left, right) = (self.of(ctx, left), self.of(ctx, right));
         match relation {
-            Relation::Less { signed: true, .. } if !left.or(right).is_non_negative() => None,
+            Relation::Less { reading: Reading::Signed, .. }
+                if !left.or(right).is_non_negative() =>
+            {
+                None
+            }
             Relation::Less { or_equal, .. } => {
                 let gap = u64::from(!or_equal);
                 let (always, never) = (left.max + gap <= right.min, left.min + gap > right.max);
@@ -195,18 +216,21 @@ impl<'a> Ranges<'a> {
         let step = u64::try_from(repetition.step(ctx, counter)?).ok()?;
         let start = self.of(ctx, ctx.phi_value(phi, repetition.entry)?);
         repetition.conditions.iter().filter(|it| it.left == counter).find_map(|condition| {
-            let Relation::Less { signed, or_equal } = condition.relation else { return None };
-            let last =
-                self.of(ctx, condition.right).greatest(signed).saturating_sub(u64::from(!or_equal));
+            let Relation::Less { reading, or_equal } = condition.relation else { return None };
+            let last = self
+                .of(ctx, condition.right)
+                .greatest(reading)
+                .saturating_sub(u64::from(!or_equal));
             let max = start.max.max(last + step);
-            (max <= Range::FULL.greatest(signed)).then(|| Range::new(start.min, max))
+            (max <= reading.greatest()).then(|| Range::new(start.min, max))
         })
     }
 
     fn compute(&self, ctx: &IrContext, inst: Inst) -> Option<Range> {
+        let operand = |value: Id| self.of(ctx, value).at_precision_of(ctx, ctx.result(inst));
         if let Some(op) = ctx.glsl_op(inst) {
             let [_set, _number, x, y, z] = ctx.ids(inst);
-            return of_extreme(op, [x, y, z].map(|it| self.of(ctx, it)));
+            return of_extreme(op, [x, y, z].map(operand));
         }
         let ids @ [first, _, _] = ctx.ids(inst);
         let [x, y, z] = match ctx.op(inst) {
@@ -216,7 +240,7 @@ impl<'a> Ranges<'a> {
                     1u64.checked_shl(ctx.scalar_width(ctx.type_of(first))?)? - 1,
                 ));
             }
-            _ => ids.map(|it| self.of(ctx, it)),
+            _ => ids.map(operand),
         };
         let (shifts, divides) = (y.max < 32, y.min > 0);
         let are_non_negative = x.or(y).is_non_negative();
@@ -250,12 +274,14 @@ impl<'a> Ranges<'a> {
     fn of_built_in(&self, ctx: &IrContext, value: Id) -> Option<Range> {
         let count = match built_in_read(ctx, value)? {
             (BuiltIn::LocalInvocationId, Some(axis)) => {
-                u64::from(*self.workgroup?.get(axis as usize)?)
+                u64::from(*self.facts.workgroup_size?.get(axis as usize)?)
             }
-            (BuiltIn::LocalInvocationIndex, None) => {
-                self.workgroup?.iter().try_fold(1u64, |all, it| all.checked_mul((*it).into()))?
-            }
-            (BuiltIn::SubgroupLocalInvocationId, None) => MAX_SUBGROUP,
+            (BuiltIn::LocalInvocationIndex, None) => self
+                .facts
+                .workgroup_size?
+                .iter()
+                .try_fold(1u64, |all, it| all.checked_mul((*it).into()))?,
+            (BuiltIn::SubgroupLocalInvocationId, None) if self.facts.structured => MAX_SUBGROUP,
             _ => return None,
         };
         Some(Range::up_to(count - 1))
@@ -268,7 +294,9 @@ fn of_extreme(op: GlslOp, [x, y, z]: [Range; 3]) -> Option<Range> {
         GlslOp::UMax => x.greatest_of(y),
         GlslOp::UClamp if y.max <= z.min => x.greatest_of(y).least_of(z),
         GlslOp::SMin if x.or(y).is_non_negative() => x.least_of(y),
-        GlslOp::SMax if y.is_non_negative() => Range::new(y.min, x.greatest(true).max(y.max)),
+        GlslOp::SMax if y.is_non_negative() => {
+            Range::new(y.min, x.greatest(Reading::Signed).max(y.max))
+        }
         GlslOp::SClamp if y.max <= z.min && z.is_non_negative() => Range::new(y.min, z.max),
         _ => return None,
     })

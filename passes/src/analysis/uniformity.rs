@@ -9,9 +9,17 @@ use spirv_opt_core::{BuiltIn, Decoration, Id, IrContext, Op, StorageClass};
 /// The most instructions that a value may depend on.
 const MAX_SLICE: usize = 64;
 
-/// Whether every invocation computes the same `value`. The `Uniform` decoration speaks only for a
-/// subgroup, so it counts only if `within_subgroup` is enough.
-pub(crate) fn is_uniform(ctx: &IrContext, facts: &Facts, value: Id, within_subgroup: bool) -> bool {
+/// The invocations that have to agree on a value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Among {
+    /// Those of one subgroup, which is all that the `Uniform` decoration speaks for.
+    Subgroup,
+    All,
+}
+
+/// Whether the invocations compute the same `value`.
+pub(crate) fn is_uniform(ctx: &IrContext, facts: &Facts, value: Id, among: Among) -> bool {
+    let within_subgroup = among == Among::Subgroup;
     let (mut pending, mut seen) = (vec![value], FxHashSet::default());
     while let Some(id) = pending.pop() {
         if !seen.insert(id) || (within_subgroup && ctx.has_decoration(id, Decoration::Uniform)) {

@@ -5,6 +5,11 @@ use spirv_opt_core::{BuiltIn, Decoration, ExecutionMode, Id, IrContext, Section,
 
 /// The invocations along each axis, if every entry point has the same.
 pub(crate) fn workgroup_size(ctx: &IrContext) -> Option<[u32; 3]> {
+    let roots = ctx.root_functions();
+    // An exported function may run in a workgroup of any size.
+    if roots.iter().any(|it| ctx.is_exported(*it)) {
+        return None;
+    }
     let constants = |ids: &[u32]| match *ids {
         [x, y, z] => {
             let [x, y, z] = [x, y, z].map(|id| ctx.constant_u32(Id::new(id)));
@@ -12,12 +17,14 @@ pub(crate) fn workgroup_size(ctx: &IrContext) -> Option<[u32; 3]> {
         }
         _ => None,
     };
-    let mut globals = ctx.section(Section::Globals).map(|inst| ctx.result(inst));
+    let globals = ctx.section(Section::Globals).map(|inst| ctx.result(inst));
     let overrides = |id: &Id| {
         !ctx.def_op(*id).is_variable() && built_in(ctx, *id) == Some(BuiltIn::WorkgroupSize)
     };
-    if let Some(size) = globals.find(overrides) {
-        return constants(ctx.def_operands(size)).filter(|size| !size.contains(&0));
+    let mut overriding = globals.filter(overrides).map(|it| constants(ctx.def_operands(it)));
+    if let Some(first) = overriding.next() {
+        // Linking may leave several, and nothing says which one counts.
+        return first.filter(|size| !size.contains(&0) && overriding.all(|it| it == first));
     }
     let (mut size, mut stated) = (None, Vec::new());
     for inst in ctx.section(Section::ExecutionModes) {
@@ -31,11 +38,7 @@ pub(crate) fn workgroup_size(ctx: &IrContext) -> Option<[u32; 3]> {
         stated.push(ctx.id_at(inst, TARGET));
     }
     stated.sort_unstable();
-    // An exported function may run in a workgroup of any size.
-    let all_state_it = ctx
-        .root_functions()
-        .iter()
-        .all(|it| !ctx.is_exported(*it) && stated.binary_search(it).is_ok());
+    let all_state_it = roots.iter().all(|it| stated.binary_search(it).is_ok());
     size.filter(|size| all_state_it && !size.contains(&0))
 }
 

@@ -9,7 +9,7 @@ use crate::analysis::Facts;
 use crate::analysis::branches::known_successor;
 use crate::analysis::legality::{Behavior, behavior, may_be_poison, may_join};
 use crate::analysis::loops::Loop;
-use crate::analysis::uniformity::is_uniform;
+use crate::analysis::uniformity::{Among, is_uniform};
 use crate::edit::blocks::split_predecessors;
 use crate::edit::cloning::{Cloner, copy_blocks, labels_and_contents};
 use crate::engine::budget;
@@ -51,6 +51,7 @@ fn find_branch(ctx: &IrContext, facts: &Facts, the_loop: &Loop) -> Option<Inst> 
             matches!(Touch::of(ctx, facts, inst), Touch::Anything)
                 && behavior(ctx, facts, inst).contains(Behavior::CONVERGENT)
         });
+    let among = if is_convergent { Among::All } else { Among::Subgroup };
     let no_back_edge = |block: &&Id| {
         ctx.successors(**block).all(|to| to != the_loop.header && !is_back_edge(ctx, **block, to))
     };
@@ -62,7 +63,7 @@ fn find_branch(ctx: &IrContext, facts: &Facts, the_loop: &Loop) -> Option<Inst> 
             && !the_loop.defines(ctx, condition)
             // The loop may never get to the branch.
             && !may_be_poison(ctx, condition)
-            && is_uniform(ctx, facts, condition, !is_convergent)
+            && is_uniform(ctx, facts, condition, among)
     })
 }
 

@@ -5,6 +5,7 @@ use super::decorations::{Role, has_role};
 use super::memory::{Region, is_descriptor, is_plain, pointer_of_handle, region, region_of};
 use crate::analysis::Facts;
 use crate::analysis::facts::Contents;
+use crate::analysis::loops::innermost_loop;
 use crate::analysis::pointers::{MAX_CHAIN, literal_path, path};
 use crate::analysis::types::peel_arrays;
 use spirv_opt_core::grammar::Class;
@@ -187,8 +188,7 @@ pub(crate) fn is_tied_to_loop(ctx: &IrContext, facts: &Facts, inst: Inst) -> boo
 
 /// Whether control leaves a loop on its way from `from` to `to`.
 pub(crate) fn leaves_loop(cfg: &Cfg, structure: &Structure, from: Block, to: Block) -> bool {
-    let own = cfg.construct(from).filter(|it| it.is_loop());
-    let innermost = own.or_else(|| cfg.construct(structure.enclosing_loop(from)?));
+    let innermost = innermost_loop(cfg, structure, from).and_then(|header| cfg.construct(header));
     innermost.is_some_and(|it| !structure.contains(it, to))
 }
 

@@ -22,6 +22,12 @@ pub(crate) fn is_marked_unroll(ctx: &IrContext, block: Id) -> bool {
     })
 }
 
+/// The header of the innermost loop that repeats `block`, which may be that header itself.
+pub(crate) fn innermost_loop(cfg: &Cfg, structure: &Structure, block: Block) -> Option<Block> {
+    let is_header = cfg.construct(block).is_some_and(|it| it.is_loop());
+    if is_header { Some(block) } else { structure.enclosing_loop(block) }
+}
+
 /// A structured loop.
 pub(crate) struct Loop {
     pub(crate) header: Id,

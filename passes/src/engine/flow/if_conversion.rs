@@ -5,7 +5,7 @@ use crate::analysis::code::code;
 use crate::analysis::cost::cost;
 use crate::analysis::legality::{may_remove, may_speculate};
 use crate::analysis::portability::may_select;
-use crate::analysis::uniformity::is_uniform;
+use crate::analysis::uniformity::{Among, is_uniform};
 use crate::edit::blocks::rename_predecessor;
 use crate::edit::values::{select_condition, speculate};
 use crate::edit::variable_info::end_assignments_between;
@@ -197,7 +197,7 @@ impl Diamond {
         };
         let time: usize = work.filter(adds_time).map(|inst| cost(ctx, inst)).sum();
         time <= UNIFORM_BRANCH
-            || (time <= MAX_SPECULATED && !is_uniform(ctx, facts, self.condition, true))
+            || (time <= MAX_SPECULATED && !is_uniform(ctx, facts, self.condition, Among::Subgroup))
     }
 
     fn flatten(&self, ctx: &mut IrContext, facts: &Facts) {

@@ -6,6 +6,7 @@
 use crate::analysis::Facts;
 use crate::analysis::evaluate::Number;
 use crate::analysis::legality::{Behavior, behavior, may_move};
+use crate::analysis::loops::innermost_loop;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv_opt_core::{At, Block, Cfg, Dominators, Id, Inst, IrContext, Op, Structure, Use};
 
@@ -82,12 +83,6 @@ impl Flow<'_> {
         })
     }
 
-    /// The header of the innermost loop that repeats `block`.
-    fn loop_of(&self, block: Block) -> Option<Block> {
-        let is_header = self.cfg.construct(block).is_some_and(|it| it.is_loop());
-        if is_header { Some(block) } else { self.structure.enclosing_loop(block) }
-    }
-
     fn destination(&self, ctx: &IrContext, inst: Inst) -> Option<Block> {
         let home = ctx.block_of(inst)?;
         if ctx.strong_uses(ctx.result(inst)).any(|it| ctx.block_of(it.inst) == Some(home)) {
@@ -99,10 +94,16 @@ impl Flow<'_> {
         let above =
             std::iter::successors(uses.first().copied(), |it| self.dominators.immediate(*it));
         let mut waiting = uses.iter().peekable();
+        let is_arm = |block: Block| match *self.cfg.predecessors(block) {
+            [from] => self.cfg.successors(from).len() > 1,
+            _ => false,
+        };
+        let loop_of = |block: Block| innermost_loop(self.cfg, self.structure, block);
         above.take(MAX_CLIMB).take_while(|block| *block != origin).find(|&block| {
             while waiting.next_if(|user| self.dominators.dominates(block, **user)).is_some() {}
-            let is_arm = || matches!(self.cfg.predecessors(block), [from] if self.cfg.successors(*from).len() > 1);
-            waiting.peek().is_none() && (self.goal == Sink::ToUses || is_arm()) && self.loop_of(block) == self.loop_of(origin)
+            waiting.peek().is_none()
+                && (self.goal == Sink::ToUses || is_arm(block))
+                && loop_of(block) == loop_of(origin)
         })
     }
 

@@ -11,7 +11,7 @@ use spirv_opt_core::{GlslOp, Id, Inst, IrContext, Op};
 /// Returns whether it changed anything. It leaves dead code, and branches on constants.
 pub(crate) fn apply_bounds(ctx: &mut IrContext, facts: &Facts, function: Id) -> bool {
     let (cfg, dominators, revision) = (ctx.cfg(function), ctx.dominators(function), ctx.revision());
-    let mut ranges = Ranges::new(&cfg, &dominators, facts.workgroup_size);
+    let mut ranges = Ranges::new(&cfg, &dominators, facts);
     for block in dominators.preorder() {
         let label = cfg.label(block);
         let repetition = ranges.enter(ctx, block);
@@ -34,7 +34,7 @@ pub(crate) fn apply_bounds(ctx: &mut IrContext, facts: &Facts, function: Id) -> 
 fn simplify(ctx: &mut IrContext, ranges: &Ranges<'_>, inst: Inst) -> Option<()> {
     let (result, ty) = (ctx.result(inst), ctx.result_type(inst));
     computes_as_written(ctx, result).then_some(())?;
-    let value = if let Some(comparison) = Comparison::of(ctx, result, true) {
+    let value = if let Some(comparison) = Comparison::of(ctx, result) {
         let outcome = ranges.decide(ctx, comparison)?;
         ctx.bool_constant(outcome)
     } else if !has_range(ctx, ty) {

@@ -4,7 +4,7 @@
 //! No invocation lives for 2⁶³ iterations, so all that the guard does is to keep a driver from
 //! seeing a loop without end. A loop that is shown to end does not need that.
 
-use crate::analysis::conditions::{Comparison, Relation, Repetition};
+use crate::analysis::conditions::{Comparison, Reading, Relation, Repetition};
 use crate::analysis::evaluate::{Number, Value};
 use crate::analysis::ranges::Ranges;
 use spirv_opt_core::{Id, IrContext, Op, View};
@@ -48,20 +48,20 @@ fn must_fail(
     let Comparison { left, relation, right } = condition;
     counters.into_iter().any(|counter| match (relation, repetition.step(ctx, counter)) {
         // It cannot step over the values at the end of its range, at which the comparison fails.
-        (Relation::Less { signed, or_equal }, Some(step @ 1..)) if is(left, counter) => {
-            let end = if signed { i32::MAX as u64 } else { u32::MAX.into() };
-            ranges.of(ctx, right).greatest(signed) + u64::from(or_equal) + step as u64 <= end + 1
+        (Relation::Less { reading, or_equal }, Some(step @ 1..)) if is(left, counter) => {
+            let room = reading.greatest() - ranges.of(ctx, right).greatest(reading);
+            u64::from(step.unsigned_abs()) + u64::from(or_equal) <= room + 1
         }
-        (Relation::Less { signed, or_equal }, Some(step @ ..=-1)) if is(right, counter) => {
+        (Relation::Less { reading, or_equal }, Some(step @ ..=-1)) if is(right, counter) => {
             let bound = ranges.of(ctx, left);
-            let room = match signed {
-                true if bound.is_non_negative() => bound.min + (1 << 31),
-                true => 0,
-                false => bound.min,
+            let room = match reading {
+                Reading::Signed if bound.is_non_negative() => bound.min + (1 << 31),
+                Reading::Signed => 0,
+                Reading::Unsigned => bound.min,
             };
             u64::from(step.unsigned_abs()) + u64::from(or_equal) <= room + 1
         }
-        (Relation::Less { signed: false, or_equal: false }, None) => {
+        (Relation::Less { reading: Reading::Unsigned, or_equal: false }, None) => {
             is(right, counter) && is_halved(ctx, repetition, counter)
         }
         (Relation::NotEqual, Some(step)) => {

@@ -6,6 +6,7 @@
 mod bounds;
 mod loop_guards;
 mod matrix_chains;
+mod positions;
 mod products;
 mod regrouping;
 mod small_arrays;

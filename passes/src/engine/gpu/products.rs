@@ -5,7 +5,7 @@
 
 use super::regrouping::Regrouping;
 use crate::analysis::evaluate::Value;
-use crate::analysis::uniformity::is_uniform;
+use crate::analysis::uniformity::{Among, is_uniform};
 use smallvec::SmallVec;
 use spirv_opt_core::{At, Id, Inst, IrContext, Op, Type, View};
 
@@ -114,7 +114,7 @@ fn gather_scalars(ctx: &mut IrContext, scope: &Regrouping<'_>, root: Inst) -> Op
     let scalar_type = ctx.lanes(ty).0;
     for factors in [&mut vectors, &mut scales] {
         factors.reverse();
-        factors.sort_by_cached_key(|it| !is_uniform(ctx, scope.facts, *it, false));
+        factors.sort_by_cached_key(|it| !is_uniform(ctx, scope.facts, *it, Among::All));
     }
     let scalar =
         |ctx: &mut IrContext, scale: Id| match Value::of(ctx, scale).and_then(|it| it.splat()) {
@@ -163,7 +163,7 @@ fn gather_uniforms(
     root: Inst,
     [left, right]: [Id; 2],
 ) -> Option<()> {
-    let uniform = |value: Id| is_uniform(ctx, scope.facts, value, true);
+    let uniform = |value: Id| is_uniform(ctx, scope.facts, value, Among::Subgroup);
     let (op, ty) = (ctx.op(root), ctx.result_type(root));
     let (def, varying, factors) =
         [(left, right), (right, left)].into_iter().find_map(|(inner, outer)| {

@@ -3,14 +3,13 @@
 //! A depth pre-pass needs the same expression to give the same position in two shaders. So what
 //! leads to a position is regrouped by its form alone, never by what else uses its parts.
 
+use super::positions::position_slice;
 use super::{matrix_chains, products};
 use crate::analysis::Facts;
 use crate::analysis::evaluate::Number;
-use crate::analysis::pointers::{Accesses, path};
+use crate::analysis::loops::innermost_loop;
 use rustc_hash::FxHashSet;
-use spirv_opt_core::{
-    BuiltIn, Cfg, Decoration, Id, Inst, IrContext, Op, StorageClass, Structure, Type,
-};
+use spirv_opt_core::{Cfg, Id, Inst, IrContext, Op, Structure, Type};
 use std::sync::Arc;
 
 /// Returns whether it changed anything. It leaves dead code behind.
@@ -32,7 +31,7 @@ pub(crate) fn regroup_products(ctx: &mut IrContext, facts: &Facts, function: Id)
     if found.is_empty() || !facts.structured {
         return false;
     }
-    let (revision, positions) = (ctx.revision(), position_slice(ctx, function));
+    let (revision, positions) = (ctx.revision(), position_slice(ctx, facts, function));
     let scope =
         Regrouping { facts, cfg: ctx.cfg(function), structure: ctx.structure(function), positions };
     // The outermost product of each tree comes first, and takes the others with it.
@@ -70,8 +69,7 @@ impl Regrouping<'_> {
     pub(super) fn inner(&self, ctx: &IrContext, value: Id, user: Inst) -> Option<Inst> {
         let loop_of = |inst: Inst| {
             let block = self.cfg.block(ctx.block_of(inst)?)?;
-            let is_header = self.cfg.construct(block).is_some_and(|it| it.is_loop());
-            Some(if is_header { Some(block) } else { self.structure.enclosing_loop(block) })
+            Some(innermost_loop(&self.cfg, &self.structure, block))
         };
         ctx.def(value).filter(|def| self.is_free(ctx, *def) && loop_of(*def) == loop_of(user))
     }
@@ -79,40 +77,4 @@ impl Regrouping<'_> {
     pub(super) fn leads_to_position(&self, value: Id) -> bool {
         self.positions.contains(&value)
     }
-}
-
-/// The values of `function` that a position may depend on.
-fn position_slice(ctx: &IrContext, function: Id) -> FxHashSet<Id> {
-    let is_position = |parameters: &[u32]| parameters == [BuiltIn::Position.0];
-    let stores_position = |store: &Inst| {
-        ctx.storage_class_of(ctx.pointer(*store)) == Some(StorageClass::Output) && {
-            let (root, indices) = path(ctx, ctx.pointer(*store));
-            let mut ty = ctx.pointee_of(root);
-            let on_member = indices.iter().any(|index| {
-                let (outer, member) = (ty, ctx.constant_u32(*index).unwrap_or(0));
-                ty = ctx.part_type(ty, member);
-                ctx.member_decoration(outer, member, Decoration::BuiltIn).is_some_and(is_position)
-            });
-            on_member
-                || [root, ty].iter().any(|id| {
-                    ctx.decorations_of_kind(*id, Decoration::BuiltIn)
-                        .any(|it| is_position(it.parameters))
-                })
-        }
-    };
-    let stores = ctx.body(function).filter(|it| ctx.op(*it) == Op::Store).filter(stores_position);
-    let mut pending: Vec<Id> = stores.map(|store| ctx.stored_value(store)).collect();
-    let mut slice = FxHashSet::default();
-    while let Some(value) = pending.pop() {
-        let Some(def) = ctx.def(value).filter(|_| slice.insert(value)) else { continue };
-        match ctx.op(def) {
-            Op::Variable => {
-                let stores = Accesses::of(ctx, value).into_iter().flat_map(|it| it.stores);
-                pending.extend(stores.map(|store| ctx.stored_value(store)));
-            }
-            _ if ctx.block_of(def).is_some() => pending.extend(ctx.id_operands(def)),
-            _ => {}
-        }
-    }
-    slice
 }

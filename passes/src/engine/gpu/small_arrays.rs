@@ -4,6 +4,7 @@
 
 use crate::analysis::Facts;
 use crate::analysis::legality::may_reshape;
+use crate::analysis::loops::innermost_loop;
 use crate::analysis::pointers::{Accesses, literal_path, path};
 use crate::analysis::portability::may_select;
 use crate::edit::values::{replace_value, select_condition};
@@ -29,10 +30,9 @@ pub(crate) fn select_elements(ctx: &mut IrContext, facts: &Facts, function: Id) 
     ctx.revision() != revision
 }
 
-/// A load of `array[index]`, or of the part of it at `rest`.
+/// A load of an element, or of the part of it at `rest`.
 struct Read {
     load: Inst,
-    index: Id,
     rest: Vec<u32>,
     length: u32,
 }
@@ -63,7 +63,7 @@ fn indexed_reads(
         // A driver that unrolls a loop, or specializes a constant, knows the index.
         let is_unknown = !ctx.is_global(ctx.def(index)?) && !is_in_loop(ctx, function, load)?;
         (is_unknown && selected <= MAX_SELECTED && may_select(ctx, value_type)).then_some(())?;
-        reads.push(Read { load, index, rest, length });
+        reads.push(Read { load, rest, length });
     }
     (!reads.is_empty()).then_some((accesses, reads))
 }
@@ -71,16 +71,15 @@ fn indexed_reads(
 fn is_in_loop(ctx: &IrContext, function: Id, inst: Inst) -> Option<bool> {
     let cfg = ctx.cfg(function);
     let block = cfg.block(ctx.block_of(inst)?)?;
-    Some(
-        cfg.construct(block).is_some_and(|it| it.is_loop())
-            || ctx.structure(function).enclosing_loop(block).is_some(),
-    )
+    Some(innermost_loop(&cfg, &ctx.structure(function), block).is_some())
 }
 
 impl Read {
     /// An index past the end gives the last element, which is also what naga's clamping gives.
     fn select(&self, ctx: &mut IrContext, facts: &Facts, variable: Id) {
         let (at, ty, flag) = (At::Before(self.load), ctx.result_type(self.load), ctx.bool_type());
+        // The index may be what another read gave, which has a new id by now.
+        let index = path(ctx, ctx.pointer(self.load)).1[0];
         let whole = ctx.emit(at, Op::Load, ctx.pointee_of(variable), [variable]);
         let element = |ctx: &mut IrContext, place: u32| {
             ctx.emit(
@@ -92,8 +91,8 @@ impl Read {
         };
         let mut value = element(ctx, self.length - 1);
         for place in (0..self.length - 1).rev() {
-            let number = ctx.scalar_constant(ctx.type_of(self.index), place.into());
-            let is_chosen = ctx.emit(at, Op::IEqual, flag, [self.index, number]);
+            let number = ctx.scalar_constant(ctx.type_of(index), place.into());
+            let is_chosen = ctx.emit(at, Op::IEqual, flag, [index, number]);
             let (condition, chosen) =
                 (select_condition(ctx, facts, at, is_chosen, ty), element(ctx, place));
             value = ctx.emit(at, Op::Select, ty, [condition, chosen, value]);

@@ -14,7 +14,7 @@ use crate::edit::prune::prune;
 use spirv_opt_core::grammar::{
     LoopControl, MemoryAccess, MemorySemantics, Scope, SelectionControl,
 };
-use spirv_opt_core::{At, BuiltIn, Id, Inst, IrContext, Op, StorageClass, View, words};
+use spirv_opt_core::{At, BuiltIn, Id, Inst, IrContext, Op, StorageClass, Type, View, words};
 
 /// A shorter array is as quick to zero alone.
 const MIN_ELEMENTS: u32 = 8;
@@ -71,7 +71,8 @@ impl Idiom {
         };
         let barrier = code(ctx, after).next().filter(|it| orders_workgroup(ctx, *it))?;
         // Every invocation gets here first, and none touches the memory before the barrier.
-        let is_idiom = ctx.strong_uses(function).all(|it| ctx.block_of(it.inst).is_none())
+        let is_idiom = facts.structured
+            && ctx.strong_uses(function).all(|it| ctx.block_of(it.inst).is_none())
             && ctx.merge(entry)?.block == after
             && ctx.merge(after).is_none_or(|it| it.continue_target.is_none())
             && ctx.successors(alone).eq([after])
@@ -129,8 +130,8 @@ fn tested_invocation(ctx: &IrContext, condition: Id) -> Option<Id> {
         None => (condition, BuiltIn::LocalInvocationIndex),
     };
     let [value, zero] = ctx.ids(ctx.def_if(equality, Op::IEqual)?);
-    let is_unsigned = ctx.ty(ctx.lanes(ctx.type_of(value)).0)
-        == spirv_opt_core::Type::Int { width: 32, signed: false };
+    let is_unsigned =
+        ctx.ty(ctx.lanes(ctx.type_of(value)).0) == Type::Int { width: 32, signed: false };
     (is_unsigned
         && built_in_read(ctx, value)? == (expected, None)
         && Value::of(ctx, zero)?.splat()? == 0)
