@@ -7,7 +7,7 @@ use super::regrouping::Regrouping;
 use crate::analysis::evaluate::Value;
 use crate::analysis::uniformity::{Among, is_uniform};
 use smallvec::SmallVec;
-use spirv_opt_core::{At, Id, Inst, IrContext, Op, Type, View};
+use spirv_opt_core::{At, GlslOp, Id, Inst, IrContext, Op, Type, View};
 
 /// The most instructions of one product that are taken apart.
 const MAX_PARTS: usize = 16;
@@ -27,7 +27,7 @@ struct Product {
 }
 
 pub(super) fn regroup(ctx: &mut IrContext, scope: &Regrouping<'_>, inst: Inst) -> Option<()> {
-    if scope.leads_to_position(ctx.result(inst)) {
+    if scope.leads_to_position(ctx.result(inst)) || is_term_of_direction(ctx, inst) {
         return None;
     }
     let [left, right] = ctx.ids(inst);
@@ -41,6 +41,15 @@ pub(super) fn regroup(ctx: &mut IrContext, scope: &Regrouping<'_>, inst: Inst) -
         }
         _ => None,
     }
+}
+
+/// Whether `inst` is normalized, alone or in a sum. A sharp highlight magnifies the last bit of a
+/// direction a thousand times.
+fn is_term_of_direction(ctx: &IrContext, inst: Inst) -> bool {
+    let user = |it: &Inst| ctx.only_use(ctx.result(*it)).map(|place| place.inst);
+    let mut users = std::iter::successors(user(&inst), user).take(MAX_PARTS);
+    let beyond_sums = users.find(|it| !matches!(ctx.op(*it), Op::FAdd | Op::FSub));
+    beyond_sums.is_some_and(|it| ctx.glsl_op(it) == Some(GlslOp::Normalize))
 }
 
 /// The instruction of `value`, if nothing but `user` needs it.
