@@ -10,6 +10,7 @@ mod binary;
 pub mod block_layout;
 mod context;
 mod error;
+mod hash_index;
 mod ir;
 mod memory;
 pub mod operand;
@@ -27,6 +28,8 @@ pub use context::{
     Ledger, Location, Merge, Type, View,
 };
 pub use error::{Error, ErrorKind, Result};
+#[doc(hidden)]
+pub use hash_index::HashIndex;
 pub use ir::{Id, IdMap, IdSet, Inst, Section};
 pub use memory::require_memory;
 pub use options::Options;

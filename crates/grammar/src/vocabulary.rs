@@ -185,6 +185,8 @@ impl Op {
     /// Whether it ends a block.
     #[inline]
     pub fn is_terminator(self) -> bool {
-        self.is_branch() || self.is_return() || self.is_abort() || self == Op::Unreachable
+        // The core ones are numbered together.
+        (Op::Branch.0..=Op::Unreachable.0).contains(&self.0)
+            || (self.0 > Op::PtrDiff.0 && self.is_abort())
     }
 }

@@ -2,7 +2,7 @@
 
 use super::Facts;
 use super::facts::Contents;
-use spirv_opt_core::{Id, Inst, IrContext, Op, StorageClass, Type};
+use spirv_opt_core::{Id, Inst, IrContext, Op, Section, StorageClass, Type};
 
 pub(crate) fn has_illegal_locals(ctx: &IrContext) -> bool {
     any_hides_handles(ctx, ctx.functions().flat_map(|it| ctx.local_variables(it)))
@@ -11,6 +11,12 @@ pub(crate) fn has_illegal_locals(ctx: &IrContext) -> bool {
 pub(crate) fn any_hides_handles(ctx: &IrContext, mut variables: impl Iterator<Item = Id>) -> bool {
     let facts = Facts::new(ctx);
     variables.any(|variable| hides_handles(ctx, &facts, ctx.type_of(variable)))
+}
+
+/// Whether the module declares a type that [`hides_handles`].
+pub(crate) fn may_hide_handles(ctx: &IrContext, facts: &Facts) -> bool {
+    let mut types = ctx.section(Section::Globals).filter(|inst| ctx.op(*inst).is_type());
+    types.any(|ty| hides_handles(ctx, facts, ctx.result(ty)))
 }
 
 /// Whether `ty` keeps handles or pointers where Vulkan allows none: in a struct value, or in memory

@@ -38,15 +38,18 @@ pub(crate) fn retarget(ctx: &mut IrContext, block: Id, old: Id, new: Id) {
 pub(crate) fn split_before(ctx: &mut IrContext, first: Inst) -> Id {
     let head = ctx.block_of(first).expect("the instruction is in a block");
     let tail = new_block_after(ctx, head);
-    let mut next = Some(first);
-    while let Some(inst) = next {
-        next = ctx.next(inst);
-        ctx.move_inst(inst, At::End(tail));
-    }
+    ctx.move_rest(first, tail);
     rename_predecessor(ctx, head, tail);
     let jump = branch(ctx, head, tail);
     ctx.set_location(jump, ctx.location(first));
     tail
+}
+
+/// Moves all that `from` holds to the end of `to`.
+pub(crate) fn move_contents(ctx: &mut IrContext, from: Id, to: Id) {
+    if let Some(first) = { ctx.insts(from).next() } {
+        ctx.move_rest(first, to);
+    }
 }
 
 /// Routes the edges from `predecessors` to `block` through a new block, which it returns.

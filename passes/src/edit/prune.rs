@@ -36,10 +36,11 @@ pub(crate) fn prune(ctx: &mut IrContext, function: Id) {
 }
 
 fn fates(ctx: &IrContext, function: Id, cfg: &Cfg) -> Vec<Fate> {
-    let mut fates = vec![Fate::Dead; cfg.len()];
-    let reachable = cfg.reverse_postorder();
-    reachable.iter().for_each(|block| fates[block.index()] = Fate::Reachable);
-    let constructs = || reachable.iter().filter_map(|block| cfg.construct(*block));
+    let dominators = ctx.dominators(function);
+    let fate = |block| if dominators.is_reachable(block) { Fate::Reachable } else { Fate::Dead };
+    let mut fates: Vec<Fate> = cfg.blocks().map(fate).collect();
+    let reachable = cfg.blocks().filter(|block| dominators.is_reachable(*block));
+    let constructs = || reachable.clone().filter_map(|block| cfg.construct(block));
     for construct in constructs() {
         if let Some(target) =
             construct.continue_target().filter(|it| fates[it.index()] == Fate::Dead)
@@ -88,6 +89,9 @@ fn repair_phis(ctx: &mut IrContext, cfg: &Cfg) {
     let mut value_from = vec![Id::NONE; cfg.len()];
     let mut phis = Vec::new();
     for block in cfg.blocks() {
+        if ctx.phis(cfg.label(block)).next().is_none() {
+            continue;
+        }
         let predecessors = cfg.predecessors(block);
         phis.extend(ctx.phis(cfg.label(block)));
         for phi in phis.drain(..) {

@@ -13,6 +13,7 @@ pub(crate) fn for_each_function<T>(
     mut work: impl FnMut(&mut IrContext, &Facts, Id) -> T,
 ) -> Result<()> {
     let facts = Facts::new(ctx);
+    ctx.make_everything_news();
     for function in defined_functions(ctx) {
         prune(ctx, function);
         let revision = ctx.revision();

@@ -54,6 +54,7 @@ pub(crate) fn unroll_loops(
             && !control.has(LoopControl::DontUnroll)
             && (control.has(LoopControl::Unroll) || which != Unroll::Hinted)
             && let Some(mut the_loop) = Loop::unrollable(ctx, &cfg, &dominators, &structure, header)
+            && the_loop.has_counters(ctx)
         {
             let is_hinted = control.has(LoopControl::Unroll);
             let is_wanted = is_hinted

@@ -12,6 +12,7 @@ use crate::pipeline::module::{inline_everything, prepare_for, simplify_functions
 use spirv_opt_core::{IrContext, Steps};
 
 pub(super) fn prepare(ctx: &mut IrContext, steps: Steps<'_>) {
+    ctx.make_everything_news();
     prepare_for(ctx, steps, Goal::Legality);
 }
 

@@ -24,7 +24,7 @@ use crate::engine::memory::{
 use crate::engine::simplify::{Simplify, replace_constant_phis, simplify};
 use crate::engine::unroll::{Unroll, unroll_loops};
 use crate::limits::MAX_ROUNDS;
-use spirv_opt_core::{Id, IrContext, Steps};
+use spirv_opt_core::{Id, IdSet, IrContext, Steps};
 
 /// What the presets aim at.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -40,6 +40,8 @@ pub(crate) enum Goal {
 pub(crate) struct FunctionOptimizer<'a> {
     pub(crate) facts: Facts,
     goal: Goal,
+    /// The functions whose next round can wait for the sweep that follows polishing anyway.
+    unswept: IdSet,
     marks: Marks,
     cloner: Cloner,
     steps: Steps<'a>,
@@ -50,6 +52,7 @@ impl<'a> FunctionOptimizer<'a> {
         Self {
             facts: Facts::new(ctx),
             goal,
+            unswept: IdSet::new(),
             marks: Marks::default(),
             cloner: Cloner::default(),
             steps,
@@ -127,7 +130,14 @@ impl<'a> FunctionOptimizer<'a> {
         });
         let removal = steps
             .run(ctx, "dead-code", |ctx| remove_dead_code(ctx, facts, &mut self.marks, function));
-        swept.may_find_more || tidied || removal.changed_control_flow
+        // A sweep already ignores the edges that tidying removes, so the next finds little.
+        let may_postpone = matches!(self.goal, Goal::Speed | Goal::Turnaround);
+        if tidied && may_postpone {
+            self.unswept.insert(function);
+        } else {
+            self.unswept.remove(function);
+        }
+        swept.may_find_more || removal.changed_control_flow || (tidied && !may_postpone)
     }
 
     fn promote(&mut self, ctx: &mut IrContext, function: Id) -> bool {
@@ -191,14 +201,18 @@ impl<'a> FunctionOptimizer<'a> {
 
     fn tighten(&mut self, ctx: &mut IrContext, function: Id) {
         const MAX_POLISH_ROUNDS: usize = 4;
-        if self.tune_for_gpu(ctx, function) {
-            self.settle(ctx, function);
-        }
+        self.tune_for_gpu(ctx, function);
+        let (mut is_unswept, mut may_have_dead_parts) = (self.unswept.contains(function), true);
         for _ in 0..MAX_POLISH_ROUNDS {
-            if !self.polish(ctx, function) {
+            may_have_dead_parts = may_have_dead_parts && self.trim_parts(ctx, function);
+            if !self.flatten(ctx, function) && !may_have_dead_parts && !is_unswept {
                 break;
             }
             self.clean(ctx, function);
+            if std::mem::take(&mut is_unswept) && self.promote(ctx, function) {
+                self.settle(ctx, function);
+                may_have_dead_parts = true;
+            }
         }
         let (steps, facts) = (self.steps.on(function), &self.facts);
         steps.run(ctx, "narrow-loads", |ctx| narrow_single_extracts(ctx, facts, function));
@@ -207,38 +221,51 @@ impl<'a> FunctionOptimizer<'a> {
         }
     }
 
-    /// Does what a driver would not. Returns whether it changed anything.
-    fn tune_for_gpu(&self, ctx: &mut IrContext, function: Id) -> bool {
+    /// Does what a driver would not.
+    fn tune_for_gpu(&mut self, ctx: &mut IrContext, function: Id) {
         let (steps, facts) = (self.steps.on(function), &self.facts);
-        let mut changed = false;
+        let (mut has_new_values, mut has_new_shape) = (false, false);
         if self.goal != Goal::Legality {
-            changed |= steps.run(ctx, "bounds", |ctx| apply_bounds(ctx, facts, function));
+            has_new_values |= steps.run(ctx, "bounds", |ctx| apply_bounds(ctx, facts, function));
         }
         if self.goal == Goal::Speed {
             steps
                 .run(ctx, "merge-blocks", |ctx| merge_blocks(ctx, facts, function, Merging::Plain));
-            changed |= steps.run(ctx, "wrappers", |ctx| force_out_wrappers(ctx, facts, function));
-            changed |= steps.run(ctx, "spread-zeroing", |ctx| spread_zeroing(ctx, facts, function));
-            changed |= steps.run(ctx, "small-arrays", |ctx| select_elements(ctx, facts, function));
-            changed |= steps.run(ctx, "regroup", |ctx| regroup_products(ctx, facts, function));
+            has_new_shape = steps
+                .run(ctx, "wrappers", |ctx| force_out_wrappers(ctx, facts, function))
+                | steps.run(ctx, "spread-zeroing", |ctx| spread_zeroing(ctx, facts, function))
+                | steps.run(ctx, "small-arrays", |ctx| select_elements(ctx, facts, function));
+            has_new_values |=
+                steps.run(ctx, "regroup", |ctx| regroup_products(ctx, facts, function));
         }
-        changed
+        if has_new_shape {
+            self.settle(ctx, function);
+        } else if has_new_values {
+            steps.run(ctx, "tidy-flow", |ctx| tidy_control_flow(ctx, facts, function));
+            steps.run(ctx, "dead-code", |ctx| {
+                remove_dead_code(ctx, facts, &mut self.marks, function)
+            });
+            self.unswept.insert(function);
+        }
     }
 
-    /// Returns whether it left something to clean.
-    fn polish(&mut self, ctx: &mut IrContext, function: Id) -> bool {
+    /// Stops computing the parts of composites that nothing reads. Returns whether it left something
+    /// to clean.
+    fn trim_parts(&self, ctx: &mut IrContext, function: Id) -> bool {
         let (steps, facts) = (self.steps.on(function), &self.facts);
-        let mut changed = steps.run(ctx, "split-values", |ctx| split_values(ctx, facts, function));
-        changed |= steps.run(ctx, "dead-lanes", |ctx| {
-            remove_dead_lanes(ctx, facts, function, Follow::Composites)
-        });
+        steps.run(ctx, "split-values", |ctx| split_values(ctx, facts, function))
+            | steps.run(ctx, "dead-lanes", |ctx| {
+                remove_dead_lanes(ctx, facts, function, Follow::Composites)
+            })
+    }
+
+    /// Turns small `if`s into selects. Returns whether it left something to clean.
+    fn flatten(&self, ctx: &mut IrContext, function: Id) -> bool {
+        let (steps, facts) = (self.steps.on(function), &self.facts);
         steps.run(ctx, "merge-blocks", |ctx| merge_blocks(ctx, facts, function, Merging::Plain));
-        if self.goal != Goal::Legality {
-            let measure = if self.goal == Goal::Size { Measure::Size } else { Measure::Time };
-            changed |=
-                steps.run(ctx, "convert-ifs", |ctx| convert_ifs(ctx, facts, function, measure));
-        }
-        changed
+        let measure = if self.goal == Goal::Size { Measure::Size } else { Measure::Time };
+        self.goal != Goal::Legality
+            && steps.run(ctx, "convert-ifs", |ctx| convert_ifs(ctx, facts, function, measure))
     }
 }
 

@@ -4,7 +4,9 @@ use super::choosers::keep_choosers;
 use super::function::{FunctionOptimizer, Goal};
 use crate::analysis::code::defined_functions;
 use crate::analysis::legality::is_called_from_outside;
+use crate::analysis::resources::may_hide_handles;
 use crate::edit::duplicates::unify_constants;
+use crate::edit::mending::restore_validity;
 use crate::edit::storage_class::fix_storage_class;
 use crate::engine::dead::{remove_dead_declarations, remove_dead_functions};
 use crate::engine::inline::{Inliner, Unneeded};
@@ -12,11 +14,13 @@ use crate::engine::memory::{Localize, localize_outputs, localize_privates, remov
 use crate::engine::spec_constants::fold_spec_constants;
 use spirv_opt_core::{Id, IrContext, Op, Steps};
 
-/// Drops what is plainly unused, and gives equal constants one id so that values can be numbered.
+/// Starts a preset. Earlier passes may have changed what rules are allowed, so all code gets a look.
 pub(crate) fn prepare(ctx: &mut IrContext, steps: Steps<'_>) {
+    ctx.make_everything_news();
     prepare_for(ctx, steps, Goal::Speed);
 }
 
+/// Drops what is plainly unused, and gives equal constants one id so that values can be numbered.
 pub(crate) fn prepare_for(ctx: &mut IrContext, steps: Steps<'_>, goal: Goal) {
     steps.run(ctx, "dead-functions", remove_dead_functions);
     steps.run(ctx, "fold-spec-constants", fold_spec_constants);
@@ -36,18 +40,24 @@ pub(crate) fn inline_everything(ctx: &mut IrContext, steps: Steps<'_>, goal: Goa
     let order = ctx.call_graph().bottom_up(ctx.root_functions());
     let uses: Vec<(usize, usize)> =
         order.iter().map(|function| calls_and_other_uses(ctx, *function)).collect();
+    let mut changed = false;
     for (function, (calls, others)) in order.into_iter().zip(uses) {
         if calls == 1 && others == 0 && inliner.can_inline(ctx, &optimizer.facts, function) {
             continue;
         }
-        steps.on(function).run(ctx, "inline", |ctx| {
-            inliner.inline_into(ctx, &optimizer.facts, function, &|_, _| true)
+        changed |= steps.on(function).run(ctx, "inline", |ctx| {
+            inliner.inline_unmended(ctx, &optimizer.facts, function, &|_, _| true)
         });
         if calls > 1 && inliner.can_inline(ctx, &optimizer.facts, function) {
             optimizer.simplify(ctx, function);
         }
     }
     steps.run(ctx, "dead-functions", remove_dead_functions);
+    for function in defined_functions(ctx).into_iter().filter(|_| changed) {
+        steps
+            .on(function)
+            .mend(ctx, "mend-uses", |ctx| restore_validity(ctx, &optimizer.facts, function));
+    }
     steps.mend(ctx, "fix-storage-class", fix_storage_class);
 }
 
@@ -72,7 +82,10 @@ pub(crate) fn simplify_functions(ctx: &mut IrContext, steps: Steps<'_>, goal: Go
     }
     let functions: Vec<Id> = defined_functions(ctx);
     functions.iter().for_each(|function| optimizer.simplify(ctx, *function));
-    steps.mend(ctx, "fix-storage-class", fix_storage_class);
+    // Only promoting such variables can have brought a pointer to code that expects another type.
+    if goal == Goal::Legality || may_hide_handles(ctx, &optimizer.facts) {
+        steps.mend(ctx, "fix-storage-class", fix_storage_class);
+    }
     for function in
         steps.run(ctx, "unread-stores", |ctx| remove_unread_stores(ctx, &optimizer.facts))
     {

@@ -45,6 +45,7 @@ impl Variants {
         let mut prepared = IrContext::from_bytes(&ctx.to_bytes()?)?;
         *prepared.options_mut() = options;
         ctx.take_warnings().into_iter().for_each(|warning| prepared.warn(warning));
+        prepared.forget_news();
         build_analyses(&prepared);
         Ok(Self { prepared, leaves_others_open: false, ignores_unknown_ids: false })
     }
@@ -83,7 +84,7 @@ fn specialize(
     let is_fixed =
         |spec_id: Option<u32>| !leaves_others_open || spec_id.is_none_or(|it| values.has(it));
     steps.mend(ctx, "freeze", |ctx| freeze(ctx, is_fixed));
-    module::prepare(ctx, steps);
+    module::prepare_for(ctx, steps, Goal::Turnaround);
     if ctx.functions().nth(1).is_some() {
         inline(ctx, steps);
     }

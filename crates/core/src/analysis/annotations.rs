@@ -17,7 +17,7 @@ pub(crate) struct Annotations {
 impl Annotations {
     pub(crate) fn new(module: &Module) -> Self {
         let mut index = Self {
-            list_of: IdMap::new(),
+            list_of: IdMap::with_limit(module.dense_id_limit()),
             lists: vec![SmallVec::new()],
             group_entries: FxHashMap::default(),
         };

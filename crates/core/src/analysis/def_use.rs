@@ -5,6 +5,7 @@
 use crate::ir::Module;
 use crate::memory::with_room_to_grow;
 use crate::{Id, IdMap, Inst, IrContext};
+use std::ops::Range;
 
 /// In `Link::prev`, marks the first use of an id. The other bits hold that id.
 const HEAD: u32 = 1 << 31;
@@ -26,48 +27,71 @@ pub(crate) struct DefUse {
 impl DefUse {
     pub(crate) fn new(module: &Module) -> Self {
         let mut links = Vec::with_capacity(with_room_to_grow(module.pool.len()));
-        links.resize(module.pool.len(), Link::default());
+        links.push(Link::default());
         let mut def_use = Self { first: IdMap::with_limit(module.dense_id_limit()), links };
         module.living().for_each(|inst| def_use.add(module, inst));
         def_use
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn add(&mut self, module: &Module, inst: Inst) {
-        if self.links.len() < module.pool.len() {
-            self.links.resize(module.pool.len() + 256, Link::default());
+        let end = module.node(inst).slots().end;
+        if self.links.len() < end {
+            self.make_room(end);
         }
         let slots = module.use_slots(inst);
-        let words = module.pool[slots.clone()].iter().zip(&module.is_id[slots.clone()]);
-        for (slot, (word, is_id)) in slots.zip(words) {
-            if *is_id {
-                self.link(slot, Id::new(*word), inst);
+        let (words, is_id) = (&module.pool[slots.clone()], &module.is_id[slots.clone()]);
+        for index in 0..words.len() {
+            if is_id[index] {
+                self.link(slots.start + index, Id::new(words[index]), inst);
             }
         }
     }
 
-    #[inline]
-    pub(crate) fn remove(&mut self, module: &Module, inst: Inst) {
-        module.node(inst).slots().for_each(|slot| self.unlink(slot));
+    /// A little at a time, so that the links are still in the cache when they are written.
+    #[cold]
+    fn make_room(&mut self, slots: usize) {
+        self.links.resize(slots + 128, Link::default());
     }
 
-    #[inline]
-    pub(crate) fn link(&mut self, slot: usize, id: Id, user: Inst) {
+    /// Removes the uses in `slots`, and shows `left_alone` each user that is now the last of its id.
+    #[inline(always)]
+    pub(crate) fn remove(&mut self, slots: Range<usize>, mut left_alone: impl FnMut(Inst)) {
+        for slot in slots {
+            let Some(Link { prev, next, .. }) = self.unlink(slot) else { continue };
+            let neighbor = self.links[if prev & HEAD != 0 { next } else { prev } as usize];
+            if let Link { prev: HEAD.., next: 0, user: Some(user) } = neighbor {
+                left_alone(user);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn link(&mut self, slot: usize, id: Id, user: Inst) {
         let next = std::mem::replace(&mut self.first[id], slot as u32);
         self.links[slot] = Link { prev: HEAD | id.get(), next, user: Some(user) };
         self.links[next as usize].prev = slot as u32;
     }
 
+    /// Returns the link that `slot` had, if it held a use.
     #[inline(always)]
-    pub(crate) fn unlink(&mut self, slot: usize) {
-        let Link { prev, next, user: Some(_) } = self.links[slot] else { return };
-        self.links[slot].user = None;
+    fn unlink(&mut self, slot: usize) -> Option<Link> {
+        let link @ Link { prev, next, .. } = self.links[slot];
+        self.links[slot].user.take()?;
         if prev & HEAD != 0 {
             self.first[Id::new(prev & !HEAD)] = next;
         } else {
             self.links[prev as usize].next = next;
         }
         self.links[next as usize].prev = prev;
+        Some(link)
+    }
+
+    /// Makes `slot` a use of `id` instead.
+    #[inline]
+    pub(crate) fn relink(&mut self, slot: usize, id: Id, user: Inst) {
+        self.unlink(slot);
+        self.link(slot, id, user);
     }
 
     /// The slot and the user of each use of `id`.

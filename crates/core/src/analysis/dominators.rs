@@ -1,7 +1,11 @@
-//! Dominator trees, by the Semi-NCA algorithm.
+//! Dominator trees: in one pass where the blocks stand in the order of their branches, as they do
+//! in nearly all code, and otherwise by the Semi-NCA algorithm.
 
 use super::graph::Graph;
 use super::{Block, Cfg};
+
+/// How many steps up the tree the single pass may take for each block. That keeps it linear.
+const MAX_CLIMB_PER_BLOCK: usize = 32;
 
 /// Which blocks every path from the entry to a block goes through.
 #[derive(Clone, Debug, PartialEq)]
@@ -15,11 +19,45 @@ impl Dominators {
     /// The dominators of `cfg`. Those of a function are kept by its context.
     #[doc(hidden)]
     pub fn of_branches(cfg: &Cfg) -> Self {
-        Self::new(&cfg.successors, &cfg.predecessors)
+        Self::new(&cfg.successors)
     }
 
     /// The dominators of a graph whose root is its first node.
-    pub(crate) fn new(successors: &Graph, predecessors: &Graph) -> Self {
+    pub(crate) fn new(graph: &Graph) -> Self {
+        Self::in_one_pass(graph).unwrap_or_else(|| Self::by_semi_nca(graph, &graph.reversed()))
+    }
+
+    /// A node's parent is the nearest common ancestor of the earlier nodes that lead to it. That is
+    /// right if each edge that goes back leads to a dominator, since such an edge changes nothing.
+    fn in_one_pass(graph: &Graph) -> Option<Self> {
+        let mut parents: Vec<Option<Block>> = vec![None; graph.len()];
+        let mut reached = Vec::with_capacity(graph.len());
+        let mut back_edges = Vec::new();
+        let mut steps_left = MAX_CLIMB_PER_BLOCK * graph.len();
+        for (from, edges) in graph.nodes() {
+            if from != Block::ENTRY && parents[from.index()].is_none() {
+                continue;
+            }
+            reached.push(from);
+            for &to in edges {
+                if to <= from {
+                    back_edges.push((from, to));
+                    continue;
+                }
+                let (mut earlier, mut later) = (parents[to.index()].unwrap_or(from), from);
+                while earlier != later {
+                    let above = parents[later.index()]?;
+                    (earlier, later) = (earlier.min(above), earlier.max(above));
+                    steps_left = steps_left.checked_sub(1)?;
+                }
+                parents[to.index()] = Some(earlier);
+            }
+        }
+        let tree = Self::from_tree(parents, &reached);
+        back_edges.into_iter().all(|(from, to)| tree.dominates(to, from)).then_some(tree)
+    }
+
+    fn by_semi_nca(successors: &Graph, predecessors: &Graph) -> Self {
         // Nodes go by their depth-first number until the tree is known.
         let mut number = vec![u32::MAX; successors.len()];
         let mut order = Vec::with_capacity(successors.len());
@@ -54,19 +92,21 @@ impl Dominators {
         for node in 1..order.len() {
             parents[order[node].index()] = Some(order[parent[node] as usize]);
         }
+        postorder.reverse();
         Self::from_tree(parents, &postorder)
     }
 
-    fn from_tree(parents: Vec<Option<Block>>, postorder: &[Block]) -> Self {
+    /// `reached` lists each node after its parent, and gives the order of siblings.
+    fn from_tree(parents: Vec<Option<Block>>, reached: &[Block]) -> Self {
         let mut size = vec![1u32; parents.len()];
-        for block in postorder {
+        for block in reached.iter().rev() {
             if let Some(parent) = parents[block.index()] {
                 size[parent.index()] += size[block.index()];
             }
         }
         // Each span is one long at first, and grows as the children take their places.
         let mut spans = vec![(0, 0); parents.len()];
-        for block in postorder.iter().rev() {
+        for block in reached {
             let start = parents[block.index()].map_or(0, |parent| {
                 let end = &mut spans[parent.index()].1;
                 std::mem::replace(end, *end + size[block.index()])

@@ -19,30 +19,23 @@ impl Graph {
     /// Adds the next node, with edges to `targets`.
     #[inline]
     pub(crate) fn push(&mut self, targets: impl IntoIterator<Item = Block>) {
-        self.targets.extend(targets);
+        targets.into_iter().for_each(|target| self.add_edge(target));
+        self.end_node();
+    }
+
+    /// Gives the next node one more edge.
+    #[inline]
+    pub(crate) fn add_edge(&mut self, target: Block) {
+        self.targets.push(target);
+    }
+
+    /// Adds the next node, with the edges that it has been given.
+    #[inline]
+    pub(crate) fn end_node(&mut self) {
         self.starts.push(self.targets.len() as u32);
     }
 
-    /// A graph whose nodes keep their edges in the order given.
-    pub(crate) fn from_edges(
-        nodes: usize,
-        edges: impl Iterator<Item = (Block, Block)> + Clone,
-    ) -> Self {
-        let mut starts = vec![0u32; nodes + 2];
-        edges.clone().for_each(|(from, _)| starts[from.index() + 2] += 1);
-        for node in 2..starts.len() {
-            starts[node] += starts[node - 1];
-        }
-        let mut targets = vec![Block::ENTRY; starts[nodes + 1] as usize];
-        edges.for_each(|(from, to)| {
-            let cursor = &mut starts[from.index() + 1];
-            targets[*cursor as usize] = to;
-            *cursor += 1;
-        });
-        starts.pop();
-        Self { starts, targets }
-    }
-
+    #[inline]
     pub(crate) fn len(&self) -> usize {
         self.starts.len() - 1
     }
@@ -52,12 +45,32 @@ impl Graph {
         &self.targets[self.starts[node.index()] as usize..self.starts[node.index() + 1] as usize]
     }
 
+    /// Each node with its edges, in order.
+    #[inline]
+    pub(crate) fn nodes(&self) -> impl Iterator<Item = (Block, &[Block])> {
+        let edges = self.starts.windows(2).map(|it| &self.targets[it[0] as usize..it[1] as usize]);
+        edges.enumerate().map(|(node, edges)| (Block::new(node), edges))
+    }
+
+    /// The graph with each edge turned round. A node lists its sources in order.
     pub(crate) fn reversed(&self) -> Graph {
-        let nodes = (0..self.len()).map(Block::new);
-        Self::from_edges(
-            self.len(),
-            nodes.flat_map(|from| self.edges(from).iter().map(move |to| (*to, from))),
-        )
+        let mut starts = vec![0u32; self.len() + 2];
+        self.targets.iter().for_each(|to| starts[to.index() + 2] += 1);
+        let mut total = 0;
+        for start in &mut starts {
+            total += *start;
+            *start = total;
+        }
+        let mut targets = vec![Block::ENTRY; self.targets.len()];
+        for (from, edges) in self.nodes() {
+            for to in edges {
+                let cursor = &mut starts[to.index() + 1];
+                targets[*cursor as usize] = from;
+                *cursor += 1;
+            }
+        }
+        starts.pop();
+        Self { starts, targets }
     }
 
     /// Walks depth-first from the first node, taking the last edge first so that reverse

@@ -22,6 +22,7 @@ pub use structure::{Construct, ConstructKind, Structure};
 
 use crate::{Id, IrContext};
 use rustc_hash::FxHashMap;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 bitflags::bitflags! {
@@ -61,15 +62,21 @@ pub(crate) struct Cache {
     pub(crate) interner: OnceLock<Interner>,
     pub(crate) call_graph: OnceLock<Arc<CallGraph>>,
     control_flow: Mutex<FxHashMap<Id, ControlFlow>>,
+    /// A function that has no entry in `control_flow`, or 0.
+    last_forgotten: AtomicU32,
 }
 
 impl Cache {
     fn control_flow(&self) -> MutexGuard<'_, FxHashMap<Id, ControlFlow>> {
+        self.last_forgotten.store(0, Ordering::Relaxed);
         self.control_flow.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(crate) fn forget_control_flow(&mut self, function: Id) {
-        self.control_flow.get_mut().unwrap_or_else(PoisonError::into_inner).remove(&function);
+        // Edits come in runs, of which only the first finds something to forget.
+        if std::mem::replace(self.last_forgotten.get_mut(), function.get()) != function.get() {
+            self.control_flow.get_mut().unwrap_or_else(PoisonError::into_inner).remove(&function);
+        }
     }
 }
 
@@ -81,6 +88,7 @@ impl Clone for Cache {
             interner: self.interner.clone(),
             call_graph: self.call_graph.clone(),
             control_flow: Mutex::new(self.control_flow().clone()),
+            last_forgotten: AtomicU32::new(0),
         }
     }
 }

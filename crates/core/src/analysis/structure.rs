@@ -1,6 +1,7 @@
 //! How the structured constructs and loops of a function nest.
 
-use super::{Block, Cfg, Dominators};
+use super::{Block, Cfg, Dominators, Graph};
+use std::sync::OnceLock;
 
 /// What kind of branch a construct is built on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,20 +59,27 @@ struct Nesting {
 /// The constructs around each block, named by their headers; see [`Cfg::construct`].
 ///
 /// A header counts as outside of its own construct, like the merge block.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Structure {
-    order: Vec<Block>,
+    graph: Graph,
+    order: OnceLock<Vec<Block>>,
     dominators: Dominators,
     nesting: Vec<Nesting>,
+}
+
+impl PartialEq for Structure {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.graph, &self.dominators, &self.nesting)
+            == (&other.graph, &other.dominators, &other.nesting)
+    }
 }
 
 impl Structure {
     pub(crate) fn new(cfg: &Cfg) -> Self {
         let graph = cfg.structural_graph();
-        let dominators = Dominators::new(&graph, &graph.reversed());
-        let order = graph.reverse_postorder();
+        let dominators = Dominators::new(&graph);
         let mut nesting = vec![Nesting::default(); cfg.len()];
-        for &block in &order {
+        for block in dominators.preorder() {
             // The header of a construct is the immediate dominator of its merge and continue target.
             let Some(above) = dominators.immediate(block) else { continue };
             let mut here = nesting[above.index()];
@@ -88,12 +96,12 @@ impl Structure {
             }
             nesting[block.index()] = here;
         }
-        Self { order, dominators, nesting }
+        Self { graph, order: OnceLock::new(), dominators, nesting }
     }
 
     /// The same as [`Cfg::structured_order`].
     pub fn order(&self) -> &[Block] {
-        &self.order
+        self.order.get_or_init(|| self.graph.reverse_postorder())
     }
 
     /// Structural dominance, in which a header also leads to its merge block and continue target.

@@ -4,7 +4,7 @@
 use super::{HEADER_WORDS, MAX_ID_BOUND, MAX_MODULE_BYTES};
 use crate::grammar::{DecodeError, MAGIC};
 use crate::ir::{Module, Place};
-use crate::memory::{READING, require_memory};
+use crate::memory::{READING, require_memory, with_room_to_grow};
 use crate::{Error, ErrorKind, Id, Inst, IrContext, Op, Result, Section, Version};
 
 impl IrContext {
@@ -12,8 +12,9 @@ impl IrContext {
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         check_size(bytes.len())?;
         require_memory(bytes.len())?;
-        let (words, rest) = bytes.as_chunks::<4>();
-        let words: Vec<u32> = words.iter().map(|word| u32::from_le_bytes(*word)).collect();
+        let (whole, rest) = bytes.as_chunks::<4>();
+        let mut words = Vec::with_capacity(with_room_to_grow(whole.len()));
+        words.extend(whole.iter().map(|word| u32::from_le_bytes(*word)));
         if !rest.is_empty() {
             check_magic(words.first().copied().unwrap_or_default())?;
             return Err(malformed(words.len(), "the module is cut off in the middle of a word"));

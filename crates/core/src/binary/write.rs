@@ -41,7 +41,7 @@ impl IrContext {
     /// How many words `inst` takes in the binary.
     #[inline]
     pub fn word_count(&self, inst: Inst) -> usize {
-        self.module.node(inst).slots().len() + 1
+        self.module.node(inst).word_count()
     }
 
     /// Where `inst` starts in the binary, in words. Takes time in proportion to the answer.

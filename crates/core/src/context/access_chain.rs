@@ -32,7 +32,7 @@ pub struct ChainStep {
 
 impl AccessChain {
     /// `inst` as an access chain, if it is one.
-    #[inline]
+    #[inline(always)]
     pub fn new(ctx: &IrContext, inst: Inst) -> Option<Self> {
         let (is_typed, has_element) = match ctx.op(inst) {
             Op::AccessChain | Op::InBoundsAccessChain => (true, false),

@@ -15,8 +15,14 @@ impl IrContext {
     }
 
     /// Which instruction of a debug-info set `inst` is, if any.
-    #[inline]
+    #[inline(always)]
     pub fn debug_op(&self, inst: Inst) -> Option<DebugOp> {
+        let is_candidate = self.module.may_have_debug_info && self.op(inst).is_ext_inst();
+        if is_candidate { self.debug_op_of_extended(inst) } else { None }
+    }
+
+    #[inline]
+    fn debug_op_of_extended(&self, inst: Inst) -> Option<DebugOp> {
         self.ext_inst(inst).filter(|it| it.set.is_debug_info()).map(|it| DebugOp(it.number))
     }
 
@@ -25,6 +31,7 @@ impl IrContext {
     #[doc(hidden)]
     pub fn is_weak_use(&self, place: Use) -> bool {
         self.module.may_have_debug_info
+            && self.op(place.inst).is_ext_inst()
             && place.operand.is_some_and(|index| self.is_weak_operand(place.inst, index))
     }
 

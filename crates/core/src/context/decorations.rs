@@ -126,9 +126,14 @@ impl IrContext {
     }
 
     /// Whether `id` or one of its members has any decoration.
-    #[inline]
+    #[inline(always)]
     pub fn is_decorated(&self, id: Id) -> bool {
-        !self.annotations(id).is_empty() && self.decorations(id).next().is_some()
+        !self.annotations(id).is_empty() && self.has_more_than_names(id)
+    }
+
+    #[inline(never)]
+    fn has_more_than_names(&self, id: Id) -> bool {
+        self.decorations(id).next().is_some()
     }
 
     /// Whether `id` itself has a decoration of this kind.

@@ -1,5 +1,6 @@
 //! The primitive edits. All others are built on these, so only this file updates analyses.
 
+use super::news::tell_last_user;
 use crate::grammar::InstructionInfo;
 use crate::ir::Place;
 use crate::{Analyses, Id, Inst, IrContext, Op, Section, Use};
@@ -126,17 +127,20 @@ impl IrContext {
     pub fn copy_inst(&mut self, inst: Inst, at: At, mut map: impl FnMut(Id) -> Id) -> Inst {
         let module = &mut self.module;
         let (node, first) = (*module.node(inst), module.pool.len());
-        let start = first + usize::from(node.head);
+        let (head, mut highest) = (usize::from(node.head), Id::NONE);
         module.pool.extend_from_within(node.slots());
         module.is_id.extend_from_within(node.slots());
-        for slot in first..module.pool.len() {
-            if slot < start || module.is_id[slot] {
-                module.pool[slot] = map(Id::new(module.pool[slot])).get();
+        let words = module.pool[first..].iter_mut().zip(&module.is_id[first..]);
+        for (index, (word, is_id)) in words.enumerate() {
+            if index < head || *is_id {
+                let id = map(Id::new(*word));
+                (*word, highest) = (id.get(), highest.max(id));
             }
         }
-        let copy = module.add_node(node.op, node.head, start..module.pool.len());
+        let copy = module.add_node(node.op, node.head, first + head..module.pool.len());
         self.module.link(copy, self.place(at));
-        self.track(copy);
+        self.reserve_id(highest);
+        self.track_reserved(copy);
         self.set_location(copy, self.location(inst));
         copy
     }
@@ -194,7 +198,12 @@ impl IrContext {
     pub fn set_operand(&mut self, inst: Inst, index: usize, word: impl Into<u32>) {
         let slots = self.module.node(inst).operand_slots();
         assert!(index < slots.len(), "{} has no operand {index}", self.op(inst));
-        self.set_slot(inst, slots.start + index, word.into());
+        let (slot, word) = (slots.start + index, word.into());
+        let old = self.module.pool[slot];
+        self.set_slot(inst, slot, word);
+        if old != word && self.module.is_id[slot] {
+            self.report_lost_use(Id::new(old));
+        }
     }
 
     /// Changes the result type of `inst`, if it has one.
@@ -219,28 +228,28 @@ impl IrContext {
         if self.module.pool[slot] == word || !self.is_alive(inst) {
             return;
         }
-        let op = self.op(inst);
-        let is_condition = matches!(op, Op::BranchConditional | Op::Switch)
-            && slot == self.module.node(inst).start as usize;
-        let concerns_only_uses = self.module.is_id[slot] && !self.module.is_annotation(inst);
-        if !concerns_only_uses {
+        let node = self.module.node(inst);
+        let is_condition =
+            matches!(node.op, Op::BranchConditional | Op::Switch) && slot == node.start as usize;
+        let keeps_meaning = is_condition || node.is_plain_code();
+        if !self.module.is_id[slot] || (!keeps_meaning && self.module.is_annotation(inst)) {
             self.untrack(inst);
             self.module.pool[slot] = word;
             return self.track(inst);
         }
         // Only this slot is relinked: a phi or switch may have thousands.
-        if !is_condition {
+        if !keeps_meaning {
             self.untrack_meaning(inst);
         }
         self.module.pool[slot] = word;
         self.reserve_id(Id::new(word));
         if let Some(def_use) = self.cache.def_use.get_mut() {
-            def_use.unlink(slot);
-            def_use.link(slot, Id::new(word), inst);
+            def_use.relink(slot, Id::new(word), inst);
         }
-        if !is_condition {
+        if !keeps_meaning {
             self.track_meaning(inst);
         }
+        self.report_edit(inst);
         self.revision += 1;
     }
 
@@ -293,6 +302,21 @@ impl IrContext {
         self.revision += 1;
     }
 
+    /// Moves `first` and the rest of its block to the end of `block`, another of the same function.
+    #[doc(hidden)]
+    pub fn move_rest(&mut self, first: Inst, block: Id) {
+        let Place { parent, .. } = self.place(At::End(block));
+        let function = self.function_of(parent);
+        assert!(
+            self.function_of(first) == function
+                && self.block_of(first).is_some_and(|it| it != block),
+            "code has to move to another block of its function"
+        );
+        function.into_iter().for_each(|function| self.cache.forget_control_flow(function));
+        self.module.relink_rest(first, parent);
+        self.revision += 1;
+    }
+
     /// Kills the definition of `id` like [`IrContext::kill_inst`], and returns whether it had one.
     #[inline]
     pub fn kill_def(&mut self, id: Id) -> bool {
@@ -322,14 +346,14 @@ impl IrContext {
             }
             if self.op(inst) == Op::DecorationGroup {
                 self.kill_group_applications(id);
-            } else if self.module.may_have_debug_info {
+            } else if self.module.may_have_debug_info && self.uses(id).next().is_some() {
                 self.drop_debug_references(id, self.result_type(inst));
             }
         }
     }
 
     /// Removes `inst` and nothing else.
-    #[inline]
+    #[inline(always)]
     pub(super) fn remove(&mut self, inst: Inst) {
         self.untrack(inst);
         self.module.unlink(inst);
@@ -365,7 +389,7 @@ impl IrContext {
         self.track(inst);
     }
 
-    #[inline]
+    #[inline(always)]
     fn place(&self, at: At) -> Place {
         let parent_of =
             |inst: Inst| self.module.node(inst).parent.expect("the instruction is in the module");
@@ -390,9 +414,25 @@ impl IrContext {
             highest.max(word * u32::from(*is_id))
         });
         self.reserve_id(Id::new(highest));
+        self.track_reserved(inst);
+    }
+
+    /// [`IrContext::track`] for an instruction whose ids are all below the limit.
+    #[inline(always)]
+    fn track_reserved(&mut self, inst: Inst) {
+        let node = *self.module.node(inst);
         if let Some(def_use) = self.cache.def_use.get_mut() {
             def_use.add(&self.module, inst);
         }
+        if !node.is_plain_code() {
+            self.track_beyond_uses(inst);
+        }
+        self.report_edit(inst);
+        self.growth += node.word_count().cast_signed();
+        self.revision += 1;
+    }
+
+    fn track_beyond_uses(&mut self, inst: Inst) {
         if self.module.is_annotation(inst)
             && let Some(annotations) = self.cache.annotations.get_mut()
         {
@@ -402,28 +442,40 @@ impl IrContext {
             self.module.note_import(inst);
         }
         self.track_meaning(inst);
-        self.growth += self.word_count(inst).cast_signed();
-        self.revision += 1;
     }
 
     /// Tells every analysis of an instruction that is about to go or to get new words.
-    #[inline]
+    #[inline(always)]
     fn untrack(&mut self, inst: Inst) {
+        let node = *self.module.node(inst);
         if let Some(def_use) = self.cache.def_use.get_mut() {
-            def_use.remove(&self.module, inst);
+            def_use.remove(node.slots(), |user| tell_last_user(&mut self.module.news, user));
         }
+        if !node.is_plain_code() {
+            self.untrack_beyond_uses(inst);
+        } else if self.module.may_have_debug_info && self.debug_op(inst).is_none() {
+            // The last user of an operand may not be alone: debug info may describe that too.
+            for slot in node.operand_slots() {
+                if self.module.is_id[slot] {
+                    self.report_lost_use(Id::new(self.module.pool[slot]));
+                }
+            }
+        }
+        self.growth -= node.word_count().cast_signed();
+        self.revision += 1;
+    }
+
+    fn untrack_beyond_uses(&mut self, inst: Inst) {
         if self.module.is_annotation(inst)
             && let Some(annotations) = self.cache.annotations.get_mut()
         {
             annotations.remove(&self.module, inst);
         }
         self.untrack_meaning(inst);
-        self.growth -= self.word_count(inst).cast_signed();
-        self.revision += 1;
     }
 
     /// The part of `track` that also depends on where the instruction is.
-    #[inline]
+    #[inline(always)]
     fn track_meaning(&mut self, inst: Inst) {
         if self.is_global(inst)
             && let Some(interner) = self.cache.interner.get_mut()
@@ -433,7 +485,7 @@ impl IrContext {
         self.drop_snapshots(inst);
     }
 
-    #[inline]
+    #[inline(always)]
     fn untrack_meaning(&mut self, inst: Inst) {
         if self.is_global(inst)
             && let Some(interner) = self.cache.interner.get_mut()

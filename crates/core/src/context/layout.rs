@@ -4,6 +4,7 @@
 //! [`IrContext::next`], which also works from an instruction that was just killed.
 
 use crate::{At, Id, Inst, IrContext, Op, Section};
+use std::ops::Range;
 
 /// The merge instruction of a header block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -119,7 +120,7 @@ impl IrContext {
     }
 
     /// The block that holds `inst`.
-    #[inline]
+    #[inline(always)]
     pub fn block_of(&self, inst: Inst) -> Option<Id> {
         let parent = self.module.node(inst).parent?;
         (self.op(parent) == Op::Label).then(|| self.result(parent))
@@ -146,7 +147,7 @@ impl IrContext {
     }
 
     /// The instruction that ends `block`, unless it has none yet.
-    #[inline]
+    #[inline(always)]
     pub fn terminator(&self, block: Id) -> Option<Inst> {
         self.module.last_child(self.def(block)?).filter(|inst| self.op(*inst).is_terminator())
     }
@@ -154,7 +155,12 @@ impl IrContext {
     /// The merge instruction of `block`, if it is a header.
     #[inline]
     pub fn merge(&self, block: Id) -> Option<Merge> {
-        let inst = self.prev(self.terminator(block)?)?;
+        self.merge_before(self.terminator(block)?)
+    }
+
+    #[inline(always)]
+    pub(crate) fn merge_before(&self, terminator: Inst) -> Option<Merge> {
+        let inst = self.prev(terminator).filter(|inst| self.op(*inst).is_merge())?;
         let (merge, continue_target, control) = match (self.op(inst), self.operands(inst)) {
             (Op::SelectionMerge, &[merge, control]) => (merge, None, control),
             (Op::LoopMerge, &[merge, target, control, ..]) => {
@@ -168,14 +174,23 @@ impl IrContext {
     /// The targets of the branch that ends `block`, with any repeats.
     #[inline]
     pub fn successors(&self, block: Id) -> impl Iterator<Item = Id> + Clone + '_ {
-        let slots = self.terminator(block).map_or(0..0, |inst| {
-            let (op, slots) = (self.op(inst), self.module.node(inst).operand_slots());
-            if op.is_branch() {
-                slots.start + usize::from(op != Op::Branch)..slots.end
-            } else {
-                0..0
-            }
-        });
+        self.ids_in(self.terminator(block).map_or(0..0, |end| self.target_slots(end)))
+    }
+
+    /// [`IrContext::successors`] of the block that `terminator` ends.
+    #[inline]
+    pub(crate) fn targets(&self, terminator: Inst) -> impl Iterator<Item = Id> + '_ {
+        self.ids_in(self.target_slots(terminator))
+    }
+
+    #[inline]
+    fn target_slots(&self, terminator: Inst) -> Range<usize> {
+        let (op, slots) = (self.op(terminator), self.module.node(terminator).operand_slots());
+        if op.is_branch() { slots.start + usize::from(op != Op::Branch)..slots.end } else { 0..0 }
+    }
+
+    #[inline]
+    fn ids_in(&self, slots: Range<usize>) -> impl Iterator<Item = Id> + Clone + '_ {
         slots.filter(|slot| self.module.is_id[*slot]).map(|slot| Id::new(self.module.pool[slot]))
     }
 

@@ -101,7 +101,9 @@ impl IrContext {
         explicit
     }
 
-    pub(crate) fn has_attached_locations(&self) -> bool {
+    /// Whether any instruction may have a [`IrContext::location`].
+    #[doc(hidden)]
+    pub fn has_attached_locations(&self) -> bool {
         self.locations.is_some()
     }
 

@@ -10,6 +10,7 @@ mod globals;
 mod image_type;
 mod layout;
 mod locations;
+mod news;
 mod query;
 mod renumber;
 mod types;

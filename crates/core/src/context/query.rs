@@ -112,6 +112,12 @@ impl IrContext {
     /// that is only *decorated* `Volatile` is not seen here.
     #[inline]
     pub fn effects(&self, inst: Inst) -> Effects {
+        // Each opcode whose operands matter is listed as reading.
+        let listed = self.op(inst).effects();
+        if listed.contains(Effects::READS) { self.effects_by_operands(inst) } else { listed }
+    }
+
+    fn effects_by_operands(&self, inst: Inst) -> Effects {
         const VOLATILE_ACCESS: u32 = MemoryAccess::Volatile.0;
         const VOLATILE_TEXEL: u32 = ImageOperands::VolatileTexel.0;
         let has = |index: usize, bit: u32| {

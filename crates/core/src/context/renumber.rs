@@ -41,7 +41,8 @@ impl IrContext {
                     }
                 }
                 if head > 0 {
-                    defs[module.result(inst)] = inst.index() as u32;
+                    let result = Id::new(module.pool[module.node(inst).start as usize - 1]);
+                    (module.node_mut(inst).result, defs[result]) = (result, inst.index() as u32);
                 }
                 next = module.following(inst, Some(root));
             }

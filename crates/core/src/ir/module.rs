@@ -6,7 +6,9 @@
 //! the reader adopts its input as the pool.
 
 use super::{Id, IdMap, Section};
-use crate::grammar::{self, Category, DecodeContext, DecodeError, ExtSet, Op};
+use crate::grammar::{
+    self, Category, DecodeContext, DecodeError, ExtSet, MemoryAccess, Op, StorageClass,
+};
 use std::num::NonZeroU32;
 use std::ops::Range;
 
@@ -40,6 +42,8 @@ pub(crate) struct Node {
     /// How many of result type and result come before the operands in the pool.
     pub(crate) head: u8,
     pub(crate) alive: bool,
+    /// A copy of the result in the pool, since nothing is asked for more often.
+    pub(crate) result: Id,
     /// Where the operands are in the pool.
     pub(crate) start: u32,
     pub(crate) len: u32,
@@ -55,6 +59,7 @@ impl Node {
         op: Op::Nop,
         head: 0,
         alive: false,
+        result: Id::NONE,
         start: 0,
         len: 0,
         parent: None,
@@ -66,6 +71,18 @@ impl Node {
     #[inline]
     pub(crate) fn operand_slots(&self) -> Range<usize> {
         self.start as usize..self.start as usize + self.len as usize
+    }
+
+    #[inline]
+    pub(crate) fn word_count(&self) -> usize {
+        1 + usize::from(self.head) + self.len as usize
+    }
+
+    /// Whether it is code that no analysis but def-use knows of: it neither branches nor calls.
+    #[inline(always)]
+    pub(crate) fn is_plain_code(&self) -> bool {
+        let is_nested = self.parent.is_some_and(|parent| parent.index() > Section::ALL.len());
+        is_nested && (self.op == Op::ExtInst || !self.op.effects().is_all())
     }
 
     /// The slots of the result type, the result and the operands.
@@ -92,6 +109,8 @@ pub(crate) struct Module {
     /// How many living instructions have a result.
     pub(crate) id_count: usize,
     pub(crate) nodes: Vec<Node>,
+    /// For each node, how far the news of an edit still has to go; see `context/news.rs`.
+    pub(crate) news: Vec<u8>,
     pub(crate) pool: Vec<u32>,
     /// Whether each word of the pool refers to an id. A result does not count.
     pub(crate) is_id: Vec<bool>,
@@ -111,13 +130,18 @@ impl Module {
     pub(crate) fn new(header: [u32; 5], words: Vec<u32>, expected_instructions: usize) -> Self {
         let mut nodes = Vec::with_capacity(expected_instructions + 64);
         nodes.resize(1 + Section::ALL.len(), Node::EMPTY);
+        let mut news = Vec::with_capacity(nodes.capacity());
+        news.resize(nodes.len(), 0);
+        let mut is_id = Vec::with_capacity(words.capacity());
+        is_id.resize(words.len(), false);
         Self {
             header,
             big_endian: false,
             id_limit: 1,
             id_count: 0,
             nodes,
-            is_id: vec![false; words.len()],
+            news,
+            is_id,
             defs: IdMap::with_limit(header[3].min(2 * expected_instructions as u32)),
             pool: words,
             redefined: None,
@@ -154,8 +178,7 @@ impl Module {
 
     #[inline]
     pub(crate) fn result(&self, inst: Inst) -> Id {
-        let node = self.node(inst);
-        if node.head >= 1 { Id::new(self.pool[node.start as usize - 1]) } else { Id::NONE }
+        self.node(inst).result
     }
 
     #[inline]
@@ -171,13 +194,14 @@ impl Module {
     }
 
     /// Adds an unplaced instruction whose operands are `slots` of the pool.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn add_node(&mut self, op: Op, head: u8, slots: Range<usize>) -> Inst {
         let inst = Inst::from_index(self.nodes.len()).expect("the arena starts with the sections");
         let (start, len) = (slots.start as u32, slots.len() as u32);
-        self.nodes.push(Node { op, head, alive: true, start, len, ..Node::EMPTY });
+        let result = if head >= 1 { Id::new(self.pool[slots.start - 1]) } else { Id::NONE };
+        self.nodes.push(Node { op, head, alive: true, result, start, len, ..Node::EMPTY });
+        self.news.push(1);
         if head >= 1 {
-            let result = Id::new(self.pool[slots.start - 1]);
             self.defs[result] = inst.0.get();
             self.id_count += 1;
             if op == Op::ExtInstImport {
@@ -204,7 +228,8 @@ impl Module {
         if node.head == 2 {
             self.is_id[slots.start - 2] = true;
         }
-        match node.op.info().and_then(|info| info.simple_id_count(slots.len())) {
+        let simple = node.op.info().and_then(|info| info.simple_id_count(slots.len()));
+        match simple.or_else(|| common_id_count(node.op, &self.pool[slots.clone()])) {
             Some(count) => {
                 self.is_id[slots][..count].iter_mut().for_each(|is_id| *is_id = true);
                 Ok(())
@@ -317,6 +342,26 @@ impl Module {
         self.node_mut(inst).parent = None;
     }
 
+    /// Moves `first` and its later siblings to the end of `parent`, which is not theirs.
+    pub(crate) fn relink_rest(&mut self, first: Inst, parent: Inst) {
+        let Some(last) = self.node(first).parent.and_then(|old| self.last_child(old)) else {
+            return;
+        };
+        // With the rest cut off behind it, `first` can move alone and take them along.
+        let second = self.node_mut(first).next.take();
+        self.unlink(first);
+        self.link(first, Place { parent, next: None });
+        self.node_mut(first).next = second;
+        let mut next = second;
+        while let Some(inst) = next {
+            let node = self.node_mut(inst);
+            (node.parent, next) = (Some(parent), node.next);
+        }
+        if let Some(head) = self.node(parent).first_child {
+            self.node_mut(head).prev = Some(last);
+        }
+    }
+
     /// The slots of `inst` that may hold uses. What a name or decoration is attached to is not one.
     #[inline]
     pub(crate) fn use_slots(&self, inst: Inst) -> Range<usize> {
@@ -340,6 +385,24 @@ impl Module {
     #[inline]
     pub(crate) fn is_annotation(&self, inst: Inst) -> bool {
         annotates(self.node(inst).op)
+    }
+}
+
+/// How many ids come before the literals, in the well-formed operands that are too common for the
+/// general decoder.
+#[inline]
+fn common_id_count(op: Op, operands: &[u32]) -> Option<usize> {
+    const FUNCTION: u32 = StorageClass::Function.0;
+    const ALIGNED: u32 = MemoryAccess::Aligned.0;
+    let ends_string = |word: &u32| word.to_le_bytes().contains(&0);
+    match (op, operands) {
+        (Op::Constant, [_]) | (Op::Variable, [FUNCTION]) => Some(0),
+        (Op::SelectionMerge, [_, 0]) | (Op::Load, [_, ALIGNED, _]) => Some(1),
+        (Op::LoopMerge, [_, _, 0]) | (Op::Store, [_, _, ALIGNED, _]) => Some(2),
+        (Op::Name, [_, text @ .., last]) if ends_string(last) && !text.iter().any(ends_string) => {
+            Some(1)
+        }
+        _ => None,
     }
 }
 

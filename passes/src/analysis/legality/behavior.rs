@@ -35,8 +35,20 @@ impl Behavior {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn behavior(ctx: &IrContext, facts: &Facts, inst: Inst) -> Behavior {
+    let op = ctx.op(inst);
+    let only_computes =
+        op.effects().is_pure() && op.class() != Class::Image && op != Op::ImageTexelPointer;
+    let is_plain_load = || op == Op::Load && !facts.hazards.any && ctx.operands(inst).len() == 1;
+    if (only_computes && !facts.hazards.on_values) || is_plain_load() {
+        Behavior::from_bits_retain(op.effects().bits())
+    } else {
+        behavior_beyond_opcode(ctx, facts, inst)
+    }
+}
+
+fn behavior_beyond_opcode(ctx: &IrContext, facts: &Facts, inst: Inst) -> Behavior {
     let listed = ctx.effects(inst);
     let mut behavior = Behavior::from_bits_retain(listed.bits());
     // Before legalization, the image may be one that was copied into a variable.
@@ -56,7 +68,7 @@ pub(crate) fn behavior(ctx: &IrContext, facts: &Facts, inst: Inst) -> Behavior {
 }
 
 /// Whether `inst` can be deleted when its result is unused.
-#[inline]
+#[inline(always)]
 pub(crate) fn may_remove(ctx: &IrContext, facts: &Facts, inst: Inst) -> bool {
     behavior(ctx, facts, inst).is_removable()
 }
@@ -89,6 +101,7 @@ fn is_plain_copy(access: &[u32]) -> bool {
 }
 
 /// What the table of opcodes cannot know.
+#[inline(never)]
 fn hidden_behavior(ctx: &IrContext, facts: &Facts, inst: Inst) -> Behavior {
     let (op, result) = (ctx.op(inst), ctx.result(inst));
     if facts.hazards.unknown_decorations && is_pinned(ctx, result) {

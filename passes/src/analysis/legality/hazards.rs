@@ -10,6 +10,8 @@ use spirv_opt_core::{Capability, Decoration, Id, IdSet, IrContext, Op, Section, 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Hazards {
     pub(super) any: bool,
+    /// One of them concerns instructions that touch no memory.
+    pub(super) on_values: bool,
     /// Something is decorated `Volatile` or `Coherent`.
     pub(crate) volatile: bool,
     /// That includes memory of the invocation's own.
@@ -56,11 +58,9 @@ impl Hazards {
             }
         }
         hazards.find_aliased(ctx, declares_aliases);
-        hazards.any = hazards.volatile
-            || hazards.unknown_decorations
-            || hazards.memory_model
-            || hazards.tangled_types
-            || hazards.has_aliased;
+        hazards.on_values = hazards.unknown_decorations || hazards.tangled_types;
+        hazards.any =
+            hazards.on_values || hazards.volatile || hazards.memory_model || hazards.has_aliased;
         hazards
     }
 

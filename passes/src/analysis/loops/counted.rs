@@ -127,6 +127,12 @@ impl Loop {
         has_counter && ctx.id_operands(counted.test).any(|target| Some(target) == merge)
     }
 
+    /// Whether its exit test depends only on constants and on phis of the header. Most loops fail
+    /// this, and it takes no look at their body.
+    pub(crate) fn has_counters(&self, ctx: &IrContext) -> bool {
+        self.counted.is_some_and(|it| self.counters(ctx, it.condition(ctx)).is_some())
+    }
+
     /// Whether it picks an image or other handle by a computed index.
     pub(crate) fn indexes_handles(&self, ctx: &IrContext, facts: &Facts) -> bool {
         self.code(ctx).any(|inst| {

@@ -57,11 +57,11 @@ pub(crate) fn remove_dead_code(
         cfg: &cfg,
         structure: &structure,
         marks,
-        pending: Vec::with_capacity(128),
-        candidates: Vec::with_capacity(128),
+        pending: Vec::with_capacity(128 + cfg.len()),
+        candidates: Vec::with_capacity(128 + 8 * cfg.len()),
         live_constructs: vec![false; cfg.len()],
         undecided_constructs: cfg.blocks().filter_map(|block| cfg.construct(block)).count(),
-        branches: vec![SmallVec::new(); cfg.len()],
+        branches: cfg.blocks().map(|_| SmallVec::new()).collect(),
         stores: FxHashMap::default(),
         last_block: Id::NONE,
     };
@@ -185,11 +185,14 @@ impl Liveness<'_> {
     fn propagate(&mut self) {
         let ctx = self.ctx;
         while let Some(inst) = self.pending.pop() {
-            for def in ctx.id_operands(inst).filter_map(|id| ctx.def(id)) {
-                if self.marks.insert(def) && ctx.block_of(def).is_some() {
+            ctx.id_operands(inst).for_each(|id| {
+                if let Some(def) = ctx.def(id)
+                    && self.marks.insert(def)
+                    && ctx.block_of(def).is_some()
+                {
                     self.pending.push(def);
                 }
-            }
+            });
             match ctx.op(inst) {
                 Op::Phi => ctx
                     .phi_entries(inst)

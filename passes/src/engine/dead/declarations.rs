@@ -3,18 +3,25 @@
 use crate::analysis::legality::matters_unused;
 use crate::edit::interfaces::remove_unobserved_interface_variables;
 use spirv_opt_core::operand::FORWARD_POINTER;
-use spirv_opt_core::{DebugOp, Id, IdSet, Inst, IrContext, Op, Section};
+use spirv_opt_core::{DebugOp, Id, IdSet, Inst, IrContext, Location, Op, Section};
 
 /// Removes the types, constants, variables, strings, imports and debug info that no function needs,
 /// and takes unused variables other than outputs out of the interfaces.
 pub(crate) fn remove_dead_declarations(ctx: &mut IrContext) {
     remove_unobserved_interface_variables(ctx);
-    let mut marker = Marker { live: IdSet::new(), pending: Vec::new() };
-    for inst in ctx.instructions() {
+    let mut marker =
+        Marker { live: IdSet::new(), pending: Vec::new(), last_location: Location::default() };
+    for inst in Section::ALL.iter().flat_map(|section| ctx.section(*section)) {
         if !is_removable(ctx, inst) {
             marker.mark(ctx, ctx.result(inst));
             marker.mark_operands(ctx, inst);
+        } else if is_used_by_code(ctx, ctx.result(inst)) {
+            marker.mark(ctx, ctx.result(inst));
         }
+    }
+    if ctx.has_attached_locations() {
+        let code = ctx.functions().flat_map(|function| ctx.body(function));
+        code.for_each(|inst| marker.mark_location(ctx, ctx.location(inst)));
     }
     while let Some(inst) = marker.pending.pop() {
         marker.mark_operands(ctx, inst);
@@ -39,6 +46,15 @@ pub(crate) fn remove_dead_declarations(ctx: &mut IrContext) {
         sections.into_iter().flat_map(|section| ctx.section(section)).filter(is_dead).collect();
     // Users go first, or the context would mend debug info that is about to go.
     dead.into_iter().rev().for_each(|inst| ctx.kill_inst(inst));
+}
+
+/// Whether something in a function, or a decoration of that, refers to `id`. Asking this of each
+/// declaration takes far less time than reading all the code.
+fn is_used_by_code(ctx: &IrContext, id: Id) -> bool {
+    ctx.strong_uses(id).any(|place| {
+        let decorated = ctx.as_decoration(place.inst).and_then(|it| ctx.def(it.target));
+        ctx.function_of(decorated.unwrap_or(place.inst)).is_some()
+    })
 }
 
 /// Whether `inst` stays only if something that stays refers to it.
@@ -77,6 +93,7 @@ fn is_removable(ctx: &IrContext, inst: Inst) -> bool {
 struct Marker {
     live: IdSet,
     pending: Vec<Inst>,
+    last_location: Location,
 }
 
 impl Marker {
@@ -99,7 +116,14 @@ impl Marker {
                 self.mark(ctx, Id::new(*word));
             }
         }
-        let location = ctx.location(inst);
+        self.mark_location(ctx, ctx.location(inst));
+    }
+
+    #[inline]
+    fn mark_location(&mut self, ctx: &IrContext, location: Location) {
+        if std::mem::replace(&mut self.last_location, location) == location {
+            return;
+        }
         for marker in location.line.into_iter().chain(location.scope) {
             self.mark(ctx, ctx.result_type(marker));
             ctx.id_operands(marker).for_each(|id| self.mark(ctx, id));

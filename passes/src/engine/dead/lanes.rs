@@ -7,7 +7,7 @@ use crate::edit::values::replace_value;
 use crate::edit::variable_info::hide_from_debugger;
 use crate::engine::fold::is_lanewise;
 use rustc_hash::FxHashMap;
-use spirv_opt_core::{Id, IdSet, Inst, IrContext, Op, Type, View};
+use spirv_opt_core::{Id, IdSet, Inst, IrContext, Op, View};
 
 /// A bit for each top-level part. The last bit stands for all parts from there on.
 type Mask = u64;
@@ -31,30 +31,22 @@ pub(crate) fn remove_dead_lanes(
     function: Id,
     follow: Follow,
 ) -> bool {
-    let is_composite = |inst: Inst| {
-        matches!(
-            ctx.ty(ctx.result_type(inst)),
-            Type::Vector { .. } | Type::Matrix { .. } | Type::Array { .. } | Type::Struct { .. }
-        )
-    };
     let passes_lanes = |inst: &Inst| {
-        let moves = matches!(
-            ctx.op(*inst),
-            Op::CompositeInsert | Op::CompositeConstruct | Op::VectorShuffle | Op::Phi
-        );
+        let moves = gathers(ctx.op(*inst)) || ctx.op(*inst) == Op::Phi;
         let is_scalar_step =
             || ctx.op(*inst) == Op::CompositeExtract || is_lane_operation(ctx, facts, *inst);
-        match is_composite(*inst) {
-            true => {
-                moves
-                    || (ctx.def_op(ctx.result_type(*inst)) == Op::TypeVector
-                        && is_lane_operation(ctx, facts, *inst))
-            }
-            false => follow == Follow::Everything && is_scalar_step(),
+        match ctx.def_op(ctx.result_type(*inst)) {
+            Op::TypeVector => moves || is_lane_operation(ctx, facts, *inst),
+            Op::TypeMatrix | Op::TypeArray | Op::TypeStruct => moves,
+            _ => follow == Follow::Everything && is_scalar_step(),
         }
     };
     let tracked: Vec<Inst> =
         ctx.body(function).filter(|it| passes_lanes(it) && may_remove(ctx, facts, *it)).collect();
+    let gathering: Vec<Inst> = tracked.iter().copied().filter(|it| gathers(ctx.op(*it))).collect();
+    if gathering.is_empty() {
+        return false;
+    }
     let mut demand = Demand {
         masks: tracked.iter().map(|inst| (ctx.result(*inst), 0)).collect(),
         pending: Vec::new(),
@@ -78,13 +70,18 @@ pub(crate) fn remove_dead_lanes(
 
     let revision = ctx.revision();
     let mut altered = IdSet::new();
-    for inst in tracked {
+    for inst in gathering {
         let mask = demand.masks[&ctx.result(inst)];
         if mask != Mask::MAX && facts.is_plain_data(ctx, ctx.result_type(inst)) {
             trim(ctx, inst, mask, |ctx, id| demand.hide_altered(ctx, id, &mut altered));
         }
     }
     ctx.revision() != revision
+}
+
+/// Whether `op` puts a composite together from operands, some of which it may not need.
+fn gathers(op: Op) -> bool {
+    matches!(op, Op::CompositeInsert | Op::CompositeConstruct | Op::VectorShuffle)
 }
 
 /// An integer division by an undefined lane would be undefined behaviour.

@@ -6,7 +6,7 @@ use crate::analysis::cost::cost;
 use crate::analysis::legality::{may_remove, may_speculate};
 use crate::analysis::portability::may_select;
 use crate::analysis::uniformity::{Among, is_uniform};
-use crate::edit::blocks::rename_predecessor;
+use crate::edit::blocks::{move_contents, rename_predecessor};
 use crate::edit::values::{select_condition, speculate};
 use crate::edit::variable_info::end_assignments_between;
 use crate::limits::{MAX_SPECULATED, MAX_SPECULATED_WHEN_ASKED};
@@ -233,9 +233,7 @@ impl Diamond {
             return;
         }
         ctx.kill_inst(branch);
-        for inst in ctx.insts(self.join).collect::<Vec<_>>() {
-            ctx.move_inst(inst, At::End(self.header));
-        }
+        move_contents(ctx, self.join, self.header);
         rename_predecessor(ctx, self.join, self.header);
         ctx.kill_def(self.join);
     }

@@ -5,11 +5,10 @@ use crate::analysis::code::code;
 use crate::analysis::legality::depends_on_active_set;
 use crate::analysis::loops::is_marked_unroll;
 use crate::analysis::portability::may_join_continue;
-use crate::edit::blocks::rename_predecessor;
+use crate::edit::blocks::{move_contents, rename_predecessor};
 use crate::edit::values::replace_value;
 use crate::edit::variable_info::end_assignments;
-use rustc_hash::FxHashMap;
-use spirv_opt_core::{At, ConstructKind, Id, Inst, IrContext, Op, View};
+use spirv_opt_core::{At, Cfg, ConstructKind, Id, Inst, IrContext, Op, View};
 
 /// How far to go.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,7 +43,9 @@ struct Role {
 struct Merger<'a> {
     ctx: &'a mut IrContext,
     facts: &'a Facts,
-    roles: FxHashMap<Id, Role>,
+    /// The blocks as they were, which `roles` is indexed by.
+    cfg: &'a Cfg,
+    roles: Vec<Role>,
     level: Merging,
 }
 
@@ -83,8 +84,7 @@ pub(crate) fn merge_blocks(
         cfg.blocks()
             .for_each(|it| roles[it.index()].parent = structure.parent(it).map(|it| cfg.label(it)));
     }
-    let roles = cfg.blocks().map(|block| cfg.label(block)).zip(roles).collect();
-    let mut merger = Merger { ctx, facts, roles, level };
+    let mut merger = Merger { ctx, facts, cfg: &cfg, roles, level };
     // Unreachable stubs stay as they are.
     for block in cfg.reverse_postorder().into_iter().map(|block| cfg.label(block)) {
         if merger.ctx.def(block).is_some() {
@@ -102,11 +102,11 @@ pub(crate) fn merge_blocks(
 
 impl Merger<'_> {
     fn role(&self, block: Id) -> Role {
-        self.roles.get(&block).copied().unwrap_or_default()
+        self.cfg.block(block).map_or_else(Role::default, |it| self.roles[it.index()])
     }
 
     fn role_mut(&mut self, block: Id) -> &mut Role {
-        self.roles.entry(block).or_default()
+        &mut self.roles[self.cfg.block(block).expect("merging makes no blocks").index()]
     }
 
     fn unconditional_branch(&self, block: Id) -> Option<(Inst, Id)> {
@@ -118,12 +118,14 @@ impl Merger<'_> {
     }
 
     fn may_absorb(&self, first: Id, second: Id) -> bool {
-        let (ctx, [before, after]) = (&*self.ctx, [first, second].map(|it| self.role(it)));
+        let (ctx, after) = (&*self.ctx, self.role(second));
+        if after.predecessors != 1 {
+            return false;
+        }
+        let before = self.role(first);
         let is_named = |role: Role| role.merge_of.is_some() || role.is_continue_target;
         let is_loop_header = ctx.merge(first).is_some();
-        if after.predecessors != 1
-            || ((is_named(after) || is_loop_header) && self.level == Merging::Plain)
-        {
+        if (is_named(after) || is_loop_header) && self.level == Merging::Plain {
             return false;
         }
         if is_loop_header {
@@ -163,9 +165,7 @@ impl Merger<'_> {
             replace_value(ctx, phi, only_value);
         }
         ctx.kill_inst(jump);
-        while let Some(inst) = { ctx.insts(second).next() } {
-            ctx.move_inst(inst, At::End(first));
-        }
+        move_contents(ctx, second, first);
         if let (Some(merge), Some(terminator)) = (loop_merge, ctx.terminator(first)) {
             ctx.move_inst(merge.inst, At::Before(terminator));
         }

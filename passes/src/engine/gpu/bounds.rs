@@ -21,7 +21,8 @@ pub(crate) fn apply_bounds(ctx: &mut IrContext, facts: &Facts, function: Id) -> 
         }
         let mut next = ctx.insts(label).next();
         while let Some(inst) = next {
-            if ctx.op(inst) != Op::Phi {
+            let is_scalar = matches!(ctx.def_op(ctx.result_type(inst)), Op::TypeInt | Op::TypeBool);
+            if is_scalar && ctx.op(inst) != Op::Phi {
                 ranges.execute(ctx, inst);
                 simplify(ctx, &ranges, inst);
             }

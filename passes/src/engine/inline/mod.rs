@@ -84,6 +84,21 @@ impl Inliner {
         function: Id,
         wanted: &dyn Fn(&IrContext, Inst) -> bool,
     ) -> bool {
+        let changed = self.inline_unmended(ctx, facts, function, wanted);
+        if changed {
+            mend_uses(ctx, facts, function);
+        }
+        changed
+    }
+
+    /// [`Inliner::inline_into`] for a caller that mends the uses itself, if `function` stays.
+    pub(crate) fn inline_unmended(
+        &mut self,
+        ctx: &mut IrContext,
+        facts: &Facts,
+        function: Id,
+        wanted: &dyn Fn(&IrContext, Inst) -> bool,
+    ) -> bool {
         self.callees.remove(&function);
         self.inlinable.remove(&function);
         // Taken last first, so that splitting a block moves each instruction only once.
@@ -129,7 +144,6 @@ impl Inliner {
         }
         if changed {
             prune(ctx, function);
-            mend_uses(ctx, facts, function);
         }
         changed
     }
@@ -157,7 +171,7 @@ impl Inliner {
         };
         let depth = ctx.blocks(callee).nth(1).map_or(0, |_| {
             let structure = ctx.structure(callee);
-            structure.order().iter().map(|block| structure.depth(*block)).max().unwrap_or(0)
+            ctx.cfg(callee).blocks().map(|block| structure.depth(block)).max().unwrap_or(0)
         });
         let always_returns = must_return || !ctx.blocks(callee).any(has_dead_end);
         let summary = Callee { price: budget::price(ctx, ctx.body(callee)), depth, always_returns };

@@ -8,7 +8,7 @@ pub(super) struct CallSite {
     location: Location,
     /// For each chain of call sites inside the callee, that chain continued by this one.
     chains: FxHashMap<Id, Id>,
-    scopes: FxHashMap<Inst, Location>,
+    scopes: FxHashMap<Inst, Option<Inst>>,
 }
 
 impl CallSite {
@@ -26,11 +26,15 @@ impl CallSite {
         let mut location = ctx.location(original);
         match (location.scope, self.location.scope) {
             (Some(scope), Some(call_scope)) => {
-                if !self.scopes.contains_key(&scope) {
-                    let chain = self.continue_chain(ctx, ctx.id_at(scope, INLINED_AT), call_scope);
-                    self.scopes.insert(scope, ctx.inlined_location(location, chain));
-                }
-                location.scope = self.scopes[&scope].scope;
+                location.scope = match self.scopes.get(&scope) {
+                    Some(inlined) => *inlined,
+                    None => {
+                        let chain =
+                            self.continue_chain(ctx, ctx.id_at(scope, INLINED_AT), call_scope);
+                        let inlined = ctx.inlined_location(location, chain).scope;
+                        *self.scopes.entry(scope).or_insert(inlined)
+                    }
+                };
             }
             (None, _) if location.line.is_none() => location = self.location,
             _ => {}

@@ -36,7 +36,8 @@ impl Splice<'_> {
         let is_copied =
             |inst: &Inst| ctx.op(*inst) != Op::FunctionParameter && ctx.result(*inst) != entry;
         let body: Vec<Inst> = ctx.body(callee).filter(is_copied).collect();
-        let inner_calls = calls_in(ctx, callee);
+        let has_calls = body.iter().any(|inst| ctx.op(*inst) == Op::FunctionCall);
+        let inner_calls = if has_calls { calls_in(ctx, callee) } else { Vec::new() };
 
         self.cloner.reset();
         for (parameter, argument) in bindings {

@@ -12,6 +12,7 @@ use crate::limits::FREE_EXPANSION;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spirv_opt_core::{Block, Cfg, Dominators, Id, Inst, IrContext, Op, View};
+use std::cmp::Reverse;
 
 /// How many stores a load looks past.
 const MAX_STEPS: usize = 24;
@@ -48,8 +49,9 @@ pub(crate) struct MemoryState {
     numbers: FxHashMap<Region, usize>,
     versions: Vec<Version>,
     current: Vec<u32>,
-    /// The regions that get a new version where a block starts, sorted by block.
-    joins: Vec<(Block, usize)>,
+    /// The regions that get a new version where a block starts, by the block's position in the
+    /// pre-order. Those of the next block to enter are last.
+    joins: Vec<(usize, usize)>,
     /// What to undo on leaving each block's subtree: the block, a region and its old version.
     trail: Vec<(Block, usize, u32)>,
     block: Block,
@@ -92,6 +94,7 @@ impl MemoryState {
         }
         writes.sort_unstable();
         let (mut frontiers, mut joins) = (Frontiers::new(cfg, dominators), Vec::new());
+        let position = |block: Block| dominators.span(block).start;
         // Many regions may each meet in many places. Past a limit, all of memory meets there instead.
         let (mut spare, mut of_everything) = (SPARE_JOINS, Vec::new());
         for of_region in writes.chunk_by(|a, b| a.0 == b.0) {
@@ -100,13 +103,13 @@ impl MemoryState {
             if !frontiers.iterate(blocks.clone(), |_| true, share + spare, &mut joins) {
                 of_everything.extend(blocks);
             } else {
-                self.joins.extend(joins.iter().map(|block| (*block, number)));
+                self.joins.extend(joins.iter().map(|block| (position(*block), number)));
             }
             spare = spare.saturating_sub(joins.len().saturating_sub(share));
         }
         frontiers.iterate(of_everything.into_iter(), |_| true, usize::MAX, &mut joins);
-        self.joins.extend(joins.iter().map(|block| (*block, EVERYTHING)));
-        self.joins.sort_unstable();
+        self.joins.extend(joins.iter().map(|block| (position(*block), EVERYTHING)));
+        self.joins.sort_unstable_by_key(|join| Reverse(*join));
     }
 
     /// The region of `pointer`, and its number.
@@ -134,16 +137,15 @@ impl MemoryState {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn written_by(&mut self, ctx: &IrContext, facts: &Facts, inst: Inst) -> Option<usize> {
         let op = ctx.op(inst);
         if op == Op::Store {
             let (_, number) = self.region(ctx, facts, ctx.pointer(inst));
             return Some(if number == UNKNOWN { EVERYTHING } else { number });
         }
-        let is_control = || op.is_merge() || op.is_terminator() || ctx.debug_op(inst).is_some();
-        (behavior(ctx, facts, inst).contains(Behavior::WRITES) && !is_control())
-            .then_some(EVERYTHING)
+        let is_control = op.is_merge() || op.is_terminator() || ctx.debug_op(inst).is_some();
+        (!is_control && behavior(ctx, facts, inst).contains(Behavior::WRITES)).then_some(EVERYTHING)
     }
 
     /// Blocks must be entered in the dominator tree's pre-order.
@@ -154,9 +156,11 @@ impl MemoryState {
             self.current[number] = old;
         }
         self.block = block;
-        let first = self.joins.partition_point(|it| it.0 < block);
-        for index in first..self.joins.partition_point(|it| it.0 <= block) {
-            self.advance(self.joins[index].1, None);
+        let here = dominators.span(block).start;
+        while let Some((position, number)) = self.joins.pop_if(|join| join.0 <= here) {
+            if position == here {
+                self.advance(number, None);
+            }
         }
         self.unread_from = self.versions.len() as u32;
     }

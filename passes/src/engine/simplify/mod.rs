@@ -1,6 +1,9 @@
 //! The simplifier: one sweep down the dominator tree that folds, numbers values, forwards stores
 //! to loads, and follows only the branches that can be taken.
 //!
+//! It folds only the instructions that have news of an edit, so that a second sweep, or one over
+//! copies of simplified code, costs little.
+//!
 //! It never edits control flow. A branch that it decides is left with a constant condition for
 //! `fold_branches`, which must run next, because phis have already forgotten the dead edges.
 
@@ -21,7 +24,7 @@ use crate::analysis::legality::{
 };
 use crate::analysis::portability::may_fill_undefined;
 use crate::edit::values::{replace_value, speculate};
-use numbering::ValueTable;
+use numbering::{Found, ValueTable};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spirv_opt_core::{
@@ -59,7 +62,7 @@ pub(crate) struct Swept {
 
 pub(crate) fn simplify(ctx: &mut IrContext, facts: &Facts, function: Id, what: Simplify) -> Swept {
     let (cfg, dominators) = (ctx.cfg(function), ctx.dominators(function));
-    let expected_values = 48 + 6 * cfg.len();
+    let expected_values = 48 + 8 * cfg.len();
     let mut sweep = Sweep {
         memory: what
             .contains(Simplify::MEMORY)
@@ -207,6 +210,7 @@ impl Sweep<'_> {
             | Op::Branch
             | Op::SelectionMerge
             | Op::LoopMerge => return,
+            Op::ExtInst if self.ctx.debug_op(inst).is_some() => return,
             Op::Undef if may_fold => {
                 let shared = self.ctx.undef(self.ctx.result_type(inst));
                 return self.replace(inst, shared);
@@ -225,7 +229,7 @@ impl Sweep<'_> {
         }
         let is_redundant_copy = op == Op::CopyObject
             && self.what.intersects(Simplify::NUMBER | Simplify::NUMBER_LOCALLY);
-        if (may_fold || is_redundant_copy) && self.try_fold(inst) {
+        if ((may_fold && self.ctx.take_news(inst)) || is_redundant_copy) && self.try_fold(inst) {
             return;
         }
         if may_merge(op, behavior) {
@@ -235,6 +239,7 @@ impl Sweep<'_> {
         }
     }
 
+    #[inline(never)]
     fn try_fold(&mut self, inst: Inst) -> bool {
         let used = self.ctx.ids::<4>(inst);
         let id_count = self.ctx.id_mask(inst).iter().take(4).take_while(|is_id| **is_id).count();
@@ -278,6 +283,9 @@ impl Sweep<'_> {
     }
 
     fn visit_effect(&mut self, inst: Inst) {
+        if self.ctx.op(inst).is_terminator() {
+            return;
+        }
         if let View::Store { pointer, value, access: [] } = self.ctx.view(inst)
             && self.what.contains(Simplify::FOLD)
             && self.ctx.def_op(value) == Op::Undef
@@ -286,9 +294,7 @@ impl Sweep<'_> {
         {
             return self.ctx.kill_inst(inst);
         }
-        self.may_stop[self.block.index()] |= !self.ctx.op(inst).is_terminator()
-            && !self.ctx.op(inst).is_merge()
-            && self.ctx.debug_op(inst).is_none()
+        self.may_stop[self.block.index()] |= self.ctx.debug_op(inst).is_none()
             && behavior(self.ctx, self.facts, inst)
                 .contains(Behavior::WRITES | Behavior::CONVERGENT);
         if let Some(overwritten) =
@@ -298,6 +304,7 @@ impl Sweep<'_> {
         }
     }
 
+    #[inline(never)]
     fn visit_load(&mut self, load: Inst) {
         let (View::Load { pointer, access }, Some(memory)) =
             (self.ctx.view(load), &mut self.memory)
@@ -371,16 +378,22 @@ impl Sweep<'_> {
     }
 
     /// Replaces `inst` with an equal value that is available here, or records it as one.
+    #[inline(always)]
     fn number(&mut self, inst: Inst, version: u32) {
         if !self.what.intersects(Simplify::NUMBER | Simplify::NUMBER_LOCALLY)
             && self.ctx.op(inst) != Op::Load
         {
             return;
         }
-        let Some((earlier, home)) = self.values.find_or_insert(self.ctx, inst, version, self.block)
-        else {
-            return;
-        };
+        if let Some(found) = self.values.find_or_insert(self.ctx, inst, version, self.block) {
+            self.reuse(found, inst);
+        }
+    }
+
+    /// Replaces `inst` with what was `found` if that is available here, or can be made so.
+    #[inline(never)]
+    fn reuse(&mut self, found: Found, inst: Inst) {
+        let Found { inst: earlier, home, .. } = found;
         // A loaded handle may cross blocks for now, since `mend_uses` repeats it. A value that no
         // variable can hold would keep returns from being merged.
         let contents = self.facts.contents(self.ctx, self.ctx.result_type(inst));
@@ -392,12 +405,12 @@ impl Sweep<'_> {
                 && if self.dominators.dominates(home, self.block) {
                     !self.is_stuck_in_loop(earlier, home)
                 } else {
-                    self.hoist(earlier, home, version)
+                    self.hoist(found)
                 })
         {
             self.replace(inst, self.ctx.result(earlier));
         } else {
-            self.values.record(self.ctx, inst, version, self.block);
+            self.values.supersede(found, inst, self.block);
         }
     }
 
@@ -409,9 +422,10 @@ impl Sweep<'_> {
             && leaves_loop(self.cfg, &self.ctx.structure(self.function), home, self.block)
     }
 
-    /// Moves `earlier` up to a block that also dominates this one, if that is safe and cheap.
-    fn hoist(&mut self, earlier: Inst, home: Block, version: u32) -> bool {
+    /// Moves what was `found` up to a block that also dominates this one, if that is safe and cheap.
+    fn hoist(&mut self, found: Found) -> bool {
         const MAX_CLIMB: usize = 64;
+        let Found { inst: earlier, home, .. } = found;
         let ancestors =
             std::iter::successors(Some(self.block), |block| self.dominators.immediate(*block));
         let Some(common) =
@@ -448,7 +462,7 @@ impl Sweep<'_> {
             return false;
         }
         speculate(self.ctx, earlier, self.ctx.block_end(self.cfg.label(common)));
-        self.values.record(self.ctx, earlier, version, common);
+        self.values.supersede(found, earlier, common);
         true
     }
 

@@ -111,10 +111,19 @@ fn with_edges(edges: &[Vec<usize>]) -> IrContext {
 
 #[test]
 fn dominators_of_random_graphs_are_those_of_petgraph() {
-    for seed in 0..1000 {
+    for seed in 0..1500 {
         let mut random = fastrand::Rng::with_seed(seed);
         let count = random.usize(1..30);
-        let mut targets = |_| (0..random.u8(..4)).map(|_| random.usize(..count)).collect();
+        // Graphs with few edges that go back take the other algorithm.
+        let backward = [1.0, 0.1, 0.0][seed as usize % 3];
+        let mut targets = |from: usize| {
+            let degree = random.u8(..4);
+            let mut target = |_| {
+                let first = if random.f32() < backward { 0 } else { from };
+                random.usize(first..count)
+            };
+            (0..degree).map(&mut target).collect()
+        };
         let edges: Vec<Vec<usize>> = (0..count).map(&mut targets).collect();
 
         let mut graph = DiGraph::<(), ()>::new();
@@ -148,4 +157,26 @@ fn a_long_chain_needs_no_stack() {
     let ctx = with_edges(&(0..count).map(|n| vec![(n + 1) % count, 1]).collect::<Vec<_>>());
     let last = ctx.cfg(FUNCTION).blocks().next_back().unwrap();
     assert_eq!(ctx.dominators(FUNCTION).immediate(last).map(Block::index), Some(count - 2));
+}
+
+#[test]
+fn the_rest_of_a_block_moves_at_once() {
+    let mut ctx = function(
+        "%1 = OpLabel %11 = OpUndef %t %12 = OpUndef %t %13 = OpUndef %t OpBranch %3
+         %2 = OpLabel %21 = OpUndef %t OpReturn
+         %3 = OpLabel OpReturn",
+    );
+    let results = |ctx: &IrContext, block| -> Vec<u32> {
+        ctx.insts(id(block)).map(|inst| ctx.result(inst).get()).collect()
+    };
+    ctx.kill_inst(ctx.terminator(id(2)).unwrap());
+    ctx.cfg(FUNCTION);
+    ctx.move_rest(ctx.def(id(12)).unwrap(), id(2));
+    assert_eq!((results(&ctx, 1), results(&ctx, 2)), (vec![11], vec![21, 12, 13, 0]));
+    assert_eq!(ctx.predecessors(id(3)).collect::<Vec<_>>(), [id(2)]);
+    ctx.check_consistency().unwrap();
+
+    ctx.move_rest(ctx.def(id(21)).unwrap(), id(1));
+    assert_eq!((results(&ctx, 1), results(&ctx, 2)), (vec![11, 21, 12, 13, 0], vec![]));
+    assert_eq!(ctx.prev(ctx.terminator(id(1)).unwrap()), ctx.def(id(13)));
 }

@@ -7,6 +7,7 @@ mod declarations;
 mod decorations;
 mod def_use;
 mod locations;
+mod news;
 mod pass_manager;
 mod rspirv;
 

@@ -89,7 +89,7 @@ impl<'a> Sweep<'a> {
             successors.push(targets.drain(..));
         }
         let predecessors = successors.reversed();
-        let dominators = Dominators::new(&successors, &predecessors);
+        let dominators = Dominators::new(&successors);
         for (index, info) in self.flow.blocks.iter().enumerate() {
             let later = dominators.immediate(Block::new(index)).filter(|it| it.index() > index);
             if let Some(dominator) = later {

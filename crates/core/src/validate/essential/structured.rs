@@ -79,7 +79,7 @@ pub(crate) fn check(
             info.header.into_iter().flat_map(|it| it.continue_target.into_iter().chain([it.merge]));
         graph.push(graphs.successors.edges(Block::new(index)).iter().rev().copied().chain(named));
     }
-    let dominators = Dominators::new(&graph, &graph.reversed());
+    let dominators = Dominators::new(&graph);
     let order = graph.reverse_postorder();
     let mut function = Structured {
         blocks,
