@@ -14,8 +14,8 @@
 //   gives SPIRV_OPT_STATUS_USAGE. A pointer that is not null must be valid.
 //
 // Threads
-// - There is no global state. Any threads may call any functions at once, and may share a
-//   specializer or a result until one of them frees it.
+// - Any threads may call any functions at once, and may share a specializer or a result until one
+//   of them frees it.
 //
 // No function unwinds. Only running out of memory ends the process.
 
@@ -26,19 +26,16 @@
 #include <stdint.h>
 
 // For `spirv_opt_assemble`: number all ids in order of appearance, so that `%7` need not be 7.
-#define SPIRV_OPT_RENUMBER_IDS 1
+#define SPIRV_OPT_RENUMBER_IDS 1u
 
 // For `spirv_opt_disassemble`: write every id as its number.
-#define SPIRV_OPT_RAW_IDS 2
+#define SPIRV_OPT_RAW_IDS 2u
 
 // For `spirv_opt_disassemble`: do not align the opcodes.
-#define SPIRV_OPT_NO_INDENT 4
+#define SPIRV_OPT_NO_INDENT 4u
 
 // For `spirv_opt_disassemble`: leave out the comments that describe the header.
-#define SPIRV_OPT_NO_HEADER 8
-
-// The `word_offset` of a result that has none.
-#define SPIRV_OPT_NO_OFFSET -1
+#define SPIRV_OPT_NO_HEADER 8u
 
 // Whether a call succeeded, or the kind of its failure. Later releases may add kinds.
 typedef enum SpirvOptStatus {
@@ -85,7 +82,7 @@ typedef struct SpirvOptResult {
   const char *message;
   // The pass at fault, or null.
   const char *pass;
-  // The place of the failure in a module, in words from its start, or `SPIRV_OPT_NO_OFFSET`.
+  // The place of the failure in a module, in words from its start, or -1.
   ptrdiff_t word_offset;
   // The line of the failure in assembly, from 1, or 0.
   size_t line;

@@ -7,7 +7,7 @@
 mod arguments;
 mod result;
 
-pub use result::{SPIRV_OPT_NO_OFFSET, SpirvOptResult, SpirvOptStatus, spirv_opt_result_free};
+pub use result::{SpirvOptResult, SpirvOptStatus, spirv_opt_result_free};
 
 use arguments::{array, string, strings, usage};
 use result::{Made, answer};
@@ -15,14 +15,16 @@ use spirv_opt_bind::{self as bind, Failure, Style};
 use std::ffi::{c_char, c_void};
 use std::ptr;
 
+// The suffixes make the macros of the header unsigned.
+
 /// For `spirv_opt_assemble`: number all ids in order of appearance, so that `%7` need not be 7.
-pub const SPIRV_OPT_RENUMBER_IDS: u32 = 1;
+pub const SPIRV_OPT_RENUMBER_IDS: u32 = 1u32;
 /// For `spirv_opt_disassemble`: write every id as its number.
-pub const SPIRV_OPT_RAW_IDS: u32 = 2;
+pub const SPIRV_OPT_RAW_IDS: u32 = 2u32;
 /// For `spirv_opt_disassemble`: do not align the opcodes.
-pub const SPIRV_OPT_NO_INDENT: u32 = 4;
+pub const SPIRV_OPT_NO_INDENT: u32 = 4u32;
 /// For `spirv_opt_disassemble`: leave out the comments that describe the header.
-pub const SPIRV_OPT_NO_HEADER: u32 = 8;
+pub const SPIRV_OPT_NO_HEADER: u32 = 8u32;
 
 /// A shader that is prepared once, and then gives a variant for each set of values.
 pub struct SpirvOptSpecializer(bind::Specializer);

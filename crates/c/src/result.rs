@@ -4,9 +4,6 @@ use spirv_opt_bind::{Failure, Kind, Output};
 use std::ffi::{CString, c_char, c_void};
 use std::ptr;
 
-/// The `word_offset` of a result that has none.
-pub const SPIRV_OPT_NO_OFFSET: isize = -1;
-
 /// Whether a call succeeded, or the kind of its failure. Later releases may add kinds.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
@@ -69,7 +66,7 @@ pub struct SpirvOptResult {
     pub message: *const c_char,
     /// The pass at fault, or null.
     pub pass: *const c_char,
-    /// The place of the failure in a module, in words from its start, or `SPIRV_OPT_NO_OFFSET`.
+    /// The place of the failure in a module, in words from its start, or -1.
     pub word_offset: isize,
     /// The line of the failure in assembly, from 1, or 0.
     pub line: usize,
@@ -135,7 +132,7 @@ pub(crate) fn answer(job: impl FnOnce() -> Result<Made, Failure>) -> *mut SpirvO
         warning_count: warnings.len(),
         message: failure.map_or(ptr::null(), |it| keep(&it.message)),
         pass: failure.and_then(|it| it.pass.as_deref()).map_or(ptr::null(), keep),
-        word_offset: word_offset.unwrap_or(SPIRV_OPT_NO_OFFSET),
+        word_offset: word_offset.unwrap_or(-1),
         line,
         column,
     };

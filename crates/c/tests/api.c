@@ -44,7 +44,7 @@ static int gives(SpirvOptResult* result, File expected) {
 static File text(char* string) { return (File){string, strlen(string)}; }
 
 static File read_file(const char* path) {
-  enum { kRoom = 1 << 16 };
+  enum { kRoom = 65536 };
   FILE* stream = fopen(path, "rb");
   File file = {malloc(kRoom), 0};
   CHECK(stream && file.data);
@@ -73,7 +73,7 @@ static void names_the_pass_at_fault(void) {
   const char* flags[] = {"--analyze-live-input"};
   SpirvOptResult* result = spirv_opt_optimize(shader.data, shader.size, flags, 1);
   CHECK(result->pass && strcmp(result->pass, "analyze-live-input") == 0);
-  CHECK(result->word_offset == SPIRV_OPT_NO_OFFSET && result->line == 0);
+  CHECK(result->word_offset == -1 && result->line == 0);
   FAILS(REFUSED, result);
 }
 

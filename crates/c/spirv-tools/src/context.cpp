@@ -91,9 +91,9 @@ spv_result_t spvBinaryToText(spv_const_context context, const uint32_t* words, s
   ReportOthers(context, "disassembler", options,
                SPV_BINARY_TO_TEXT_OPTION_NONE | kPrint | kNames | kIndent | kNoHeader);
 
-  const uint32_t style = (options & kNames ? 0 : SPIRV_OPT_RAW_IDS) |
-                         (options & kIndent ? 0 : SPIRV_OPT_NO_INDENT) |
-                         (options & kNoHeader ? SPIRV_OPT_NO_HEADER : 0);
+  const uint32_t style = (options & kNames ? 0U : SPIRV_OPT_RAW_IDS) |
+                         (options & kIndent ? 0U : SPIRV_OPT_NO_INDENT) |
+                         (options & kNoHeader ? SPIRV_OPT_NO_HEADER : 0U);
   const rs::Result result(spirv_opt_disassemble(words, count * sizeof(uint32_t), style));
   if (options & kPrint) {
     std::cout << rs::TextOf(result);

@@ -42,6 +42,23 @@ constexpr std::array<Environment, 26> kEnvironments{{
     {SPV_ENV_OPENGL_4_5, "opengl4.5", "SPIR-V 1.0 for OpenGL 4.5"},
 }};
 
+// A Vulkan environment, with the minor numbers of its Vulkan and of its newest SPIR-V.
+struct Vulkan {
+  spv_target_env env;
+  uint32_t vulkan_minor;
+  uint32_t spirv_minor;
+};
+
+// The least capable first.
+constexpr std::array<Vulkan, 6> kVulkans{{
+    {SPV_ENV_VULKAN_1_0, 0, 0},
+    {SPV_ENV_VULKAN_1_1, 1, 3},
+    {SPV_ENV_VULKAN_1_1_SPIRV_1_4, 1, 4},
+    {SPV_ENV_VULKAN_1_2, 2, 5},
+    {SPV_ENV_VULKAN_1_3, 3, 6},
+    {SPV_ENV_VULKAN_1_4, 4, 6},
+}};
+
 const Environment* Find(spv_target_env env) {
   for (const Environment& environment : kEnvironments) {
     if (environment.env == env) return &environment;
@@ -66,6 +83,17 @@ bool spvParseTargetEnv(const char* name, spv_target_env* env) {
   for (const Environment& environment : kEnvironments) {
     if (name && std::string_view(name) == environment.name) {
       if (env) *env = environment.env;
+      return true;
+    }
+  }
+  return false;
+}
+
+bool spvParseVulkanEnv(uint32_t vulkan_version, uint32_t spirv_version, spv_target_env* env) {
+  for (const Vulkan& vulkan : kVulkans) {
+    if (vulkan_version <= (1U << 22U | vulkan.vulkan_minor << 12U) &&
+        spirv_version <= (1U << 16U | vulkan.spirv_minor << 8U)) {
+      if (env) *env = vulkan.env;
       return true;
     }
   }

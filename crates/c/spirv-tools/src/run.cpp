@@ -30,6 +30,21 @@ std::string Listed(const LiveInputs& live) {
   return list;
 }
 
+// The client's options, with the settings among its flags that the validator also takes.
+spv_optimizer_options_t WithSettings(spv_optimizer_options_t options, const Flags& settings) {
+  for (const std::string& flag : settings) {
+    if (flag == "--skip-validation") options.run_validator = false;
+    if (Call(spirv_opt_validate, nullptr, 0, {flag})->status != SPIRV_OPT_STATUS_USAGE) {
+      options.validator.flags.try_emplace(flag);
+    }
+  }
+  // The output is validated too, and may use all the ids that the passes were allowed.
+  if (options.max_id_bound > kDefaultMaxIdBound) {
+    options.validator.flags.try_emplace("--max-id-bound", std::to_string(options.max_id_bound));
+  }
+  return options;
+}
+
 class Runner {
  public:
   Runner(const Pipeline& pipeline, const spv_optimizer_options_t& options, Words& module)
@@ -143,7 +158,8 @@ class Runner {
 }  // namespace
 
 bool Run(const Pipeline& pipeline, const spv_optimizer_options_t& options, Words& module) {
-  return Runner(pipeline, options, module).Run();
+  const spv_optimizer_options_t in_force = WithSettings(options, pipeline.settings);
+  return Runner(pipeline, in_force, module).Run();
 }
 
 }  // namespace spvtools::rs

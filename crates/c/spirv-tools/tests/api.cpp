@@ -173,6 +173,10 @@ void ValidatesUnlessToldNotTo() {
   any_layout.SetSkipBlockLayout(true);
   options.set_validator_options(any_layout);
   CHECK(!job.On(misaligned, options).empty() && said.empty());
+  for (const char* setting : {"--skip-block-layout", "--skip-validation", "--target-env=spv1.3"}) {
+    Job by_flag(CreateCompactIdsPass());
+    CHECK(by_flag.RegisterPassFromFlag(setting) && !by_flag.On(misaligned).empty());
+  }
   Words output;
   CHECK(job.Run(misaligned.data(), misaligned.size(), &output, ValidatorOptions(), true));
   CHECK(job.On(Words(fragment.begin(), fragment.begin() + 6)).empty() && Has(said, "cut off"));
@@ -180,7 +184,7 @@ void ValidatesUnlessToldNotTo() {
   SpirvTools tools(kEnv);
   tools.SetMessageConsumer(Consume);
   CHECK(tools.IsValid() && tools.Validate(fragment) && !SpirvTools(SPV_ENV_WEBGPU_0).IsValid());
-  CHECK(!tools.Validate(misaligned) && Has(said, "Offset"));
+  CHECK(!tools.Validate(misaligned) && Has(said, "offset of member 1"));
   CHECK(tools.Validate(misaligned.data(), misaligned.size(), any_layout));
   any_layout.SetUniversalLimit(spv_validator_limit_max_struct_members, 1);
   CHECK(!tools.Validate(fragment.data(), fragment.size(), any_layout) && Has(said, "members"));
@@ -268,6 +272,8 @@ void AssemblesAndDisassembles() {
 
   spv_target_env env = SPV_ENV_MAX;
   CHECK(spvParseTargetEnv("vulkan1.1spv1.4", &env) && env == SPV_ENV_VULKAN_1_1_SPIRV_1_4);
+  CHECK(spvParseVulkanEnv(0x401000, 0x10500, &env) && env == SPV_ENV_VULKAN_1_2);
+  CHECK(!spvParseVulkanEnv(0x401000, 0x10700, &env));
   for (int number = 0; number < SPV_ENV_MAX; number++) {
     const SpirvTools each(static_cast<spv_target_env>(number));
     CHECK(number == SPV_ENV_WEBGPU_0 || each.Assemble("OpNop", &module));
