@@ -11,15 +11,30 @@ use std::path::{Path, PathBuf};
 pub const USAGE: &str = "[--profile=NAME] [--wasm-rustc=PATH] [programs | c | spirv-tools | python | js]...: \
      build what users install into target/dist";
 
-/// A part's name, the parts that it is made from, and what builds it.
-type Part = (&'static str, &'static [&'static str], fn(&Dist) -> Result<()>);
+struct Part {
+    name: &'static str,
+    made_from: Option<&'static str>,
+    /// What has to be installed.
+    needs: &'static str,
+    build: fn(&Dist) -> Result<()>,
+}
 
 const PARTS: &[Part] = &[
-    ("programs", &[], native::programs),
-    ("c", &[], native::c_library),
-    ("spirv-tools", &["c"], native::spirv_tools),
-    ("python", &["programs"], packages::wheel),
-    ("js", &[], packages::npm),
+    Part { name: "programs", made_from: None, needs: "Rust", build: native::programs },
+    Part { name: "c", made_from: None, needs: "Rust", build: native::c_library },
+    Part {
+        name: "spirv-tools",
+        made_from: Some("c"),
+        needs: "CMake, a C++17 compiler, and Khronos's headers in CMAKE_PREFIX_PATH",
+        build: native::spirv_tools,
+    },
+    Part { name: "python", made_from: Some("programs"), needs: "maturin", build: packages::wheel },
+    Part {
+        name: "js",
+        made_from: None,
+        needs: "npm, and Rust's wasm32-unknown-unknown target",
+        build: packages::npm,
+    },
 ];
 
 struct Dist {
@@ -37,10 +52,10 @@ pub fn run(arguments: &[String]) -> Result<()> {
         Dist { profile: "release".into(), wasm_rustc: None, root: target.join("dist"), target };
     let mut wanted = Vec::new();
     for argument in arguments {
-        match (argument.split_once('='), PARTS.iter().find(|(name, ..)| name == argument)) {
+        match (argument.split_once('='), PARTS.iter().find(|part| part.name == argument)) {
             (Some(("--profile", profile)), _) => dist.profile = profile.into(),
             (Some(("--wasm-rustc", rustc)), _) => dist.wasm_rustc = Some(rustc.into()),
-            (_, Some((name, needs, _))) => wanted.extend(needs.iter().chain([name])),
+            (_, Some(part)) => wanted.extend(part.made_from.into_iter().chain([part.name])),
             _ => bail!("usage: cargo xtask dist {USAGE}"),
         }
     }
@@ -50,12 +65,20 @@ pub fn run(arguments: &[String]) -> Result<()> {
     for licence in ["LICENSE-APACHE", "LICENSE-MIT"] {
         copy(&source(licence), &dist.root.join("share/doc/spirv-opt-rs").join(licence))?;
     }
-    for (name, _, build) in PARTS {
-        if wanted.is_empty() || wanted.contains(&name) {
-            build(&dist).with_context(|| format!("cannot build the part {name:?}"))?;
+    // A tool that one part lacks does not hold up the others.
+    let mut failed = Vec::new();
+    for part in PARTS.iter().filter(|part| wanted.is_empty() || wanted.contains(&part.name)) {
+        let Part { name, made_from, needs, build } = part;
+        if made_from.is_some_and(|source| failed.contains(&source)) {
+            failed.push(*name);
+        } else if let Err(error) = build(&dist) {
+            eprintln!("cannot build {name}, which needs {needs}: {error:#}");
+            failed.push(*name);
+        } else {
             println!("built {name} in {}", dist.root.display());
         }
     }
+    ensure!(failed.is_empty(), "these parts were not built: {}", failed.join(", "));
     Ok(())
 }
 
