@@ -15,7 +15,8 @@ ROOT = Path(__file__).parents[2]
 SHADERS = ROOT / "tests/shaders"
 DIST = Path(os.environ["DIST"])
 CLIENTS = Path(os.environ["CLIENTS"])
-VALGRIND = ["valgrind", "-q", "--error-exitcode=1", "--leak-check=full"]
+VALGRIND = ["valgrind", "-q", "--error-exitcode=1", "--leak-check=full", "--num-callers=40"]
+VALGRIND.append(f"--suppressions={ROOT}/tests/dist/valgrind.supp")
 
 
 @pytest.fixture(autouse=True)

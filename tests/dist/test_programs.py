@@ -6,6 +6,9 @@ def test_the_programs_work():
     optimized = by_program(shader, "-O")
     assert optimized.stat().st_size < shader.stat().st_size
     assert "OpFunctionCall" in run(DIST / "bin/spirv-diff-rs", shader, optimized)
+    validate = DIST / "bin/spirv-val-rs", optimized, "--target-env"
+    assert run(*validate, "vulkan1.1") == ""
+    assert "error" in run(*validate, "opencl2.0", status=1)
 
 
 def test_bash_completes_a_flag():

@@ -30,8 +30,8 @@ def test_the_wheel_is_abi3_and_has_the_programs():
     wheel = importlib.metadata.distribution("spirv-opt-rs")
     assert "-abi3-" in wheel.read_text("WHEEL")
     assert wheel.version == spv.__version__
-    for program in (DIST / "bin").iterdir():
-        assert spv.__version__ in run(Path(sys.executable).with_name(program.name), "--version")
+    for program in "spirv-opt-rs", "spirv-val-rs", "spirv-diff-rs":
+        assert spv.__version__ in run(Path(sys.executable).with_name(program), "--version")
 
 
 @pytest.mark.parametrize("preset", ["-O", "-Os"])
@@ -82,6 +82,15 @@ def test_a_verification_that_observes_nothing_warns():
 def test_validate():
     assert spv.validate(SHADER, ["--target-env=vulkan1.1"]) is None
     assert failure(spv.validate, SHADER, ["--target-env=vulkan1.0"]).kind == "invalid"
+
+
+def test_validate_follows_its_options():
+    text = spv.disassemble((SHADERS / "pbr.frag.spv").read_bytes())
+    misaligned = spv.assemble(text.replace("%Camera 1 Offset 64", "%Camera 1 Offset 66"))
+    assert "offset of member 1" in str(
+        failure(spv.validate, misaligned, ["--target-env=vulkan1.1"])
+    )
+    assert spv.validate(misaligned, ["--target-env=vulkan1.1", "--skip-block-layout"]) is None
 
 
 def test_assembly():

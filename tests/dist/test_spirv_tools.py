@@ -148,3 +148,10 @@ def test_an_invalid_shader_gets_our_message(swapped):
     ]
     for message in messages:
         assert re.search(r"word \d+: .*\n.*OpFAdd", message)
+
+
+def test_the_validator_options_of_glslang_are_honored(swapped):
+    """The shader is valid only with the option that glslang sets on seeing its extension."""
+    glslang = [swapped / "glslang", "--quiet", "-V", "--spirv-val", SOURCES / "scalar.comp"]
+    assert run(*glslang, "-o", "out.spv") == ""
+    run(DIST / "bin/spirv-val-rs", "--target-env=vulkan1.0", "out.spv", status=1)
