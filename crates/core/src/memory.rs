@@ -19,7 +19,7 @@ pub(crate) struct Rates {
 pub(crate) const READING: Rates = Rates { word: 14, instruction: 64 };
 
 /// Besides that, for its analyses and for edits here and there.
-const EDITING: Rates = Rates { word: 20, instruction: 32 };
+const EDITING: Rates = Rates { word: 26, instruction: 128 };
 
 /// In place of that, for the engines, which replace most of its code.
 const OPTIMIZING: Rates = Rates { word: 32, instruction: 320 };

@@ -130,10 +130,14 @@ fn global_like(ctx: &mut IrContext, model: Inst, operands: &[u32]) -> Id {
     ctx.emit(at, Op::ExtInst, ctx.result_type(model), operands.iter().copied())
 }
 
-/// Describes `local`, which takes the place of `global` in `function`, as a local variable.
-pub(crate) fn declare_former_global(ctx: &mut IrContext, global: Id, function: Id, local: Id) {
+/// The `DebugGlobalVariable` of `global`.
+pub(crate) fn global_description(ctx: &IrContext, global: Id) -> Option<Inst> {
     let describes = |inst: &Inst| ctx.debug_op(*inst) == Some(DebugOp::GlobalVariable);
-    let Some(description) = ctx.uses(global).map(|it| it.inst).find(describes) else { return };
+    ctx.uses(global).map(|it| it.inst).find(describes)
+}
+
+/// Describes `local` as a local variable. It takes the place of the global with this `description`.
+pub(crate) fn declare_former_global(ctx: &mut IrContext, description: Inst, local: Id, at: At) {
     let &[import, _, name, ty, source, line, column, parent, _, _, flags, ..] =
         ctx.operands(description)
     else {
@@ -143,7 +147,6 @@ pub(crate) fn declare_former_global(ctx: &mut IrContext, global: Id, function: I
         [import, DebugOp::LocalVariable.0, name, ty, source, line, column, parent, flags];
     let (variable, empty) =
         (global_like(ctx, description, &as_local), expression(ctx, description, false));
-    let at = ctx.block_start(ctx.entry_block(function).unwrap_or_default());
     let operands = [import, DebugOp::Declare.0, variable.get(), local.get(), empty.get()];
     ctx.emit(at, Op::ExtInst, ctx.result_type(description), operands);
 }

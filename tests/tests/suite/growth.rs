@@ -64,26 +64,30 @@ fn marked_loop(n: usize, step: &str, bound: &str) -> String {
     )
 }
 
-/// An array of `size` elements that is copied out, changed a little and copied back, as often.
-fn whole_copies(size: usize) -> Result<IrContext> {
-    let code = each(size, |n| format!("%e{n} = OpAccessChain %local %a %c{n} OpStore %e{n} %c{n}"))
-        + &each(size, |n| {
-            format!(
-                "%is{n} = OpUGreaterThan %bool %given %c{n}
+/// An array of `size` numbers, or `pairs` of them, that is copied out, changed a little and copied
+/// back, as often.
+fn whole_copies(size: usize, pairs: bool) -> Result<IrContext> {
+    let (element, lane) = if pairs { ("%pair", "%c1") } else { ("%uint", "") };
+    let code =
+        each(size, |n| format!("%e{n} = OpAccessChain %local %a %c{n} {lane} OpStore %e{n} %c{n}"))
+            + &each(size, |n| {
+                format!(
+                    "%is{n} = OpUGreaterThan %bool %given %c{n}
                  OpSelectionMerge %after{n} None OpBranchConditional %is{n} %then{n} %after{n}
                  %then{n} = OpLabel %whole{n} = OpLoad %array %a OpStore %b{n} %whole{n}
-                 %part{n} = OpAccessChain %local %b{n} %c{n} OpStore %part{n} %given
+                 %part{n} = OpAccessChain %local %b{n} %c{n} {lane} OpStore %part{n} %given
                  %back{n} = OpLoad %array %b{n} OpStore %a %back{n} OpBranch %after{n}
                  %after{n} = OpLabel"
-            )
-        })
-        + &each(size, |n| {
-            format!("%v{n} = OpLoad %uint %e{n} {}", mix(&n.to_string(), &format!("%v{n}")))
-        });
+                )
+            })
+            + &each(size, |n| {
+                format!("%v{n} = OpLoad %uint %e{n} {}", mix(&n.to_string(), &format!("%v{n}")))
+            });
     Shader {
         constants: size,
         globals: format!(
-            "%array = OpTypeArray %uint %c{size} %whole = OpTypePointer Function %array"
+            "%pair = OpTypeVector %uint 2 %array = OpTypeArray {element} %c{size}
+             %whole = OpTypePointer Function %array"
         ),
         locals: each(size, |n| format!("%b{n} = OpVariable %whole Function"))
             + "%a = OpVariable %whole Function",
@@ -148,8 +152,8 @@ fn assert_same_behavior(before: &IrContext, after: &IrContext) {
 
 #[test]
 fn a_large_array_becomes_scalars_without_copying_each_element() -> Result<()> {
-    let module = whole_copies(100)?;
-    for preset in PRESETS {
+    for (preset, pairs) in PRESETS.map(|it| (it, false)).into_iter().chain([("-O", true)]) {
+        let module = whole_copies(100, pairs)?;
         let (output, warnings) = optimized(preset, &module)?;
         assert_eq!((count(&output, Op::TypeArray), warnings.len()), (0, 0), "{preset}");
         // That counts every instruction that was ever made.
@@ -190,6 +194,18 @@ fn loops_too_long_to_unroll_warn_and_leave_the_budget_to_others() -> Result<()> 
 }
 
 #[test]
+fn a_counter_with_a_constant_step_is_counted_however_far_it_goes() -> Result<()> {
+    let globals =
+        "%far = OpConstant %uint 4000000000 %step = OpConstant %uint 1000000000".to_owned();
+    let code = marked_loop(0, "%step", "%far") + "\n" + &marked_loop(1, "%c3", "%c12");
+    let module = Shader { constants: 12, globals, code, ..Shader::default() }.build()?;
+    let (output, warnings) = optimized("-O", &module)?;
+    assert_eq!((count(&output, Op::LoopMerge), warnings.len()), (0, 0));
+    assert_same_behavior(&module, &output);
+    Ok(())
+}
+
+#[test]
 fn counting_trips_draws_on_the_budget() -> Result<()> {
     let code = each(20, |n| marked_loop(n, "%c0", "%c3"));
     let module = Shader { constants: 3, code, ..Shader::default() }.build()?;
@@ -222,7 +238,7 @@ fn loops_that_bound_each_other_are_all_unrolled_or_warned_of() -> Result<()> {
 #[test]
 fn with_no_budget_left_only_what_was_asked_for_warns() -> Result<()> {
     for (flag, module) in
-        [("--scalar-replacement", whole_copies(60)?), ("--ssa-rewrite", wide_join(100)?)]
+        [("--scalar-replacement", whole_copies(60, false)?), ("--ssa-rewrite", wide_join(100)?)]
     {
         let (output, warnings) = on_short_budget(flag, &module, 0)?;
         assert!(matches!(&warnings[..], [only] if only.contains("budget")), "{warnings:?}");
@@ -230,7 +246,7 @@ fn with_no_budget_left_only_what_was_asked_for_warns() -> Result<()> {
         assert_eq!(on_short_budget("-O", &module, 0)?.1, [""; 0]);
     }
     // What takes no more than the code that it replaces is still done.
-    assert_eq!(count(&on_short_budget("-O", &whole_copies(8)?, 0)?.0, Op::Variable), 2);
+    assert_eq!(count(&on_short_budget("-O", &whole_copies(8, false)?, 0)?.0, Op::Variable), 2);
     Ok(())
 }
 

@@ -13,10 +13,13 @@ use crate::{Error, ErrorKind, Id, IrContext, Op, Section};
 pub(super) fn violation(ctx: &IrContext) -> Option<Violation> {
     let last_function = ctx.functions().last();
     let is_open = |function| ctx.insts(function).all(|inst| ctx.op(inst) != Op::FunctionEnd);
+    let ends_by = |last| ctx.instructions().all(|inst| Section::of(ctx.op(inst)) <= last);
     let message = if last_function.is_some_and(is_open) {
         "the module is cut off before the OpFunctionEnd of its last function".to_owned()
-    } else if ctx.instructions().all(|inst| Section::of(ctx.op(inst)) < Section::MemoryModel) {
+    } else if ends_by(Section::Imports) {
         "the module is cut off before its OpMemoryModel".to_owned()
+    } else if ends_by(Section::MemoryModel) && ctx.id_limit() < ctx.id_bound() {
+        "the module is cut off after its OpMemoryModel".to_owned()
     } else {
         format!("the module seems to be cut off: it ends without defining {}", awaited(ctx)?)
     };

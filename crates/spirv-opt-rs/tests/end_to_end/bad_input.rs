@@ -32,7 +32,9 @@ fn a_module_that_is_cut_off_between_instructions_says_so() {
     let ends = std::iter::successors(Some(5), |at| Some(at + (words.get(*at)? >> 16) as usize));
     let ends: Vec<usize> = ends.take_while(|end| *end < words.len()).collect();
     let follows_function = |end: &&usize| words[**end] & 0xFFFF == u32::from(Op::Function);
-    for &end in ends.iter().step_by(41).chain(ends.iter().filter(follows_function)) {
+    for &end in
+        ends[..6].iter().chain(ends.iter().step_by(41)).chain(ends.iter().filter(follows_function))
+    {
         let error = Optimizer::new().optimize_words(&words[..end]).unwrap_err();
         assert!(error.message().contains("cut off"), "{error}");
         assert_eq!(error.word_offset(), Some(end));

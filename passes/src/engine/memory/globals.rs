@@ -7,6 +7,7 @@ use crate::analysis::legality::{
 use crate::analysis::pointers::Accesses;
 use crate::analysis::portability::starts_undefined;
 use crate::edit::values::new_local;
+use crate::edit::variable_info::{declare_former_global, global_description};
 use rustc_hash::FxHashMap;
 use spirv_opt_core::{
     At, Decoration, ExecutionModel, Id, IdSet, Inst, IrContext, Op, StorageClass, Type, Use, View,
@@ -33,6 +34,8 @@ pub(crate) fn localize_privates(ctx: &mut IrContext, which: Localize) {
         Localize::IntoAnyFunction => ctx.call_graph().recursive_functions().into_iter().collect(),
     };
     let mut localized = IdSet::new();
+    // New variables go first, so this place in a function stays.
+    let mut after_variables = FxHashMap::default();
     for variable in privates {
         let Some(accesses) =
             Accesses::with_texel_pointers(ctx, variable).filter(|_| is_internal(ctx, variable))
@@ -58,6 +61,7 @@ pub(crate) fn localize_privates(ctx: &mut IrContext, which: Localize) {
             continue;
         }
         let View::Variable { initializer, .. } = ctx.view_def(variable) else { continue };
+        let description = global_description(ctx, variable);
         retype_chains(ctx, &accesses);
         for (&function, uses) in functions.iter().zip(uses.chunk_by(|a, b| a.0 == b.0)) {
             let local = new_local(ctx, function, ctx.pointee_of(variable), initializer);
@@ -68,7 +72,11 @@ pub(crate) fn localize_privates(ctx: &mut IrContext, which: Localize) {
                 ctx.set_name(local, &name);
             }
             uses.iter().for_each(|it| ctx.set_use(it.1, local));
-            crate::edit::variable_info::declare_former_global(ctx, variable, function, local);
+            if let Some(description) = description {
+                let start = || ctx.block_start(ctx.entry_block(function).unwrap_or_default());
+                let at = *after_variables.entry(function).or_insert_with(start);
+                declare_former_global(ctx, description, local, at);
+            }
         }
         localized.insert(variable);
         ctx.kill_def(variable);

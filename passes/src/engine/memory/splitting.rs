@@ -111,11 +111,11 @@ fn pay_for_copies(
     which: Splitting,
 ) -> bool {
     let parts = ctx.part_count(ty).unwrap_or(0) as usize;
-    if own.copies > 0 && parts > MAX_COPIED_PARTS {
-        false
-    } else if matches!(which, Splitting::UpTo(_)) || !facts.is_plain_data(ctx, ty) {
-        budget::spend(ctx, own.excess(parts), "variables were not split")
-    } else if own.copies > 0 && own.excess(parts) + family.excess(parts) > 0 {
+    let fits = own.copies == 0 || parts <= MAX_COPIED_PARTS;
+    if matches!(which, Splitting::UpTo(_)) || !facts.is_plain_data(ctx, ty) {
+        let price = if fits { own.excess(parts) } else { usize::MAX };
+        budget::spend(ctx, price, "variables were not split")
+    } else if !fits || (own.copies > 0 && own.excess(parts).max(family.excess(parts)) > 0) {
         log::debug!("a variable of type {ty} stays whole: it is mostly copied");
         false
     } else {
