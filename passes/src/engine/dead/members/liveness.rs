@@ -5,9 +5,9 @@ use crate::analysis::Facts;
 use crate::analysis::legality::{
     Behavior, behavior, exposes_members, is_linked, is_pinned, is_plain,
 };
-use crate::analysis::portability::{MIN_MEMBERS, types_without_offsets};
+use crate::analysis::portability::{MIN_MEMBERS, may_follow, types_without_offsets};
 use rustc_hash::FxHashMap;
-use spirv_opt_core::{Id, IdSet, Inst, IrContext, Op, StorageClass, Type, View};
+use spirv_opt_core::{Decoration, Id, IdSet, Inst, IrContext, Op, StorageClass, Type, View};
 
 /// The live members of each struct.
 #[derive(Default)]
@@ -30,6 +30,10 @@ pub(super) fn analyze(ctx: &IrContext, structs: &[Inst]) -> Liveness {
     let facts = Facts::new(ctx);
     for inst in ctx.instructions() {
         live.visit(ctx, &facts, inst);
+    }
+    let blocks = structs.iter().map(|inst| ctx.result(*inst));
+    for block in blocks.filter(|it| ctx.has_decoration(*it, Decoration::Block)) {
+        live.keep_padding(ctx, block);
     }
     for members in live.members.values_mut().filter(|members| !members.contains(&true)) {
         members.iter_mut().take(MIN_MEMBERS).for_each(|live| *live = true);
@@ -129,6 +133,18 @@ impl Liveness {
         if ctx.op(inst) != Op::Load && ctx.storage_class_of(pointer) == Some(StorageClass::Uniform)
         {
             self.keep_whole(ctx, moved);
+        }
+    }
+
+    /// Keeps the members of `block` without which the next live one would be out of place.
+    fn keep_padding(&mut self, ctx: &IrContext, block: Id) {
+        let members = self.members(block);
+        let live: Vec<u32> =
+            (0..).zip(&*members).filter_map(|(at, live)| live.then_some(at)).collect();
+        for pair in live.windows(2) {
+            let needed =
+                (pair[0] + 1..pair[1]).take_while(|at| !may_follow(ctx, block, at - 1, pair[1]));
+            needed.for_each(|at| members[at as usize] = true);
         }
     }
 
