@@ -34,6 +34,16 @@ pub(crate) fn retarget(ctx: &mut IrContext, block: Id, old: Id, new: Id) {
     }
 }
 
+/// Makes the edge from `from` to `old` lead to `new`, and returns the block that it then comes from.
+/// That is a new one if `from` already goes there, since a phi could not tell the two edges apart.
+pub(crate) fn divert(ctx: &mut IrContext, mut from: Id, old: Id, new: Id) -> Id {
+    if ctx.successors(from).any(|it| it == new) {
+        from = split_predecessors(ctx, old, &[from]);
+    }
+    retarget(ctx, from, old, new);
+    from
+}
+
 /// Moves `first` and the rest of its block to a new block, which the old one then branches to.
 pub(crate) fn split_before(ctx: &mut IrContext, first: Inst) -> Id {
     let head = ctx.block_of(first).expect("the instruction is in a block");

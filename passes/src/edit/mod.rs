@@ -3,6 +3,7 @@
 pub(crate) mod blocks;
 pub(crate) mod builder;
 pub(crate) mod cloning;
+mod continues;
 pub(crate) mod dominance;
 pub(crate) mod duplicates;
 pub(crate) mod extensions;

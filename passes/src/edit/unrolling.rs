@@ -12,8 +12,9 @@
 //! }
 //! ```
 
-use super::blocks::{branch, new_block_after, retarget, split_before, split_predecessors};
+use super::blocks::{branch, divert, new_block_after, split_before, split_predecessors};
 use super::cloning::Cloner;
+use super::continues::continue_after_switches;
 use super::dominance::{demote_phi, repair_dominance, reroute_uses};
 use super::prune::prune;
 use crate::analysis::Facts;
@@ -35,6 +36,9 @@ pub(crate) fn unroll_with_exits(
     function: Id,
     loops: &[(Loop, usize)],
 ) {
+    // A `continue` becomes a break, and from a switch naga takes that to leave only the switch.
+    continue_after_switches(ctx, facts, function, loops.iter().map(|it| it.0.header));
+    let loops = reread(ctx, function, loops);
     let wrapped: Vec<&Loop> =
         loops.iter().map(|it| &it.0).filter(|it| !it.runs_in_order(ctx, function)).collect();
     loops.iter().for_each(|(the_loop, _)| the_loop.export_through_variables(ctx, facts, function));
@@ -42,12 +46,16 @@ pub(crate) fn unroll_with_exits(
     prune(ctx, function);
     repair_dominance(ctx, facts, function);
 
-    let reread =
-        |(old, count): &(Loop, usize)| Some((Loop::at(ctx, function, old.header)?, *count));
-    for (mut the_loop, count) in loops.iter().filter_map(reread).collect::<Vec<_>>() {
+    for (mut the_loop, count) in reread(ctx, function, &loops) {
         the_loop.unroll_with_breaks(ctx, cloner, count);
     }
     prune(ctx, function);
+}
+
+/// `loops` with the blocks that they have now.
+fn reread(ctx: &IrContext, function: Id, loops: &[(Loop, usize)]) -> Vec<(Loop, usize)> {
+    let now = |(old, count): &(Loop, usize)| Some((Loop::at(ctx, function, old.header)?, *count));
+    loops.iter().filter_map(now).collect()
 }
 
 /// Makes `header`, which has no merge instruction, head a loop that ends at `merge` and never repeats.
@@ -136,14 +144,8 @@ impl Loop {
         }
         let [no, yes] = [false, true].map(|it| ctx.bool_constant(it));
         let mut entries: Vec<Id> = continuing.iter().flat_map(|from| [no, *from]).collect();
-        for mut from in breaking {
-            // A phi can tell two edges apart only if they come from different blocks.
-            if ctx.successors(from).any(|it| it == end) {
-                from = split_predecessors(ctx, merge.block, &[from]);
-            }
-            retarget(ctx, from, merge.block, end);
-            entries.extend([yes, from]);
-        }
+        entries
+            .extend(breaking.iter().flat_map(|from| [yes, divert(ctx, *from, merge.block, end)]));
         let breaks = ctx.emit(At::Start(end), Op::Phi, ctx.type_of(yes), entries);
         if let Some(onward) = ctx.terminator(end) {
             ctx.rewrite(onward, Op::BranchConditional, [breaks, merge.block, target]);
