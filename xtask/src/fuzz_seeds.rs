@@ -34,7 +34,9 @@ pub fn run(arguments: &[String]) -> Result<()> {
         PASS_WORDS.into_iter().for_each(|index| words[index] = rng.u32(..));
         let binary: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
         let text = disassemble(&module).into_bytes();
-        for (target, seed) in [("reader", &binary), ("passes", &binary), ("assembler", &text)] {
+        for (target, seed) in
+            [("reader", &binary), ("validator", &binary), ("passes", &binary), ("assembler", &text)]
+        {
             let folder = crate::workspace_root().join("fuzz/corpus").join(target);
             fs::create_dir_all(&folder)?;
             fs::write(folder.join(format!("seed-{count}")), seed)?;

@@ -3,7 +3,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use fastrand::Rng;
-use spirv_opt_rs::{ErrorKind, IrContext, Version, run_passes};
+use spirv_opt_rs::{ErrorKind, IrContext, Validator, Version, run_passes};
 use spirv_opt_tests::fuzz::{plain_flags, within};
 use spirv_opt_tests::{files, mutation::mutate};
 use std::collections::BTreeMap;
@@ -113,7 +113,8 @@ pub fn run(arguments: &[String]) -> Result<()> {
 
 fn read_valid(bytes: &[u8]) -> spirv_opt_rs::Result<IrContext> {
     let module = IrContext::from_bytes(bytes)?;
-    module.validate().map(|()| module)
+    let first = Validator::new().validate(&module).into_iter().next();
+    first.map_or(Ok(module), |violation| Err(violation.into()))
 }
 
 /// The internal errors from running each pass by itself on `module`.

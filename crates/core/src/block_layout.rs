@@ -24,8 +24,8 @@ pub enum Padding {
     All,
     /// Only that of structs, as in HLSL's constant buffers.
     OfStructs,
-    /// None: a type ends with its last scalar.
-    None,
+    /// Only that of the last column of a column-major matrix, as in spirv-val.
+    OfColumns,
 }
 
 /// An offset or a stride.
@@ -142,6 +142,8 @@ impl Extent {
 pub struct Layouter {
     alignment: Alignment,
     padding: Padding,
+    /// Whether a vector that is a member is aligned like its components.
+    is_relaxed: bool,
     descriptors: Vec<(Op, Extent)>,
     aggregates: FxHashMap<Part, Extent>,
 }
@@ -149,7 +151,33 @@ pub struct Layouter {
 impl Layouter {
     /// A layouter that has measured nothing yet.
     pub fn new(alignment: Alignment, padding: Padding) -> Self {
-        Self { alignment, padding, descriptors: Vec::new(), aggregates: FxHashMap::default() }
+        Self {
+            alignment,
+            padding,
+            is_relaxed: false,
+            descriptors: Vec::new(),
+            aggregates: FxHashMap::default(),
+        }
+    }
+
+    /// Aligns a vector that is a member like its components, if `is_relaxed`.
+    pub(crate) fn relaxed(self, is_relaxed: bool) -> Self {
+        Self { is_relaxed, ..self }
+    }
+
+    /// What the offset of a member of the type `ty` and the given `extent` must be a multiple of.
+    pub(crate) fn member_alignment(&self, ctx: &IrContext, ty: Id, extent: Extent) -> u64 {
+        match ctx.def_op(ty) {
+            Op::TypeVector | Op::TypeVectorIdEXT if self.is_relaxed => {
+                scalar_bytes(ctx, ctx.part_type(ty, 0)).unwrap_or(1)
+            }
+            Op::TypeStruct
+                if self.padding == Padding::OfColumns && ctx.def_operands(ty).is_empty() =>
+            {
+                1
+            }
+            _ => extent.alignment,
+        }
     }
 
     /// Takes the room of the descriptors in a heap from `options`.
@@ -239,7 +267,11 @@ impl Layouter {
 
     fn of_matrix(&self, ctx: &IrContext, part: Part) -> Option<Extent> {
         let (component, vectors, lanes) = part.matrix_vectors(ctx)?;
-        Some(self.repeat(self.of_vector(ctx, component, lanes), Some(vectors), part.matrix_stride))
+        let mut vector = self.of_vector(ctx, component, lanes);
+        if self.padding == Padding::OfColumns && part.row_major != Some(true) {
+            vector.size = part.matrix_stride.bytes();
+        }
+        Some(self.repeat(vector, Some(vectors), part.matrix_stride))
     }
 
     fn of_array(&self, ctx: &IrContext, array: Part, missing: &mut Vec<Part>) -> Extent {
@@ -253,10 +285,10 @@ impl Layouter {
         let (mut alignment, mut end) = (self.of_aggregate(1), Some(0));
         for member in members(ctx, ty) {
             let extent = self.known(ctx, member.part, missing);
-            alignment = alignment.max(extent.alignment);
+            alignment = alignment.max(self.member_alignment(ctx, member.part.ty, extent));
             end = end.and_then(|end: u64| Some(end.max(member.offset.bytes()? + extent.size?)));
         }
-        let multiple = if self.padding == Padding::None { 1 } else { alignment };
+        let multiple = if self.padding == Padding::OfColumns { 1 } else { alignment };
         Extent { alignment, size: end.map(|end| end.next_multiple_of(multiple)) }
     }
 

@@ -7,11 +7,10 @@ use std::process::Command;
 #[ignore = "needs spirv-val"]
 fn spirv_val_agrees_on_each_case() -> Result<()> {
     let (file, mut disputed) = (tempfile::NamedTempFile::new()?, Vec::new());
-    for case in spirv_opt_tests::validation::cases()? {
+    for case in spirv_opt_tests::validation::cases()?.into_iter().filter(|it| it.is_confirmable) {
         std::fs::write(&file, case.module.to_bytes()?)?;
         let verdict = Command::new("spirv-val")
-            .args(["--target-env", &format!("spv{}", case.module.version())])
-            .args(case.flag)
+            .args(&case.flags)
             .arg(file.path())
             .output()
             .context("cannot run spirv-val")?;

@@ -2,21 +2,81 @@
 
 use anyhow::Result;
 use spirv_opt_core::{ErrorKind, IrContext, Op, Outcome, Pass, run_passes};
-use spirv_opt_tests::{generator, mutation, validation};
+use spirv_opt_rs::{Validator, Violation};
+use spirv_opt_tests::validation::{self, Case};
+use spirv_opt_tests::{files, generator, mutation};
 use spirv_opt_text::assemble;
+use std::collections::HashSet;
+
+fn violations(case: &Case) -> Result<Vec<Violation>> {
+    Ok(Validator::new().with_flags(&case.flags)?.validate(&case.module))
+}
 
 #[test]
 fn each_case_gets_its_verdict() -> Result<()> {
     let mut wrong = Vec::new();
     for case in validation::cases()? {
-        match (case.module.validate(), &case.error) {
-            (Ok(()), None) => {}
-            (Err(error), Some(text))
-                if error.kind() == ErrorKind::Invalid && error.message().contains(text) => {}
-            (verdict, _) => wrong.push(format!("{}: {verdict:?}", case.title)),
+        let violations = violations(&case)?;
+        let is_right = match &case.error {
+            Some(text) => violations.iter().any(|it| it.message().contains(text)),
+            None => violations.is_empty(),
+        };
+        // Without flags, `IrContext::validate` finds the essential ones.
+        let agrees = case.flags.len() > 2
+            || case.module.validate().is_err() == violations.iter().any(Violation::is_essential);
+        if !(is_right && agrees) {
+            let found: Vec<_> = violations.iter().map(Violation::to_string).collect();
+            wrong.push(format!("{}: {found:?}", case.title));
         }
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+    Ok(())
+}
+
+/// A violation knows the line of the validator that found it.
+#[test]
+fn each_rule_has_a_case() -> Result<()> {
+    const RULE_MARKS: [&str; 4] = ["require!(", "reject!(", " within(", "usage.limit("];
+    // What the reader or another rule finds first, so that only an edit could break it.
+    const BACKSTOPS: [&str; 9] = [
+        "must be a scalar number",
+        "a number of {width} bits",
+        "{error}",
+        "lacks an operand",
+        "unknown opcode",
+        "unknown {kind:?}",
+        "is not an imported set",
+        "has no back edge",
+        "more than one back edge",
+    ];
+    let mut broken = HashSet::new();
+    for case in validation::cases()? {
+        for violation in violations(&case)? {
+            let place = violation.rule().0;
+            broken.insert((files::folder("..").join(place.file()).canonicalize()?, place.line()));
+        }
+    }
+    let mut untested = Vec::new();
+    for tier in ["essential", "conformance"] {
+        let folder = files::folder("../crates/core/src/validate").join(tier).canonicalize()?;
+        for path in files::with_extension(&folder, "rs")? {
+            let source = std::fs::read_to_string(&path)?;
+            let lines: Vec<&str> = source.lines().collect();
+            for (index, number) in (0..lines.len()).zip(1..) {
+                let statement = lines[index..]
+                    .split_inclusive(|line| line.ends_with(';'))
+                    .next()
+                    .unwrap_or_default()
+                    .concat();
+                let is_rule = RULE_MARKS.iter().any(|mark| lines[index].contains(mark))
+                    && !BACKSTOPS.iter().any(|message| statement.contains(message));
+                if is_rule && !broken.contains(&(path.clone(), number)) {
+                    untested.push(format!("{}:{number}", path.display()));
+                }
+            }
+        }
+    }
+    assert!(untested.is_empty(), "no case breaks the rule at\n{}", untested.join("\n"));
     Ok(())
 }
 
@@ -95,12 +155,13 @@ fn constructs_nest_1023_deep() -> Result<()> {
 
 #[test]
 fn most_mutants_are_refused_and_none_panics() -> Result<()> {
+    let validator = Validator::new().with_target_env("vulkan1.3".parse()?);
     let (mut rng, mut refused) = (fastrand::Rng::with_seed(0), 0);
     for seed in 0..40 {
         let program = generator::generate(seed);
         for _ in 0..50 {
             let mutant = IrContext::from_words(mutation::mutate(&program, &mut rng)?);
-            refused += usize::from(mutant.and_then(|it| it.validate()).is_err());
+            refused += usize::from(!mutant.is_ok_and(|it| validator.validate(&it).is_empty()));
         }
     }
     assert!(refused > 1000, "{refused} of 2000");

@@ -4,6 +4,7 @@ mod chart;
 pub mod clients;
 mod diff;
 mod measure;
+mod validator;
 pub mod variants;
 
 use crate::shell;
@@ -51,6 +52,7 @@ pub fn run(arguments: &[String]) -> Result<()> {
         }
     }
     diff::run(&bench, flag_sets[0], &corpus, &modules)?;
+    validator::run(&bench, &modules)?;
     println!();
     shell::run(
         shell::cargo("bench --quiet -p spirv-opt-tests --bench in_process --").arg(&corpus),

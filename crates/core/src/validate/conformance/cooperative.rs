@@ -263,11 +263,8 @@ impl<'a> Sweep<'a> {
             self.matrix_of(it.result)?,
         );
         require!(
-            agree(a.usage, USE_A)
-                && agree(b.usage, USE_B)
-                && agree(c.usage, ACCUMULATOR)
-                && agree(result.usage, ACCUMULATOR),
-            "the uses must be A, B, and accumulators for the rest"
+            agree(a.usage, USE_A) && agree(b.usage, USE_B) && agree(c.usage, ACCUMULATOR),
+            "the uses must be A, B and accumulator"
         );
         require!(
             agree(a.columns, b.rows) && agree(a.scope, b.scope),

@@ -102,6 +102,7 @@ impl<'a> Sweep<'a> {
     pub(crate) fn conform_debug_info(&mut self, it: &Current<'a>, extended: ExtInst<'a>) -> Check {
         let (op, arguments) = (DebugOp(extended.number), extended.arguments);
         let [first, second] = ids_of(arguments);
+        require!(self.op_of(it.ty) == Op::TypeVoid, "the result type must be void");
         match op {
             DebugOp::Scope | DebugOp::NoScope | DebugOp::NoLine | DebugOp::Declare => return Ok(()),
             DebugOp::Line => return self.line_range(arguments),
@@ -115,7 +116,7 @@ impl<'a> Sweep<'a> {
                     Ok(())
                 });
             }
-            DebugOp::Source if extended.set == ExtSet::ShaderDebugInfo => {
+            DebugOp::Source => {
                 self.notes.sources.last = it.result;
                 self.add_source_text(second);
             }
@@ -142,8 +143,12 @@ impl<'a> Sweep<'a> {
         }
         self.debug_type(it, extended)?;
         match source_position(op).and_then(|position| arguments.get(position..)) {
-            Some(&[source, line, column, ..]) if extended.set == ExtSet::ShaderDebugInfo => {
-                let [line, column] = [line, column].map(|id| self.ctx.constant_u32(Id::new(id)));
+            Some(&[source, line, column, ..]) => {
+                let is_literal = extended.set != ExtSet::ShaderDebugInfo;
+                let number = |word| {
+                    if is_literal { Some(word) } else { self.ctx.constant_u32(Id::new(word)) }
+                };
+                let [line, column] = [line, column].map(number);
                 self.within_source(Id::new(source), line, column)
             }
             _ => Ok(()),
@@ -225,12 +230,6 @@ impl<'a> Sweep<'a> {
                 require!(
                     version >= EXTENDED_TYPES,
                     "this needs version {EXTENDED_TYPES} of the set"
-                );
-            }
-            DebugOp::FunctionDefinition => {
-                require!(
-                    self.ctx.function_of(it.inst) == Some(second),
-                    "this must stand in {second}"
                 );
             }
             _ => {}

@@ -31,6 +31,9 @@ impl<'a> Sweep<'a> {
                 }
             });
         }
+        if self.entries.stages().contains(Stages::WITH_FAST_MATH_DEFAULT) {
+            self.fast_math_defaults();
+        }
         if has_groups {
             self.group_targets();
         }
@@ -45,6 +48,12 @@ impl<'a> Sweep<'a> {
     fn decoration_fits(&mut self, decoration: AppliedDecoration<'a>) -> Check {
         let AppliedDecoration { target, member, kind, .. } = decoration;
         let [value] = crate::validate::ids_of(decoration.parameters);
+        require!(
+            member.is_none()
+                || kind == Decoration::OffsetIdEXT
+                || self.ctx.op(decoration.inst) != Op::MemberDecorateIdEXT,
+            "only OffsetIdEXT takes this form"
+        );
         match kind {
             Decoration::Volatile | Decoration::Coherent => require!(
                 !self.features.has(Capability::VulkanMemoryModel),
@@ -59,6 +68,10 @@ impl<'a> Sweep<'a> {
                     "only a variable or a member has a location"
                 );
             }
+            Decoration::PerPrimitiveEXT if member.is_none() => require!(
+                self.op_of(target).is_variable() || self.op_of(target) == Op::FunctionParameter,
+                "{kind} is for variables and members"
+            ),
             Decoration::Component if member.is_none() => {
                 let class =
                     self.ctx.storage_class_of(target).filter(|_| self.op_of(target).is_variable());
@@ -79,12 +92,8 @@ impl<'a> Sweep<'a> {
                     "{kind} excludes NoContraction"
                 );
                 fast_math(FPFastMathMode(value.get()))?;
-                self.not_under_fast_math_default(
-                    target,
-                    FPFastMathMode(value.get()).has(FPFastMathMode::Fast),
-                )?;
             }
-            Decoration::NoContraction => self.not_under_fast_math_default(target, true)?,
+
             Decoration::FPRoundingMode => self.rounded_instruction(target)?,
             Decoration::LinkageAttributes => self.linkage(decoration)?,
             Decoration::RestrictPointer => {
@@ -139,11 +148,7 @@ impl<'a> Sweep<'a> {
                 ),
             "{kind} cannot decorate a member"
         );
-        require!(
-            self.ctx.op(decoration.inst) != Op::MemberDecorateIdEXT
-                || kind == Decoration::OffsetIdEXT,
-            "only OffsetIdEXT takes this form"
-        );
+
         Ok(())
     }
 
@@ -173,16 +178,28 @@ impl<'a> Sweep<'a> {
         Ok(())
     }
 
-    fn not_under_fast_math_default(&self, target: Id, conflicts: bool) -> Check {
-        if conflicts && self.features.has(Capability::FloatControls2) {
-            let function = self.ctx.def(target).and_then(|def| self.ctx.function_of(def));
-            let stages = function.map_or_else(|| self.entries.stages(), |it| self.usage.stages(it));
-            require!(
-                !stages.contains(Stages::WITH_FAST_MATH_DEFAULT),
-                "an entry point with FPFastMathDefault cannot use NoContraction or Fast"
-            );
+    /// Checks what the entry points with `FPFastMathDefault` compute and use.
+    fn fast_math_defaults(&mut self) {
+        let ctx = self.ctx;
+        for function in ctx.functions() {
+            if !self.usage.stages(function).contains(Stages::WITH_FAST_MATH_DEFAULT) {
+                continue;
+            }
+            for inst in ctx.body(function) {
+                self.note_rule(inst, ViolationKind::Decoration, |this| {
+                    let overrides = |id| {
+                        let mode = this.decoration_value(id, Decoration::FPFastMathMode);
+                        this.marks(id).has(Decoration::NoContraction)
+                            || mode.is_some_and(|it| FPFastMathMode(it).has(FPFastMathMode::Fast))
+                    };
+                    require!(
+                        !ctx.id_operands(inst).chain([ctx.result(inst)]).any(overrides),
+                        "an entry point with FPFastMathDefault cannot use NoContraction or Fast"
+                    );
+                    Ok(())
+                });
+            }
         }
-        Ok(())
     }
 
     fn rounded_instruction(&self, target: Id) -> Check {

@@ -150,9 +150,11 @@ impl<'a> Sweep<'a> {
     }
 
     pub(crate) fn conform_pipe(&self, it: &Current<'a>) -> Check {
-        let Some((signature, access)) = pipe_signature(it.op) else { return Ok(()) };
+        let Some((signature, access)) = pipe_signature(it.op) else {
+            return self.function_type_operand(it.ty);
+        };
         self.expect_signature(it, it.operands, signature)?;
-        let mut operands = self.ctx.id_operands(it.inst);
+        let mut operands = self.ctx.id_operands(it.inst).take(signature.operands.len());
         let Some(pipe) = operands.find(|id| self.value_fits(it, *id, &PIPE)) else { return Ok(()) };
         let [found] = self.operands_of(self.type_of(pipe));
         let found = AccessQualifier(found.get());

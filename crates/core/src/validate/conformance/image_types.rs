@@ -22,9 +22,6 @@ pub(crate) fn format_type(format: ImageFormat) -> Option<(Kind, u8, bool)> {
 impl<'a> Sweep<'a> {
     pub(crate) fn conform_image_type(&self, it: &Current<'a>) -> Check {
         let image = self.image_of(it.result)?;
-        if self.shape(image.texel).is(Kind::Int, 64, 1) {
-            self.expect_capability(Capability::Int64ImageEXT, "an image of 64-bit integers")?;
-        }
         match image.dim {
             Dim::SubpassData | Dim::TileImageDataEXT => require!(
                 image.sampled == STORAGE && image.format == ImageFormat::Unknown,

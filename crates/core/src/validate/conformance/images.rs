@@ -156,7 +156,6 @@ impl<'a> Sweep<'a> {
     }
 
     fn sampling(&mut self, it: &Current<'a>, image: Image, access: TexelAccess) -> Check {
-        let [_, coordinate] = it.ids();
         if access.kind == Access::ImplicitLod {
             self.usage.limit(NEEDS_QUADS, it.inst);
         }
@@ -166,12 +165,6 @@ impl<'a> Sweep<'a> {
                 || (!image.arrayed
                     && matches!(image.dim, Dim::Dim1D | Dim::Dim2D | Dim::Dim3D | Dim::Rect)),
             "projection needs a 1D, 2D, 3D or Rect image without layers"
-        );
-        let takes_integers =
-            !access.compares && !access.projects && self.features.has(Capability::Kernel);
-        require!(
-            takes_integers || self.shape(coordinate).kind == Kind::Float,
-            "the coordinate must be of floating-point type"
         );
         Ok(())
     }

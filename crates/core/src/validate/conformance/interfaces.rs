@@ -112,7 +112,8 @@ impl<'a> Sweep<'a> {
 
         require!(
             !(entry.stages.contains(Stages::MESH_EXT) && class == StorageClass::Output)
-                || self.holds(data, Contents::ARRAY),
+                || self.holds(data, Contents::ARRAY)
+                || self.marks(id).has(Decoration::BuiltIn),
             "the outputs of a mesh shader are arrays"
         );
         if self.marks(id).has(Decoration::PerPrimitiveEXT)
@@ -124,17 +125,6 @@ impl<'a> Sweep<'a> {
                 "PerPrimitiveEXT is for the outputs of a mesh shader and the inputs of a fragment shader"
             );
         }
-        Ok(())
-    }
-
-    /// Checks that a buffer that some entry point uses says where it is bound.
-    pub(crate) fn opengl_binding(&self, id: Id, class: StorageClass) -> Check {
-        require!(
-            !matches!(class, StorageClass::Uniform | StorageClass::StorageBuffer)
-                || self.marks(id).has(Decoration::Binding)
-                || !self.is_block(self.ctx.pointee_of(id)),
-            "in OpenGL, a buffer needs a Binding"
-        );
         Ok(())
     }
 }

@@ -5,11 +5,10 @@ use crate::{AppliedDecoration, BuiltIn, Decoration, Id, IdMap, IrContext, Op, Se
 use rustc_hash::FxHashMap;
 
 /// The decorations above 47 that rules ask about, which take the bits from 48 up.
-const LATE: [Decoration; 14] = [
+const LATE: [Decoration; 10] = [
     Decoration::ArrayStrideIdEXT,
     Decoration::OffsetIdEXT,
     Decoration::PerPrimitiveEXT,
-    Decoration::PerTaskNV,
     Decoration::PerVertexKHR,
     Decoration::RestrictPointer,
     Decoration::AliasedPointer,
@@ -17,9 +16,6 @@ const LATE: [Decoration; 14] = [
     Decoration::BlockMatchTextureQCOM,
     Decoration::BlockMatchSamplerQCOM,
     Decoration::CooperativeMatrixTransposeEXT,
-    Decoration::PassthroughNV,
-    Decoration::PerViewNV,
-    Decoration::ExplicitInterpAMD,
 ];
 const FIRST_LATE_BIT: u32 = 48;
 

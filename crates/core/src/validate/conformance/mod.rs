@@ -42,7 +42,7 @@ use super::facts::Traits;
 use super::report::About;
 use super::{Check, Current, Sweep, ViolationKind};
 use crate::grammar::Class;
-use crate::{Capability, ExtSet, Id, IdMap, Inst, Op};
+use crate::{Capability, ExtSet, Id, IdMap, IdSet, Inst, Op};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// What conformance rules remember.
@@ -63,6 +63,9 @@ pub(crate) struct Notes<'a> {
     local_variables: usize,
     /// Each `OpSetMeshOutputsEXT`.
     mesh_outputs: Vec<Inst>,
+    /// In Vulkan, the variables that mesh shaders use.
+    mesh_variables: IdSet,
+    forward_pointers: FxHashSet<Id>,
 }
 
 impl<'a> Sweep<'a> {

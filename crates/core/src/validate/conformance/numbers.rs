@@ -112,7 +112,7 @@ impl<'a> Sweep<'a> {
             }
             Op::CompositeConstruct => self.exotic_construct(it)?,
             Op::VectorShuffle => self.exotic_shuffle(it)?,
-            Op::CompositeExtract | Op::CompositeInsert => self.exotic_index(it)?,
+
             Op::Bitcast => self.exotic_bitcast(it, first)?,
             _ => {}
         }
@@ -222,7 +222,8 @@ impl<'a> Sweep<'a> {
                 self.ctx.part_type(ty, 0) == self.ctx.part_type(it.ty, 0),
                 "both vectors must have the result's component type"
             );
-            available = available.zip(self.length(ty)).map(|(sum, lanes)| sum + u64::from(lanes));
+            let lanes = self.length(ty).filter(|_| self.op_of(ty) == Op::TypeVector);
+            available = available.zip(lanes).map(|(sum, lanes)| sum + u64::from(lanes));
         }
         let highest = selected.iter().filter(|index| **index != u32::MAX).max();
         if let Some((highest, available)) = highest.zip(available) {
@@ -234,24 +235,12 @@ impl<'a> Sweep<'a> {
         Ok(())
     }
 
-    fn exotic_index(&self, it: &Current<'a>) -> Check {
-        let position = usize::from(it.op == Op::CompositeInsert);
-        let ty = self.type_of(Id::new(it.operands[position]));
-        if let (Op::TypeVectorIdEXT, Some(count), Some(index)) =
-            (self.op_of(ty), self.length(ty), it.operands.get(position + 1))
-        {
-            require!(*index < count, "the type {ty} has no part {index}");
-        }
-        Ok(())
-    }
-
     fn exotic_bitcast(&self, it: &Current<'a>, value: Id) -> Check {
         let ty = self.type_of(value);
         let Some((from, to)) = self.numeric(ty).zip(self.numeric(it.ty)) else { return Ok(()) };
         require!(from.scalar.is_number() && to.scalar.is_number(), "only numbers have bits");
         if self.is_cooperative_matrix(ty) || self.is_cooperative_matrix(it.ty) {
             self.elementwise_matrices(it)?;
-            require!(from.scalar.width == to.scalar.width, "the components must be equally wide");
         }
         let bits = |ty, width: u8| self.length(ty).map(|lanes| u64::from(lanes) * u64::from(width));
         require!(

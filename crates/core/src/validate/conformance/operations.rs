@@ -12,7 +12,7 @@ use crate::{Capability, ExecutionMode, ExtInst, GlslOp, Id, Op, StorageClass};
 pub(crate) const FRAGMENT: Limit = Limit::only(Stages::FRAGMENT, "this is for fragment shaders");
 pub(crate) const NEEDS_QUADS: Limit = Limit::never(
     Stages::WITHOUT_QUADS,
-    "outside a fragment shader, derivatives need a DerivativeGroup execution mode",
+    "outside a fragment shader, an implicit level of detail needs a DerivativeGroup execution mode",
 );
 const NEEDS_INTERLOCK: Limit =
     Limit::never(Stages::WITHOUT_INTERLOCK, "this needs an interlock execution mode");
@@ -36,7 +36,6 @@ impl<'a> Sweep<'a> {
             (_, Class::Atomic) => self.conform_atomic(it),
             (_, Class::Group | Class::NonUniform) => self.conform_group(it),
             (_, Class::Derivative) => {
-                self.usage.limit(NEEDS_QUADS, it.inst);
                 let has_halves = self.features.has_extension("SPV_AMD_gpu_shader_half_float");
                 self.expect_result(it, &FLOATS.bits(if has_halves { 16 | 32 } else { 32 }))
             }

@@ -116,7 +116,8 @@ impl<'a> Sweep<'a> {
     }
 
     fn import_version(&mut self, it: &Current<'a>) -> Check {
-        let (prefix, known): (&str, RangeInclusive<u32>) = match self.ctx.imported_set(it.result) {
+        let set = self.ctx.imported_set(it.result);
+        let (prefix, known): (&str, RangeInclusive<u32>) = match set {
             Some(ExtSet::ShaderDebugInfo) => ("NonSemantic.Shader.DebugInfo.", 100..=u32::MAX),
             Some(ExtSet::ClspvReflection) => ("NonSemantic.ClspvReflection.", 1..=7),
             Some(ExtSet::ArmExperimentalMl) => ("Arm.ExperimentalMLOperations.", 1..=1),
@@ -131,10 +132,13 @@ impl<'a> Sweep<'a> {
         };
         let name = self.ctx.string_at(it.inst, 0);
         let version = name.strip_prefix(prefix).and_then(|number| number.parse().ok());
-        let Some(version) = version.filter(|version| known.contains(version)) else {
-            reject!("the name does not end with a known version of the set");
-        };
-        self.notes.set_versions.insert(it.result, version);
+        let version = version.filter(|version| known.contains(version));
+        self.notes.set_versions.extend(version.map(|version| (it.result, version)));
+        // The version of clspv's set matters only once it is used.
+        require!(
+            version.is_some() || set == Some(ExtSet::ClspvReflection),
+            "the name does not end with a known version of the set"
+        );
         Ok(())
     }
 

@@ -192,10 +192,7 @@ impl<'a> Sweep<'a> {
             !takes_hint || it.operands.len() + 1 != signature.operands.len(),
             "a hint needs its number of bits"
         );
-        if matches!(
-            signature.operands.first(),
-            Some(Want::Pointer(..) | Want::Either(Want::Pointer(..), _))
-        ) {
+        if self.op_of(self.ctx.pointee_of(first)) == Op::TypeRayQueryKHR {
             let op = self.op_of(first);
             require!(
                 op.is_variable() || op.is_access_chain() || op == Op::FunctionParameter,

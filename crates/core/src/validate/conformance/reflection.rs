@@ -34,8 +34,8 @@ fn operands(number: u32) -> &'static [Operand] {
         21 | 22 | 28 | 36 | 37 => &[N, N, Text],
         // A format of `printf`.
         38 => &[N, Text, N],
-        // The size of a variable.
-        42.. => &[Anything],
+        // The size of a variable, and what the set does not have.
+        0 | 42.. => &[Anything],
         _ => &[N],
     }
 }
@@ -56,7 +56,9 @@ impl<'a> Sweep<'a> {
     pub(crate) fn conform_reflection(&self, it: &Current<'a>, extended: ExtInst<'a>) -> Check {
         let ([import], number) = (it.ids(), extended.number);
         self.expect_result(it, &VOID)?;
-        let version = self.notes.set_versions.get(&import).copied().unwrap_or(u32::MAX);
+        let Some(&version) = self.notes.set_versions.get(&import) else {
+            reject!("the name of {import} does not end with a known version of the set");
+        };
         let needed = if number == KERNEL && extended.arguments.len() > 2 {
             5
         } else {

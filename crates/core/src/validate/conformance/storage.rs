@@ -1,7 +1,7 @@
 //! Which environments and stages have each storage class.
 
 use crate::validate::stages::{Limit, Stages, stages};
-use crate::validate::{Check, Client, Sweep, ViolationKind};
+use crate::validate::{Check, Sweep};
 use crate::{Op, StorageClass};
 use std::panic::Location;
 
@@ -52,7 +52,7 @@ impl Sweep<'_> {
 
     /// Whether a rule asks which functions use the variables in `class`.
     pub(crate) fn tracks_uses(&self, class: StorageClass) -> bool {
-        self.client != Client::Universal || limit(class, false).is_some()
+        self.client.is_vulkan() || limit(class, false).is_some()
     }
 
     /// Checks each module-scope variable in each function that uses it.
@@ -66,10 +66,6 @@ impl Sweep<'_> {
             let fault = limit(class, self.client.is_vulkan())
                 .and_then(|limit| limit.fault(stages, Location::caller()));
             faults.extend(fault.map(|it| it.at(found.inst)));
-            if self.client == Client::OpenGl && !stages.is_empty() {
-                let fault = self.opengl_binding(found.id, class).err();
-                faults.extend(fault.map(|it| it.about(ViolationKind::Interface).at(found.inst)));
-            }
         }
         faults.into_iter().for_each(|fault| self.record_inessential(fault));
     }

@@ -221,7 +221,6 @@ impl<'a> Sweep<'a> {
         let (component, dimensions) =
             (self.cooperative_matrix(ty)?.component, self.dimensions(self.type_of(layout)));
         if let Some(decode) = parameter(TensorAddressingOperands::DecodeFunc) {
-            require!(is_load, "only a load decodes");
             require!(
                 self.decoder(it, decode, dimensions)? == component,
                 "{decode} must return a component"

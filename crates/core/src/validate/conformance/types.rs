@@ -12,7 +12,10 @@ impl<'a> Sweep<'a> {
         match it.op {
             Op::TypeInt => self.odd_integer(first.get()),
             Op::TypeFloat => self.float_encoding(it),
-            Op::TypeVector => self.vector_length(second.get()),
+            Op::TypeVector => {
+                require!(second.get() > 0, "a vector has at least one component");
+                Ok(())
+            }
             Op::TypeArray | Op::TypeRuntimeArray => self.array_element(it, first),
             Op::TypeStruct => self.struct_members(it),
             Op::TypePointer => {
@@ -21,6 +24,7 @@ impl<'a> Sweep<'a> {
             }
             Op::TypeUntypedPointerKHR => self.untyped_pointer(StorageClass(first.get())),
             Op::TypeForwardPointer => {
+                require!(self.notes.forward_pointers.insert(first), "{first} is announced twice");
                 require!(
                     !self.client.is_vulkan()
                         || StorageClass(second.get()) == StorageClass::PhysicalStorageBuffer,
@@ -78,15 +82,6 @@ impl<'a> Sweep<'a> {
             _ => 8,
         };
         require!(width == needed, "this encoding has {needed} bits");
-        Ok(())
-    }
-
-    fn vector_length(&self, count: u32) -> Check {
-        require!(
-            count > 1 || !self.client.is_vulkan(),
-            vuid = "None-12295",
-            "in Vulkan, this vector type has at least 2 components"
-        );
         Ok(())
     }
 
@@ -187,14 +182,14 @@ impl<'a> Sweep<'a> {
         }
         match self.ctx.constant_u32(scope).map(Scope) {
             Some(Scope::Workgroup) => self.workgroup_size_is_known(),
-            Some(scope) if it.op == Op::TypeCooperativeMatrixKHR => {
+            Some(scope) => {
                 require!(
                     scope == Scope::Subgroup,
                     "a cooperative matrix belongs to a workgroup or a subgroup"
                 );
                 Ok(())
             }
-            _ => Ok(()),
+            None => Ok(()),
         }
     }
 

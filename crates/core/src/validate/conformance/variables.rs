@@ -1,6 +1,7 @@
 //! Variables: their initializers, and what each storage class can hold.
 
 use super::contents::Contents;
+use crate::grammar::Dim;
 use crate::validate::facts::{Site, Traits};
 use crate::validate::report::within;
 use crate::validate::{Check, Current, Sweep};
@@ -64,9 +65,21 @@ impl<'a> Sweep<'a> {
         if self.holds(variable.data, CHOOSY) {
             self.note(it.inst, self.stored_contents(variable));
         }
+        if variable.class == StorageClass::TileImageEXT {
+            self.note(it.inst, self.tile_images(variable.data));
+        }
         if self.client.is_vulkan() {
             self.conform_vulkan_variable(it, variable);
         }
+    }
+
+    fn tile_images(&self, data: Id) -> Check {
+        let image = self.image_of(self.without_array(data));
+        require!(
+            image.is_ok_and(|it| it.dim == Dim::TileImageDataEXT),
+            "a TileImageEXT variable holds tile images"
+        );
+        Ok(())
     }
 
     fn untyped_variable(&self, it: &Current<'a>, variable: Variable) -> Check {

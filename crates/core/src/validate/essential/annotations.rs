@@ -42,7 +42,9 @@ impl<'a> Sweep<'a> {
             self.ctx.section(Section::Annotations).filter_map(|it| self.ctx.as_decoration(it));
         for AppliedDecoration { inst, target, member, kind, .. } in decorations {
             let (Some(member), Decoration::BuiltIn) = (member, kind) else { continue };
-            let next = (member + 1) % self.ctx.def_operands(target).len() as u32;
+            // A member that does not exist is a fault already.
+            let count = self.ctx.def_operands(target).len() as u32;
+            let next = if member < count { (member + 1) % count } else { continue };
             if !seen.contains(&(target, Some(next), kind)) {
                 let message =
                     format_args!("if one member of {target} is built in, all its members must be");

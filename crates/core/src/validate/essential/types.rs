@@ -86,11 +86,14 @@ impl<'a> Sweep<'a> {
 
     fn int_type(&self, it: &Current<'a>) -> Check<(Shape, Traits)> {
         let [width, signedness] = it.ids().map(Id::get);
-        require!(signedness <= 1, "the signedness must be 0 or 1");
-        require!(
-            signedness == 0 || !self.features.has(Capability::Kernel),
-            "a kernel has no signed integer types"
-        );
+        // spirv-val looks at the signedness of no other width.
+        if width == 32 {
+            require!(signedness <= 1, "the signedness must be 0 or 1");
+            require!(
+                signedness == 0 || !self.features.has(Capability::Kernel),
+                "a kernel has no signed integer types"
+            );
+        }
         let traits = match width {
             32 => Traits::empty(),
             8 => self.narrow(Capability::Int8, STORAGE_8)?,

@@ -84,10 +84,13 @@ impl<'a> Sweep<'a> {
             _ => Alignment::Base,
         };
         let mut layouts = std::mem::take(&mut self.notes.layouts);
-        let layouter = layouts.layouters[alignment as usize].get_or_insert_with(|| {
-            Layouter::new(alignment, Padding::None).with_descriptors(options)
-        });
         let is_relaxed = options.relax_block_layout || self.client != Client::Vulkan(0);
+        let layouter = layouts.layouters[alignment as usize].get_or_insert_with(|| {
+            Layouter::new(alignment, Padding::OfColumns)
+                .relaxed(is_relaxed)
+                .with_descriptors(options)
+        });
+
         let mut walk =
             Walk { ctx: self.ctx, layouter, alignment, is_relaxed, class, pending: Vec::new() };
         let mut next = Some((Part::of(ty), 0));
@@ -162,17 +165,11 @@ impl Walk<'_> {
                 vuid = "OpTypeRuntimeArray-04680",
                 "member {index} lies after a runtime array"
             );
-            let (op, mut extent) =
-                (self.ctx.def_op(part.ty), self.layouter.measure(self.ctx, part));
-            if op == Op::TypeStruct && self.ctx.def_operands(part.ty).is_empty() {
-                extent.alignment = 1;
-            }
+            let (op, extent) = (self.ctx.def_op(part.ty), self.layouter.measure(self.ctx, part));
             let is_vector = matches!(op, Op::TypeVector | Op::TypeVectorIdEXT);
             let is_loose = is_vector && self.is_relaxed && self.alignment != Alignment::Scalar;
-            let component =
-                scalar_bytes(self.ctx, self.ctx.part_type(part.ty, 0)).filter(|_| is_loose);
-            let (alignment, size) =
-                (component.unwrap_or(extent.alignment), extent.size.unwrap_or_default());
+            let alignment = self.layouter.member_alignment(self.ctx, part.ty, extent);
+            let size = extent.size.unwrap_or_default();
             require!(
                 offset % alignment == 0,
                 "{}, the offset of member {index} must be a multiple of {alignment}",
@@ -192,7 +189,7 @@ impl Walk<'_> {
             is_open_ended = op == Op::TypeRuntimeArray;
             let is_padded =
                 self.alignment != Alignment::Scalar && matches!(op, Op::TypeStruct | Op::TypeArray);
-            free = (offset + size).next_multiple_of(if is_padded { extent.alignment } else { 1 });
+            free = (offset + size).next_multiple_of(if is_padded { alignment } else { 1 });
         }
         Ok(())
     }

@@ -70,6 +70,9 @@ impl<'a> Sweep<'a> {
         }
         let uses: Vec<(Use, Stages)> = self.usage.uses().collect();
         for (Use { id, inst }, stages) in uses {
+            if stages.contains(Stages::MESH_EXT) {
+                self.notes.mesh_variables.insert(id);
+            }
             self.note_rule(inst, ViolationKind::BuiltIn, |this| match this.as_variable(id) {
                 Some(variable) => this.built_ins_of(variable).try_for_each(|(it, member)| {
                     this.built_in_use(it, variable.class, stages)?;
@@ -85,18 +88,7 @@ impl<'a> Sweep<'a> {
 
     fn built_in_declaration(&self, built_in: BuiltIn, decoration: AppliedDecoration<'a>) -> Check {
         let AppliedDecoration { inst, target, member, .. } = decoration;
-        match built_in {
-            BuiltIn::VertexId => reject!("Vulkan has VertexIndex instead of VertexId"),
-            BuiltIn::SamplerHeapEXT | BuiltIn::ResourceHeapEXT => require!(
-                self.ctx.storage_class_of(target) == Some(StorageClass::UniformConstant),
-                vuid = &vuid(
-                    built_in,
-                    if built_in == BuiltIn::SamplerHeapEXT { 11239 } else { 11241 }
-                ),
-                "{built_in} must be in UniformConstant"
-            ),
-            _ => {}
-        }
+        require!(built_in != BuiltIn::VertexId, "Vulkan has VertexIndex instead of VertexId");
         let is_about_subgroups = (BuiltIn::SubgroupSize..=BuiltIn::SubgroupLocalInvocationId)
             .contains(&built_in)
             || (BuiltIn::SubgroupEqMask..=BuiltIn::SubgroupLtMask).contains(&built_in);
@@ -106,8 +98,8 @@ impl<'a> Sweep<'a> {
             (None, Some(variable)) => variable.data,
             (None, None) => self.type_of(target),
         };
-        if !is_per_vertex(built_in) {
-            self.built_in_type(built_in, ty, member.is_none(), inst)?;
+        if !depends_on_stage(built_in) {
+            self.built_in_type(built_in, ty, false, inst)?;
         }
         if matches!(built_in, BuiltIn::TessLevelOuter | BuiltIn::TessLevelInner) {
             let is_patch =
@@ -125,7 +117,7 @@ impl<'a> Sweep<'a> {
     fn built_in_type(&self, built_in: BuiltIn, ty: Id, allows_array: bool, inst: Inst) -> Check {
         let Some(row) = row(built_in) else { return Ok(()) };
         let fits = |ty| self.fits(&self.current(inst), ty, &row.ty);
-        let is_arrayed = row.may_be_arrayed && allows_array && self.op_of(ty) == Op::TypeArray;
+        let is_arrayed = allows_array && self.op_of(ty) == Op::TypeArray;
         require!(
             fits(ty) || (is_arrayed && fits(self.without_array(ty))),
             vuid = &vuid(built_in, row.vuids.ty),
@@ -135,7 +127,7 @@ impl<'a> Sweep<'a> {
         Ok(())
     }
 
-    /// Checks the type of a built-in again, now that the `stages` that use it are known. Only those
+    /// Checks the type of a built-in, now that the `stages` that use it are known. Only those
     /// that see many vertices have an array of it.
     fn used_type(
         &self,
@@ -145,7 +137,7 @@ impl<'a> Sweep<'a> {
         stages: Stages,
         inst: Inst,
     ) -> Check {
-        if stages.is_empty() || !is_per_vertex(built_in) {
+        if stages.is_empty() || !depends_on_stage(built_in) {
             return Ok(());
         }
         let block = self.without_arrays(variable.data);
@@ -209,9 +201,12 @@ impl<'a> Sweep<'a> {
         Ok(())
     }
 
-    /// Checks the built-ins that a mesh shader writes for each primitive.
+    /// Checks the built-ins that a mesh shader writes for each primitive, if it uses them.
     pub(crate) fn conform_mesh_built_ins(&mut self, entry: Entry, variables: &[Variable]) {
         for &variable in variables {
+            if !self.notes.mesh_variables.contains(variable.id) {
+                continue;
+            }
             let outcome = self.built_ins_of(variable).try_for_each(|(built_in, member)| {
                 self.primitive_output(entry, variable, built_in, member)
             });
@@ -250,15 +245,18 @@ impl<'a> Sweep<'a> {
             let has_mode = self.entries.mode(entry.function, mode).is_some();
             require!(has_mode, vuid = &vuid(built_in, rule), "{built_in} needs the mode {mode}");
         } else {
-            let is_marked = |it: AppliedDecoration<'_>| {
-                it.kind == Decoration::PerPrimitiveEXT && it.member == member
-            };
+            let marks =
+                if member.is_some() { self.member_marks(block) } else { self.marks(variable.id) };
             require!(
-                self.decorations(if member.is_some() { block } else { variable.id }).any(is_marked),
+                marks.has(Decoration::PerPrimitiveEXT),
                 vuid = &vuid(built_in, rule),
                 "in a mesh shader, {built_in} must be PerPrimitiveEXT"
             );
         }
+        require!(
+            member.is_some() || block != variable.data,
+            "in a mesh shader, {built_in} must be an array"
+        );
         let primitives = self.mode_value(entry.function, ExecutionMode::OutputPrimitivesEXT);
         let length = self.ctx.part_count(variable.data).filter(|_| block != variable.data);
         require!(
@@ -285,10 +283,7 @@ fn built_in_class(built_in: BuiltIn, class: StorageClass) -> Check {
     Ok(())
 }
 
-/// Whether `built_in` is one of those whose type depends on the stage.
-fn is_per_vertex(built_in: BuiltIn) -> bool {
-    matches!(
-        built_in,
-        BuiltIn::Position | BuiltIn::PointSize | BuiltIn::ClipDistance | BuiltIn::CullDistance
-    )
+/// Whether the type of `built_in` depends on the stage, so that only a use shows a wrong one.
+fn depends_on_stage(built_in: BuiltIn) -> bool {
+    row(built_in).is_some_and(|row| row.may_be_arrayed)
 }

@@ -3,7 +3,7 @@
 use crate::validate::conformance::contents::Contents;
 use crate::validate::conformance::variables::Variable;
 use crate::validate::facts::Kind;
-use crate::validate::stages::{Entry, Stages};
+use crate::validate::stages::{Entry, Stages, stages};
 use crate::validate::{Check, Sweep, ViolationKind};
 use crate::{BuiltIn, Decoration, ExecutionMode, StorageClass};
 use smallvec::SmallVec;
@@ -50,16 +50,21 @@ impl<'a> Sweep<'a> {
             "a built-in has neither a location nor a component"
         );
         require!(
+            !self.holds(data, Contents::FLOAT8 | Contents::MICROSCALING),
+            vuid = "OpTypeFloat-10823",
+            "in Vulkan, an {class} variable cannot hold a float of 8 bits or fewer"
+        );
+        require!(
             !self.holds(data, Contents::ADDRESS),
             vuid = "Input-09557",
             "in Vulkan, an {class} variable cannot hold a pointer"
         );
         require!(
             !self.member_marks(data).has(Decoration::Offset)
-                || self.member_marks(data).has(Decoration::PerTaskNV)
+                || entry.stages.intersects(stages!(TASK_NV | MESH_NV))
                 || (class == StorageClass::Output
                     && self.entries.mode(entry.function, ExecutionMode::Xfb).is_some()),
-            vuid = "Offset-04716",
+            vuid = if class == StorageClass::Input { "Offset-12509" } else { "Offset-04716" },
             "the members of an {class} variable have offsets only for transform feedback"
         );
         require!(

@@ -10,7 +10,10 @@ use crate::{Capability, Decoration, Id, Op, StorageClass};
 impl<'a> Sweep<'a> {
     pub(crate) fn conform_vulkan_variable(&mut self, it: &Current<'a>, variable: Variable) {
         let Variable { class, data, .. } = variable;
-        if self.holds(data, Contents::LAYOUT) && !self.allows_layout(class) {
+        let lacks_block = class == StorageClass::Workgroup
+            && !self.holds(data, Contents::BLOCK)
+            && it.op == Op::Variable;
+        if self.holds(data, Contents::LAYOUT) && (lacks_block || !self.allows_layout(class)) {
             self.note_rule(it.inst, ViolationKind::BlockLayout, |_| {
                 reject!(
                     vuid = "None-10684",
@@ -84,10 +87,6 @@ impl<'a> Sweep<'a> {
             ),
             StorageClass::TileImageEXT => {
                 require!(
-                    self.image_of(element).is_ok_and(|it| it.dim == Dim::TileImageDataEXT),
-                    "a TileImageEXT variable holds tile images"
-                );
-                require!(
                     self.marks(id).has(Decoration::Location),
                     vuid = "TileImageEXT-08723",
                     "a tile image needs a Location"
@@ -152,11 +151,6 @@ impl<'a> Sweep<'a> {
                     !self.holds(data, Contents::BFLOAT16),
                     vuid = "OpTypeFloat-10370",
                     "in Vulkan, an {class} variable cannot hold a bfloat16"
-                );
-                require!(
-                    !self.holds(data, Contents::FLOAT8 | Contents::MICROSCALING),
-                    vuid = "OpTypeFloat-10823",
-                    "in Vulkan, an {class} variable cannot hold a float of 8 bits or fewer"
                 );
             }
             StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::PushConstant => {
