@@ -59,6 +59,10 @@ pub(crate) const MAX_LOOP_DEPTH: u32 = 1000;
 /// The most iterations in which peeling looks for the turn of a branch.
 pub(crate) const MAX_COUNTED_TRIPS: usize = 1 << 16;
 
+/// The trips that fusion and fission count by running a loop. A counter with a constant step takes
+/// no running, and others rarely make affine indices.
+pub(crate) const MAX_RUN_TRIPS: usize = 256;
+
 /// Accesses are compared in pairs, so a loop with more is neither fused nor split.
 pub(crate) const MAX_LOOP_ACCESSES: usize = 128;
 
@@ -78,6 +82,10 @@ pub(crate) const MAX_UNSWITCH_ROUNDS: usize = 4;
 
 /// The trips of a loop that is unrolled so that the module becomes legal.
 pub(crate) const MAX_FORCED_TRIPS: usize = 1024;
+
+/// The rounds of inlining `DontInline` functions so that the module becomes legal. Each may show
+/// that the callers of what it inlined have to be inlined too.
+pub(crate) const MAX_FORCED_INLINING_ROUNDS: usize = 8;
 
 /// The most constants that a texel offset may be chosen from at run time. Each costs a sample.
 pub(crate) const MAX_CHOSEN_OFFSETS: usize = 16;

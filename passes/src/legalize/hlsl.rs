@@ -7,6 +7,7 @@ use super::interpolants::fix_interpolants;
 use super::multidim_arrays::flatten_descriptor_arrays;
 use crate::edit::forward_references::fix_ext_inst_opcodes;
 use crate::edit::interfaces::remove_unused_interface_variables;
+use crate::limits::MAX_FORCED_INLINING_ROUNDS;
 use crate::pipeline::function::Goal;
 use crate::pipeline::module::{inline_everything, prepare_for, simplify_functions};
 use spirv_opt_core::{IrContext, Steps};
@@ -21,10 +22,8 @@ pub(super) fn inline(ctx: &mut IrContext, steps: Steps<'_>) {
 }
 
 pub(super) fn simplify(ctx: &mut IrContext, steps: Steps<'_>) {
-    /// Each round may show that the callers of what it inlined have to be inlined too.
-    const MAX_ROUNDS: usize = 8;
     simplify_functions(ctx, steps, Goal::Legality);
-    for _ in 0..MAX_ROUNDS {
+    for _ in 0..MAX_FORCED_INLINING_ROUNDS {
         if !steps.run(ctx, "overrule-dont-inline", overrule_dont_inline) {
             break;
         }
@@ -34,7 +33,7 @@ pub(super) fn simplify(ctx: &mut IrContext, steps: Steps<'_>) {
 }
 
 /// The steps that only HLSL front ends need.
-pub(super) fn mend(ctx: &mut IrContext, steps: Steps<'_>) {
+pub(super) fn repair(ctx: &mut IrContext, steps: Steps<'_>) {
     if let Some(refusal) =
         steps.run(ctx, "flatten-arrays", |ctx| flatten_descriptor_arrays(ctx).err())
     {

@@ -18,14 +18,14 @@ pub(crate) const FLAGS: &[Flag] = &[
     Flag::preset(
         "--legalize-hlsl",
         "Turn what an HLSL front end emits into valid Vulkan SPIR-V.\n\n\
-         Inlines and simplifies until no variable, struct or phi holds a resource, and mends storage \
-         classes. Unrolls loops and overrules DontInline where a texel offset or a resource needs \
-         that. Implies --before-hlsl-legalization for the input.",
+         Inlines and simplifies until no variable, struct or phi holds a resource, and fixes \
+         storage classes. Unrolls loops and overrules DontInline where a texel offset or a resource \
+         needs that. Implies --before-hlsl-legalization for the input.",
         &[
             ("legalize-hlsl:prepare", hlsl::prepare),
             ("legalize-hlsl:inline", hlsl::inline),
             ("legalize-hlsl:simplify", hlsl::simplify),
-            ("legalize-hlsl:mend", hlsl::mend),
+            ("legalize-hlsl:repair", hlsl::repair),
             ("legalize-hlsl:sweep", module::sweep),
         ],
     ).required(),

@@ -7,7 +7,7 @@ use crate::analysis::legality::{
 };
 use crate::analysis::loops::Loop;
 use crate::analysis::pointers::{Path, path};
-use crate::limits::MAX_LOOP_ACCESSES;
+use crate::limits::{MAX_LOOP_ACCESSES, MAX_RUN_TRIPS};
 use spirv_opt_core::{Id, Inst, IrContext, Op, View};
 
 /// How many values a 32-bit subscript has.
@@ -81,8 +81,6 @@ impl Access {
 
 /// An upper bound on how often the loop takes its back edge.
 pub(super) fn most_trips(ctx: &IrContext, facts: &Facts, the_loop: &Loop) -> i128 {
-    /// A counter with a constant step takes no running, and others rarely make affine indices.
-    const MAX_RUN_TRIPS: usize = 256;
     match the_loop.trips(ctx, facts, MAX_RUN_TRIPS).trips.ok() {
         Some(trips) => trips.count as i128,
         None if ExitTest::of(ctx, the_loop).is_some_and(|it| it.ends_before_wrapping()) => WRAP - 1,

@@ -15,7 +15,7 @@ use spirv_opt_core::{At, Decoration, Id, Inst, IrContext, Op, StorageClass, View
 use std::cell::OnceCell;
 
 /// How deep a value that is rebuilt part by part is traced.
-const MAX_NESTING: u32 = 8;
+const MAX_TRACED_DEPTH: u32 = 8;
 
 /// The most elements that one `OpCompositeConstruct` can list.
 const MAX_ELEMENTS: usize = 65_532;
@@ -186,7 +186,7 @@ impl Source {
 
 /// The memory that `value` is a copy of, though perhaps under a type with another layout.
 fn source_of(ctx: &IrContext, facts: &Facts, value: Id, depth: u32) -> Option<Source> {
-    let def = ctx.def(value).filter(|_| depth < MAX_NESTING)?;
+    let def = ctx.def(value).filter(|_| depth < MAX_TRACED_DEPTH)?;
     match ctx.view(def) {
         View::Load { pointer, .. } => {
             let is_movable = may_repeat(ctx, facts, def) && may_resize_load(ctx, facts, def);
