@@ -45,7 +45,7 @@ impl Checks {
     }
 
     /// Keeps track of the pass to blame. The pass manager itself stops at a broken essential rule,
-    /// but a later pass may mend any other.
+    /// but a later pass may repair any other.
     pub(crate) fn after_change(&mut self, ctx: &IrContext, pass: &dyn Pass) {
         if ctx.options().validate_after_all && !self.legalizes {
             let earlier = self.culprit.take();

@@ -213,7 +213,7 @@ const SETTINGS: &[Flag] = &[
         "--bisect-limit",
         "N",
         "Run only the first N steps of the passes, and say which was the last.\n\n\
-         The output is still valid: the steps that mend the module run past the limit, and so do \
+         The output is still valid: steps that restore validity run past the limit, and so do \
          legalization and the passes that change behavior.",
         set_bisect_limit,
     ),

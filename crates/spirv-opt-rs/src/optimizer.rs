@@ -156,8 +156,8 @@ impl Optimizer {
     /// Runs only the first `limit` [steps](Step), to find the one that brings on a fault.
     /// [`Report::bisection`] says which was the last.
     ///
-    /// What keeps the module usable runs past the limit too: the steps that mend it, legalization,
-    /// and the passes that do not [preserve behavior](Pass::preserves_behavior).
+    /// What keeps the module usable runs past the limit too: the steps that repair it,
+    /// legalization, and the passes that do not [preserve behavior](Pass::preserves_behavior).
     pub fn with_bisect_limit(self, limit: u32) -> Self {
         Self { bisect_limit: Some(limit), ..self }
     }

@@ -1,4 +1,4 @@
-//! Mends uses that new edges have cut off from their definitions.
+//! Repairs uses that new edges have cut off from their definitions.
 //!
 //! The new edges must never be followed by such a use at run time. Each stranded value goes through
 //! a variable, which SSA construction later turns into phis.
@@ -20,8 +20,8 @@ pub(crate) fn repair_dominance(ctx: &mut IrContext, facts: &Facts, function: Id)
     reroute_uses(ctx, facts, function, ctx.body(function).collect(), is_stranded);
 }
 
-/// Mends the operands of `pending` for which `is_stranded` holds, given the block that defines the
-/// value and the one that needs it.
+/// Repairs the operands of `pending` for which `is_stranded` holds, given the block that defines
+/// the value and the one that needs it.
 pub(crate) fn reroute_uses(
     ctx: &mut IrContext,
     facts: &Facts,
@@ -45,7 +45,7 @@ pub(crate) fn reroute_uses(
                 break;
             }
             let at = if is_phi { ctx.block_end(needed_in) } else { just_before(ctx, user) };
-            let mended = if must_recompute(ctx, facts, def) {
+            let repaired = if must_recompute(ctx, facts, def) {
                 let copy = recompute(ctx, def, at);
                 pending.extend(ctx.def(copy));
                 copy
@@ -58,7 +58,7 @@ pub(crate) fn reroute_uses(
                 });
                 reloaded
             };
-            ctx.set_operand(user, index, mended);
+            ctx.set_operand(user, index, repaired);
         }
     }
 }

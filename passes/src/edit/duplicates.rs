@@ -52,7 +52,7 @@ pub(crate) fn merge_declarations(ctx: &mut IrContext, merging: Merging) {
     }
     merged_types.sort_unstable();
     merged_types.dedup();
-    merged_types.into_iter().for_each(|ty| mend_logical_copies(ctx, ty));
+    merged_types.into_iter().for_each(|ty| repair_logical_copies(ctx, ty));
 }
 
 /// Gives arrays that are equally long the same id as their length, whatever its type. All of them
@@ -124,7 +124,7 @@ fn key(ctx: &IrContext, inst: Inst, merging: Merging) -> Key {
 }
 
 /// `OpCopyLogical` has to change the type, so one from `ty` to `ty` becomes a plain copy.
-fn mend_logical_copies(ctx: &mut IrContext, ty: Id) {
+fn repair_logical_copies(ctx: &mut IrContext, ty: Id) {
     let copies = ctx.uses(ty).map(|it| it.inst).filter(|inst| ctx.op(*inst) == Op::CopyLogical);
     for copy in copies.collect::<Vec<_>>() {
         let [value] = ctx.ids(copy);

@@ -3,7 +3,8 @@
 use super::extensions::{FORWARD_REFERENCES, NON_SEMANTIC_INFO, remove_extension};
 use spirv_opt_core::{ExtSet, Id, Inst, IrContext, Op, Section};
 
-/// Whether `inst` is of a `NonSemantic` set other than debug info, which the context mends itself.
+/// Whether `inst` is of a `NonSemantic` set other than debug info, which the context repairs
+/// itself.
 pub(crate) fn is_remark(ctx: &IrContext, inst: Inst) -> bool {
     ctx.ext_inst(inst).is_some_and(|it| it.set.is_non_semantic() && !it.set.is_debug_info())
 }
@@ -43,7 +44,7 @@ pub(crate) fn remove_sets(ctx: &mut IrContext, unwanted: impl Fn(ExtSet) -> bool
     let is_of_set = |inst: &Inst| ctx.ext_inst(*inst).is_some_and(|it| unwanted(it.set));
     doomed.extend(ctx.instructions().filter(is_of_set));
     let results = doomed.iter().map(|inst| ctx.result(*inst)).collect();
-    // Users go first, or the context would mend debug info that is about to go.
+    // Users go first, or the context would repair debug info that is about to go.
     doomed.into_iter().rev().for_each(|inst| ctx.kill_inst(inst));
     kill_remarks_about(ctx, results);
 

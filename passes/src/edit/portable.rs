@@ -1,6 +1,6 @@
 //! Respells the forms that some consumer does not read; `analysis::portability` says which.
 //!
-//! These arise wherever a value is forwarded to its uses, so they are mended once, afterwards.
+//! These arise wherever a value is forwarded to its uses, so they are repaired once, afterwards.
 
 use super::logical_copy::copy_part_by_part;
 use super::values::{just_before, recompute};

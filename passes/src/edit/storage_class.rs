@@ -2,7 +2,7 @@
 //!
 //! HLSL front ends declare pointer parameters in the `Function` class and without a layout, then
 //! pass them buffers and workgroup memory. Inlining leaves access chains whose types disagree with
-//! their bases. Definitions stand before their uses, so one sweep mends them all.
+//! their bases. Definitions stand before their uses, so one sweep repairs them all.
 
 use super::logical_copy::{can_copy_logically, copy_logically};
 use super::memory_operands::split_copy;
@@ -18,7 +18,7 @@ pub(crate) fn set_storage_class(ctx: &mut IrContext, variable: Id, class: Storag
     ctx.set_operand(inst, STORAGE_CLASS, class);
 }
 
-/// Mends the types of derived pointers, and converts what is loaded and stored through them.
+/// Repairs the types of derived pointers, and converts what is loaded and stored through them.
 pub(crate) fn fix_storage_class(ctx: &mut IrContext) {
     let blocks: Vec<Id> = ctx.functions().flat_map(|function| ctx.blocks(function)).collect();
     for block in blocks {
@@ -65,8 +65,8 @@ fn fix_chain(ctx: &mut IrContext, inst: Inst) {
     }
 }
 
-/// A phi or select of pointers takes the type of an operand that was mended. An operand that comes
-/// along a back edge is mended later, from the phi.
+/// A phi or select of pointers takes the type of an operand that was repaired. An operand that
+/// comes along a back edge is repaired later, from the phi.
 fn fix_choice(ctx: &mut IrContext, inst: Inst) {
     let sources = source_pointers(ctx, inst);
     let mut types = sources.iter().map(|source| ctx.type_of(*source));

@@ -26,7 +26,7 @@ pub struct Guard {
 /// It refuses a phi, a variable, and a loop header whose branch has two targets inside the loop.
 pub fn split_block(ctx: &mut IrContext, first: Inst) -> Result<Id> {
     let tail = split(ctx, first)?;
-    mend_handles(ctx, &[tail]);
+    repair_handles(ctx, &[tail]);
     Ok(tail)
 }
 
@@ -66,7 +66,7 @@ pub fn wrap_in_if(ctx: &mut IrContext, first: Inst, last: Inst, condition: Id) -
         ctx.clone_decorations(value, phi, |it| describes_value(it.kind));
         later.into_iter().for_each(|place| ctx.set_use(place, phi));
     }
-    mend_handles(ctx, &[then, merge]);
+    repair_handles(ctx, &[then, merge]);
     Ok(Guard { then, otherwise, merge })
 }
 
@@ -114,7 +114,7 @@ fn split(ctx: &mut IrContext, first: Inst) -> Result<Id> {
 }
 
 /// Makes images and samplers again where `blocks` were parted from what made them.
-fn mend_handles(ctx: &mut IrContext, blocks: &[Id]) {
+fn repair_handles(ctx: &mut IrContext, blocks: &[Id]) {
     let is_parted = |block: &&Id| {
         let mut operands = ctx.insts(**block).flat_map(|inst| ctx.id_operands(inst));
         operands

@@ -1,6 +1,6 @@
 //! What users' passes get of the built-in passes' tools. All of it is stable API.
 //!
-//! These wrap the edits and engines, and also do the mending that a pipeline would do later.
+//! These wrap the edits and engines, and also do the repairing that a pipeline would do later.
 
 mod blocks;
 mod declarations;

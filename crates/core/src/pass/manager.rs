@@ -115,7 +115,7 @@ impl PassManager<'_> {
     /// Finds by bisection the step of `pass`, up to `last`, with which its output starts to fail.
     ///
     /// Checking after each step would be slower, and would blame those that leave the module for a
-    /// later step to mend.
+    /// later step to repair.
     fn blame(&self, input: &IrContext, pass: &dyn Pass, last: u32) -> Option<Error> {
         let fault_up_to = |limit: u32| {
             let (mut ctx, mut spotter) = (input.clone(), Spotter { number: limit, seen: None });

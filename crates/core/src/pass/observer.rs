@@ -21,7 +21,7 @@ pub trait Observer {
     }
 
     /// Called just after `step` has run. The module need not be valid until the pass ends, since a
-    /// later step may mend it.
+    /// later step may repair it.
     fn after_step(&mut self, _ctx: &IrContext, _step: Step<'_>, _changed: bool) -> Result<()> {
         Ok(())
     }

@@ -44,7 +44,7 @@ pub(crate) fn remove_dead_declarations(ctx: &mut IrContext) {
     };
     let dead: Vec<Inst> =
         sections.into_iter().flat_map(|section| ctx.section(section)).filter(is_dead).collect();
-    // Users go first, or the context would mend debug info that is about to go.
+    // Users go first, or the context would repair debug info that is about to go.
     dead.into_iter().rev().for_each(|inst| ctx.kill_inst(inst));
 }
 

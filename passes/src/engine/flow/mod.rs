@@ -1,6 +1,6 @@
 //! Edits of control flow that keep it structured.
 //!
-//! An edit may leave unreachable blocks, stale phi entries and blocks out of order. `prune` mends
+//! An edit may leave unreachable blocks, stale phi entries and blocks out of order. `prune` repairs
 //! all three, and is the only code that does.
 
 mod branches;

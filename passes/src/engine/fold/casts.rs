@@ -41,7 +41,7 @@ fn cast_of_cast(fold: &mut Fold<'_>, [inner, ..]: [Id; 3]) -> Option<Folded> {
         .then(|| fold.rewrite(Op::Bitcast, [x]))?
 }
 
-/// Whether naga gives `id` the type of its operand, which is not its own. A cast mends that.
+/// Whether naga gives `id` the type of its operand, which is not its own. A cast repairs that.
 fn is_mistyped(fold: &Fold<'_>, id: Id) -> bool {
     let Some(def) = fold.ctx.def(id) else { return false };
     let (operation, first) = Operation::of(fold.ctx, def);

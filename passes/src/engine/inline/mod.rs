@@ -91,7 +91,7 @@ impl Inliner {
         changed
     }
 
-    /// [`Inliner::inline_into`] for a caller that mends the uses itself, if `function` stays.
+    /// [`Inliner::inline_into`] for a caller that repairs the uses itself, if `function` stays.
     pub(crate) fn inline_unmended(
         &mut self,
         ctx: &mut IrContext,
