@@ -8,7 +8,7 @@ use crate::entry::Entry;
 use crate::inputs::Inputs;
 use crate::lower::{Lowered, Setting, lower};
 use crate::program::Program;
-use crate::run::{Machine, Observed, Place, Plan, Stop};
+use crate::run::{Machine, Observed, Place, Plan, Stop, Turn};
 use crate::scalar::mix;
 use spirv_opt_core::{Id, IrContext};
 use std::collections::{BTreeMap, BTreeSet};
@@ -262,7 +262,7 @@ impl<'a> Trials<'a> {
 
     /// The order in which lanes get to memory that they race for. Lanes take turns at each subgroup
     /// operation, so removing an unused one may rightly change who wins.
-    fn turns(&mut self, program: &Program, inputs: &Inputs, plan: Plan) -> Vec<(u32, bool)> {
+    fn turns(&mut self, program: &Program, inputs: &Inputs, plan: Plan) -> Vec<Turn> {
         if !plan.is_lockstep(inputs) {
             return Vec::new();
         }

@@ -381,11 +381,11 @@ impl Lowering<'_> {
         self.transfer(vector, is_store, pointer, Access::Plain)
     }
 
-    /// The unit of a cooperative access's stride. An untyped pointer steps by the components.
-    fn element_size(&self, pointer: Id, share: Value) -> u64 {
-        match self.layouts[self.pointee(pointer)].size {
-            0 => share.scalar.size(),
-            size => size,
+    /// The unit of a cooperative access's stride. An untyped pointer steps by bytes.
+    fn element_size(&self, pointer: Id) -> u64 {
+        match self.ctx.pointee_of(pointer) {
+            Id::NONE => 1,
+            _ => self.layouts[self.pointee(pointer)].size,
         }
     }
 
@@ -415,11 +415,7 @@ impl Lowering<'_> {
             self.mapped(Formula::Unsigned(|a, b| a % b.max(1)), [start, line_length])?;
         let line_start = self.mapped(Formula::MULTIPLY, [line, stride])?;
         let indices = vec![
-            Index {
-                value: line_start.lanes(1)?,
-                stride: self.element_size(pointer, share),
-                bound: None,
-            },
+            Index { value: line_start.lanes(1)?, stride: self.element_size(pointer), bound: None },
             Index { value: within_line.lanes(1)?, stride: share.scalar.size(), bound: None },
         ];
         let access = self.access_of(inst, pointer, self.pointee(pointer), is_store)?;

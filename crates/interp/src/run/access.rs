@@ -82,7 +82,9 @@ impl Invocation {
             self.trace.texel_writes +=
                 u64::from(stored.is_some() && address.space() == Space::Texels);
             if world.observed.log.is_some() {
-                self.log(world, address, leaves, stored);
+                let written =
+                    |nth: usize| stored.map(|from| self.registers[from as usize + nth].bits);
+                self.log(world, address, leaves, written);
             }
         }
         if access != Access::Plain || pointer.tags.contains(Tags::WATCHED) {
@@ -90,15 +92,22 @@ impl Invocation {
         }
     }
 
+    /// Logs an access, if the run keeps a log. A store has `written` some bits to each leaf.
     #[cold]
-    fn log(&self, world: &mut World<'_>, base: Address, leaves: &[Leaf], stored: Option<Register>) {
+    pub(super) fn log(
+        &self,
+        world: &mut World<'_>,
+        base: Address,
+        leaves: &[Leaf],
+        written: impl Fn(usize) -> Option<u64>,
+    ) {
         let Some(log) = &mut world.observed.log else { return };
         for (nth, leaf) in leaves.iter().enumerate().filter(|_| !self.trace.is_helper) {
             log.push(Entry {
                 address: world.inputs.resolve(base).plus(leaf.offset),
                 invocation: self.position.index,
                 barriers: self.trace.barriers,
-                written: stored.map(|from| self.registers[from as usize + nth].bits),
+                written: written(nth),
                 is_in_critical_section: self.trace.is_in_critical_section(),
             });
         }

@@ -3,6 +3,7 @@
 use crate::address::Address;
 use crate::layout::SUBGROUP_SIZE;
 use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 
 /// Later accesses are left out.
 const MAX_ENTRIES: usize = 1 << 21;
@@ -18,6 +19,15 @@ pub(crate) struct Entry {
     pub is_in_critical_section: bool,
 }
 
+/// An unbroken stretch of one invocation's accesses to memory that it races for.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Turn {
+    invocation: u32,
+    /// Code without races may reuse an earlier load, so a turn that has lost one is another turn.
+    reads: BTreeSet<Address>,
+    writes: BTreeSet<Address>,
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Log(Vec<Entry>);
 
@@ -28,9 +38,8 @@ impl Log {
         }
     }
 
-    /// The order in which the invocations of a subgroup got to memory that they race for: whose
-    /// each unbroken stretch of such accesses is, and whether it wrote.
-    pub fn turns(&self) -> Vec<(u32, bool)> {
+    /// The order in which the invocations of a subgroup got to memory that they race for.
+    pub fn turns(&self) -> Vec<Turn> {
         struct Contest {
             first: Entry,
             has_rival: bool,
@@ -50,16 +59,19 @@ impl Log {
                 .get(&key(entry))
                 .is_some_and(|contest| contest.has_rival && contest.has_conflict)
         };
-        let mut turns: Vec<(u32, bool)> = Vec::new();
-        for entry in self.0.iter().filter(is_contested) {
-            match turns.last_mut() {
-                Some((invocation, wrote)) if *invocation == entry.invocation => {
-                    *wrote |= entry.written.is_some()
-                }
-                _ => turns.push((entry.invocation, entry.written.is_some())),
+        let contested: Vec<&Entry> = self.0.iter().filter(is_contested).collect();
+        let turn = |entries: &[&Entry]| {
+            let addresses = |is_write: bool| {
+                let alike = entries.iter().filter(|entry| entry.written.is_some() == is_write);
+                alike.map(|entry| entry.address).collect()
+            };
+            Turn {
+                invocation: entries[0].invocation,
+                reads: addresses(false),
+                writes: addresses(true),
             }
-        }
-        turns
+        };
+        contested.chunk_by(|a, b| a.invocation == b.invocation).map(turn).collect()
     }
 
     /// The addresses that are written, and are accessed only inside a critical section.

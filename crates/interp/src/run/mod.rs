@@ -11,6 +11,7 @@ mod subgroup;
 mod uninterpreted;
 
 pub(crate) use alu::Alu;
+pub(crate) use log::Turn;
 pub(crate) use memory::Arena;
 pub(crate) use observed::{Observed, Place, Richness};
 

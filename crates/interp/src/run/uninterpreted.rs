@@ -6,7 +6,7 @@
 
 use super::Stop;
 use super::invocation::{Invocation, World};
-use crate::address::Address;
+use crate::address::{Address, Space};
 use crate::inputs::{Floats, Inputs};
 use crate::program::Uninterpreted;
 use crate::scalar::{Cell, Scalar, fraction, mix};
@@ -45,6 +45,12 @@ impl Invocation {
             for leaf in pointee.leaves.iter() {
                 // A call may be handed a pointer that it must not follow, such as one past the end.
                 _ = self.store_scalar(world, pointer, leaf, next(world.inputs, leaf.scalar));
+            }
+            if let Some(address) = pointer.get().map(Address)
+                && address.space() != Space::Private
+            {
+                // No two invocations write the same.
+                self.log(world, address, &pointee.leaves, |_| Some(self.position.index.into()));
             }
         }
         for (register, scalar) in call.result.scalars() {

@@ -3,6 +3,7 @@
 use super::{Shader, assert_differs, assert_inconclusive, assert_same, branching};
 use spirv_opt_core::IrContext;
 use spirv_opt_interp::run_workgroup;
+use spirv_opt_rs::Optimizer;
 
 /// Four lanes. Each has its number in `%self`, and its own word of binding 1 at `%mine`.
 const LANES: Shader<'static> = Shader {
@@ -140,6 +141,65 @@ fn removing_an_unused_operation_may_change_who_wins_a_race() {
     };
     assert_inconclusive(&racing(SUM), &racing(""), "race");
     assert_same(&racing(SUM), &racing(SUM));
+}
+
+#[test]
+fn a_load_that_is_reused_or_a_call_to_an_import_may_be_part_of_a_race() {
+    let adding = |load: &str, value: &str| {
+        lanes(&format!(
+            "%old = OpLoad %int %out  {SUM}  {load}  %new = OpIAdd %int {value} %sum  OpStore %out %new"
+        ))
+    };
+    let reloading = adding("%again = OpLoad %int %out", "%again");
+    assert_inconclusive(&reloading, &adding("", "%old"), "race");
+
+    let library = Shader {
+        capabilities: &format!("{}  OpCapability Linkage", LANES.capabilities),
+        annotations: &format!(
+            "{}  OpDecorate %import LinkageAttributes \"import\" Import
+             OpDecorate %lent LinkageAttributes \"lent\" Export",
+            LANES.annotations
+        ),
+        globals: &format!(
+            "{}  %lent = OpVariable %to_shared Workgroup
+             %import = OpFunction %void None %signature  OpFunctionEnd",
+            LANES.globals
+        ),
+        interface: "%each %many %lent",
+        ..LANES
+    };
+    let calling = |between: &str| {
+        library.running(&format!(
+            "{PROLOGUE}  %c = OpFunctionCall %void %import  {between}
+             %left = OpLoad %int %lent  OpStore %mine %left"
+        ))
+    };
+    // Where the import happens to write the same in every lane, the two agree.
+    assert_same(&calling(SUM), &calling(""));
+}
+
+#[test]
+fn the_stride_of_a_cooperative_load_is_in_bytes_if_its_pointer_is_untyped() {
+    let typed = Shader {
+        capabilities: &format!(
+            "{}  OpCapability VulkanMemoryModel  OpCapability CooperativeMatrixKHR
+             OpExtension \"SPV_KHR_cooperative_matrix\"",
+            LANES.capabilities
+        ),
+        globals: &format!(
+            "{}  %Matrix = OpTypeCooperativeMatrixKHR %int %i3 %i32 %i32 %i2",
+            LANES.globals
+        ),
+        ..LANES
+    }
+    .running(&format!(
+        "{PROLOGUE}  %rows = OpAccessChain %to_int %each %i0 %i32
+         %m = OpCooperativeMatrixLoadKHR %Matrix %rows %i0 %i32
+         %sum = OpCompositeExtract %int %m 0  {KEEP}"
+    ));
+    let mut untyped = typed.clone();
+    Optimizer::new().with_flags(["--convert-to-untyped"]).unwrap().run(&mut untyped).unwrap();
+    assert_same(&typed, &untyped);
 }
 
 #[test]
