@@ -26,7 +26,7 @@ OpReturn
 OpFunctionEnd
 "#;
 
-/// Fetches with an offset that is not constant, which nothing can legalize.
+/// Samples with an offset that is an input, which nothing can legalize.
 const ILLEGAL: &str = r#"OpCapability Shader
 OpCapability ImageGatherExtended
 OpMemoryModel Logical GLSL450
@@ -39,13 +39,15 @@ OpDecorate %place Location 0 OpDecorate %place Flat OpDecorate %color Location 0
 %int = OpTypeInt 32 1 %ivec2 = OpTypeVector %int 2
 %float = OpTypeFloat 32 %vec4 = OpTypeVector %float 4
 %image = OpTypeImage %float 2D 0 0 0 1 Unknown
-%handle = OpTypePointer UniformConstant %image %texture = OpVariable %handle UniformConstant
+%sampled = OpTypeSampledImage %image
+%vec2 = OpTypeVector %float 2 %origin = OpConstantNull %vec2
+%handle = OpTypePointer UniformConstant %sampled %texture = OpVariable %handle UniformConstant
 %input = OpTypePointer Input %ivec2 %place = OpVariable %input Input
 %output = OpTypePointer Output %vec4 %color = OpVariable %output Output
 %main = OpFunction %void None %signature %entry = OpLabel
-%i = OpLoad %image %texture %p = OpLoad %ivec2 %place
+%i = OpLoad %sampled %texture %p = OpLoad %ivec2 %place
 OpLine %file 7 1
-%texel = OpImageFetch %vec4 %i %p Offset %p
+%texel = OpImageSampleImplicitLod %vec4 %i %origin Offset %p
 OpStore %color %texel
 OpReturn OpFunctionEnd
 "#;
@@ -143,13 +145,25 @@ fn the_optimizer_warns_about_a_rule_that_its_input_breaks() {
 }
 
 #[test]
+fn the_library_denies_warnings_and_takes_the_options_of_the_validator() {
+    let module = binary(&with_set());
+    let vulkan = || Optimizer::new().with_flags(["--target-env=vulkan1.3"]).unwrap();
+    assert!(vulkan().optimize_bytes(&module).is_ok());
+    let strict = || vulkan().with_deny_warnings(true);
+    assert_eq!(strict().optimize_bytes(&module).unwrap_err().kind(), ErrorKind::Refused);
+    let scalar = strict().with_validator_options(|options| options.scalar_block_layout = true);
+    assert!(scalar.optimize_bytes(&module).is_ok());
+}
+
+#[test]
 fn what_stays_illegal_is_shown_with_its_source_line() {
     let sandbox = sandbox();
     sandbox.write("illegal.spvasm", ILLEGAL);
     for env in ["", "--target-env=vulkan1.3"] {
         let stderr =
             sandbox.run(&format!("{env} --legalize-hlsl illegal.spvasm -o out.spv")).stderr;
-        for part in ["still illegal after legalization", "OpImageFetch", "at a.hlsl:7"] {
+        for part in ["still illegal after legalization", "OpImageSampleImplicitLod", "at a.hlsl:7"]
+        {
             assert!(stderr.contains(part), "{env}: {stderr}");
         }
     }
