@@ -43,6 +43,7 @@ pub(crate) struct FloatRules {
     /// NaN and overflow give what IEEE 754 says. Otherwise they give an undefined value.
     pub keeps_special_values: bool,
     pub keeps_zero_sign: bool,
+    pub keeps_subnormals: bool,
     /// Absent if it rounds to nearest and keeps subnormal numbers.
     pub unusual: Option<Unusual>,
 }

@@ -68,6 +68,7 @@ impl Lowering<'_> {
                 && unusual.rounding == Rounding::Nearest,
             keeps_special_values: control.keeps_special_values && !licence.assumes_finite,
             keeps_zero_sign: control.keeps_zero_sign,
+            keeps_subnormals: control.keeps_subnormals,
             unusual: (unusual != Unusual::default()).then_some(unusual),
         }
     }

@@ -219,7 +219,8 @@ fn round_unusually(real: f64, scalar: Scalar, unusual: Unusual) -> u64 {
     if unusual.flushes_result { scalar.round(scalar.flush(scalar.real(bits))) } else { bits }
 }
 
-/// `f` of slightly moved operands, slightly moved. A zero gets either sign, unless that is kept.
+/// `f` of slightly moved operands, slightly moved. A zero gets either sign, and a subnormal number
+/// may be flushed, unless those are kept.
 #[cold]
 fn disturbed(
     state: &mut u64,
@@ -234,6 +235,8 @@ fn disturbed(
         let amount = fraction(*state) * 2.0 - 1.0;
         if real == 0.0 && !rules.keeps_zero_sign {
             libm::copysign(0.0, amount)
+        } else if real.abs() < scalar.least_normal() && !rules.keeps_subnormals && amount < 0.0 {
+            libm::copysign(0.0, real)
         } else {
             real * (1.0 + amount * reach)
         }
