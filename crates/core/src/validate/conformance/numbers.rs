@@ -341,15 +341,11 @@ impl<'a> Sweep<'a> {
 
     /// A conversion between the types `pointer` and `integer`, or between vectors of them.
     fn address_conversion(&self, it: &Current<'a>, pointer: Id, integer: Id) -> Check {
-        let ((pointer, lanes), (integer, integer_lanes)) =
-            (self.ctx.lanes(pointer), self.ctx.lanes(integer));
+        let (pointer, integer) = (self.component(pointer), self.component(integer));
         let (Some(pointer), shape) = (self.pointer_type(pointer), self.shape(integer)) else {
             reject!("the conversion must be from or to a pointer");
         };
-        require!(
-            shape.kind == Kind::Int && lanes == integer_lanes,
-            "there must be one integer for each pointer"
-        );
+        require!(shape.kind == Kind::Int, "an address is an integer");
         require!(it.op == Op::ConvertUToPtr || !shape.signed, "the result must be unsigned");
         require!(
             self.features.addressing != AddressingModel::Logical,

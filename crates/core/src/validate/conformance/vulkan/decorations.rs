@@ -14,6 +14,11 @@ impl<'a> Sweep<'a> {
             Decoration::GLSLShared | Decoration::GLSLPacked => {
                 reject!(vuid = "GLSLShared-04669", "Vulkan does not have {kind}")
             }
+            Decoration::PerVertexKHR if member.is_none() => require!(
+                self.ctx.storage_class_of(target).is_some(),
+                vuid = "PerVertexKHR-06777",
+                "{kind} is for inputs"
+            ),
             Decoration::FPRoundingMode => require!(
                 matches!(FPRoundingMode(value), FPRoundingMode::RTE | FPRoundingMode::RTZ),
                 vuid = "FPRoundingMode-04675",
