@@ -3,8 +3,8 @@
 use super::dead::remove_idle_debug_values;
 use crate::analysis::Facts;
 use crate::analysis::code::defined_functions;
-use crate::edit::mending::mend_uses;
 use crate::edit::prune::prune;
+use crate::edit::repair::repair_uses;
 use spirv_opt_core::{Id, IrContext, Result};
 
 /// Runs `work` on each function that has a body, with its unreachable blocks removed first.
@@ -19,7 +19,7 @@ pub(crate) fn for_each_function<T>(
         let revision = ctx.revision();
         work(ctx, &facts, function);
         if ctx.revision() != revision {
-            mend_uses(ctx, &facts, function);
+            repair_uses(ctx, &facts, function);
             remove_idle_debug_values(ctx, function);
         }
     }

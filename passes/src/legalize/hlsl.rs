@@ -39,9 +39,9 @@ pub(super) fn repair(ctx: &mut IrContext, steps: Steps<'_>) {
     {
         ctx.warn(refusal.message());
     }
-    steps.mend(ctx, "computed-offsets", replace_computed_offsets);
-    steps.mend(ctx, "fix-interpolants", fix_interpolants);
-    steps.mend(ctx, "place-interlock", place_interlock);
-    steps.mend(ctx, "update-interfaces", remove_unused_interface_variables);
-    steps.mend(ctx, "fix-ext-inst-opcodes", fix_ext_inst_opcodes);
+    steps.repair(ctx, "computed-offsets", replace_computed_offsets);
+    steps.repair(ctx, "fix-interpolants", fix_interpolants);
+    steps.repair(ctx, "place-interlock", place_interlock);
+    steps.repair(ctx, "update-interfaces", remove_unused_interface_variables);
+    steps.repair(ctx, "fix-ext-inst-opcodes", fix_ext_inst_opcodes);
 }

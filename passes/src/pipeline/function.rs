@@ -2,8 +2,8 @@
 
 use crate::analysis::Facts;
 use crate::edit::cloning::Cloner;
-use crate::edit::mending::mend_uses;
 use crate::edit::prune::prune;
+use crate::edit::repair::repair_uses;
 use crate::edit::texel_offsets::mark_constant_offsets;
 use crate::engine::budget::{Rounds, give_up_rounds};
 use crate::engine::choices::resolve_choices;
@@ -32,7 +32,7 @@ pub(crate) enum Goal {
     Speed,
     Size,
     /// Speed, without the unrolling that takes time and that a driver can do as well.
-    Turnaround,
+    QuickBuild,
     /// What legal Vulkan needs, and the tidying that comes with that.
     Legality,
 }
@@ -75,7 +75,7 @@ impl<'a> FunctionOptimizer<'a> {
                 .run(ctx, "constant-phis", |ctx| replace_constant_phis(ctx, &self.facts, function));
             self.settle(ctx, function);
             if steps
-                .mend(ctx, "demote-handles", |ctx| demote_handle_phis(ctx, &self.facts, function))
+                .repair(ctx, "demote-handles", |ctx| demote_handle_phis(ctx, &self.facts, function))
             {
                 self.settle(ctx, function);
             }
@@ -121,7 +121,7 @@ impl<'a> FunctionOptimizer<'a> {
             steps.run(ctx, "tidy-flow", |ctx| Some(tidy_control_flow(ctx, facts, function)));
         // A limit may fall between the two, when phis have forgotten edges that are still there.
         let tidied = tidied.unwrap_or_else(|| {
-            steps.mend(ctx, "fold-branches", |ctx| {
+            steps.repair(ctx, "fold-branches", |ctx| {
                 if fold_branches(ctx, function) {
                     prune(ctx, function);
                 }
@@ -131,7 +131,7 @@ impl<'a> FunctionOptimizer<'a> {
         let removal = steps
             .run(ctx, "dead-code", |ctx| remove_dead_code(ctx, facts, &mut self.marks, function));
         // A sweep already ignores the edges that tidying removes, so the next finds little.
-        let may_postpone = matches!(self.goal, Goal::Speed | Goal::Turnaround);
+        let may_postpone = matches!(self.goal, Goal::Speed | Goal::QuickBuild);
         if tidied && may_postpone {
             self.unswept.insert(function);
         } else {
@@ -152,7 +152,7 @@ impl<'a> FunctionOptimizer<'a> {
     fn unroll_and_tidy(&mut self, ctx: &mut IrContext, function: Id) -> bool {
         let (which, need) = match self.goal {
             Goal::Speed => (Unroll::HintedOrShrinking, Need::ResourceIndex),
-            Goal::Size | Goal::Turnaround => (Unroll::Shrinking, Need::ResourceIndex),
+            Goal::Size | Goal::QuickBuild => (Unroll::Shrinking, Need::ResourceIndex),
             Goal::Legality => (Unroll::Hinted, Need::TexelOffset),
         };
         let (steps, facts) = (self.steps.on(function), &self.facts);
@@ -162,7 +162,7 @@ impl<'a> FunctionOptimizer<'a> {
                 || unroll_for_legality(ctx, facts, cloner, function, need)
         });
         if unrolled {
-            steps.mend(ctx, "tidy-flow", |ctx| tidy_control_flow(ctx, facts, function));
+            steps.repair(ctx, "tidy-flow", |ctx| tidy_control_flow(ctx, facts, function));
         }
         unrolled
     }
@@ -170,7 +170,7 @@ impl<'a> FunctionOptimizer<'a> {
     /// Resolves the choices of resources that simplifying has left. No call may be inlined later.
     pub(crate) fn resolve_choices(&mut self, ctx: &mut IrContext, function: Id) {
         let (steps, facts) = (self.steps.on(function), &self.facts);
-        if steps.mend(ctx, "resolve-choices", |ctx| resolve_choices(ctx, facts, function)) {
+        if steps.repair(ctx, "resolve-choices", |ctx| resolve_choices(ctx, facts, function)) {
             self.settle(ctx, function);
         }
     }
@@ -194,8 +194,8 @@ impl<'a> FunctionOptimizer<'a> {
         if self.goal == Goal::Speed {
             steps.run(ctx, "sink", |ctx| sink_into_branches(ctx, facts, function));
         }
-        steps.mend(ctx, "constant-offsets", |ctx| mark_constant_offsets(ctx, function));
-        steps.mend(ctx, "mend-uses", |ctx| mend_uses(ctx, facts, function));
+        steps.repair(ctx, "constant-offsets", |ctx| mark_constant_offsets(ctx, function));
+        steps.repair(ctx, "repair-uses", |ctx| repair_uses(ctx, facts, function));
         steps.run(ctx, "dead-debug-values", |ctx| remove_idle_debug_values(ctx, function));
     }
 

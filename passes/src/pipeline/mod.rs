@@ -2,7 +2,7 @@
 //!
 //! Each run of an engine is a named step, `steps.run(ctx, "name", |ctx| engine(ctx, ..))`. A limit
 //! may skip every step from some point on. So each must leave the module valid, or be followed by a
-//! `steps.mend` that does, which is never skipped.
+//! `steps.repair` that does, which is never skipped.
 
 mod choosers;
 pub(crate) mod function;

@@ -6,7 +6,7 @@ use crate::analysis::code::defined_functions;
 use crate::analysis::legality::is_called_from_outside;
 use crate::analysis::resources::may_hide_handles;
 use crate::edit::duplicates::unify_constants;
-use crate::edit::mending::restore_validity;
+use crate::edit::repair::restore_validity;
 use crate::edit::storage_class::fix_storage_class;
 use crate::engine::dead::{remove_dead_declarations, remove_dead_functions};
 use crate::engine::inline::{Inliner, Unneeded};
@@ -25,7 +25,7 @@ pub(crate) fn prepare_for(ctx: &mut IrContext, steps: Steps<'_>, goal: Goal) {
     steps.run(ctx, "dead-functions", remove_dead_functions);
     steps.run(ctx, "fold-spec-constants", fold_spec_constants);
     steps.run(ctx, "unify-constants", unify_constants);
-    steps.mend(ctx, "keep-choosers", |ctx| keep_choosers(ctx, goal));
+    steps.repair(ctx, "keep-choosers", |ctx| keep_choosers(ctx, goal));
 }
 
 pub(crate) fn inline_for_speed(ctx: &mut IrContext, steps: Steps<'_>) {
@@ -46,7 +46,7 @@ pub(crate) fn inline_everything(ctx: &mut IrContext, steps: Steps<'_>, goal: Goa
             continue;
         }
         changed |= steps.on(function).run(ctx, "inline", |ctx| {
-            inliner.inline_unmended(ctx, &optimizer.facts, function, &|_, _| true)
+            inliner.inline_unrepaired(ctx, &optimizer.facts, function, &|_, _| true)
         });
         if calls > 1 && inliner.can_inline(ctx, &optimizer.facts, function) {
             optimizer.simplify(ctx, function);
@@ -56,9 +56,9 @@ pub(crate) fn inline_everything(ctx: &mut IrContext, steps: Steps<'_>, goal: Goa
     for function in defined_functions(ctx).into_iter().filter(|_| changed) {
         steps
             .on(function)
-            .mend(ctx, "mend-uses", |ctx| restore_validity(ctx, &optimizer.facts, function));
+            .repair(ctx, "repair-uses", |ctx| restore_validity(ctx, &optimizer.facts, function));
     }
-    steps.mend(ctx, "fix-storage-class", fix_storage_class);
+    steps.repair(ctx, "fix-storage-class", fix_storage_class);
 }
 
 pub(crate) fn calls_and_other_uses(ctx: &IrContext, function: Id) -> (usize, usize) {
@@ -84,7 +84,7 @@ pub(crate) fn simplify_functions(ctx: &mut IrContext, steps: Steps<'_>, goal: Go
     functions.iter().for_each(|function| optimizer.simplify(ctx, *function));
     // Only promoting such variables can have brought a pointer to code that expects another type.
     if goal == Goal::Legality || may_hide_handles(ctx, &optimizer.facts) {
-        steps.mend(ctx, "fix-storage-class", fix_storage_class);
+        steps.repair(ctx, "fix-storage-class", fix_storage_class);
     }
     for function in
         steps.run(ctx, "unread-stores", |ctx| remove_unread_stores(ctx, &optimizer.facts))

@@ -115,7 +115,7 @@ fn inline_what_shrinks(ctx: &mut IrContext, steps: Steps<'_>) {
         }
     }
     steps.run(ctx, "dead-functions", remove_dead_functions);
-    steps.mend(ctx, "fix-storage-class", fix_storage_class);
+    steps.repair(ctx, "fix-storage-class", fix_storage_class);
 }
 
 /// Simplifies callers before callees, so that each callee learns what all its callers pass and use.

@@ -11,7 +11,7 @@ use crate::analysis::derived::{Derived, steps_to};
 use crate::analysis::facts::Contents;
 use crate::analysis::types::{peel_arrays, types_containing};
 use crate::edit::blocks::{isolate_loop_header, split_before};
-use crate::edit::mending::mend_uses;
+use crate::edit::repair::repair_uses;
 use crate::edit::values::NO_OPERANDS;
 use crate::limits::MAX_CASES;
 
@@ -37,7 +37,7 @@ pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
     }
     defined_functions(ctx)
         .into_iter()
-        .for_each(|function| mend_uses(ctx, &expander.facts, function));
+        .for_each(|function| repair_uses(ctx, &expander.facts, function));
     Ok(())
 }
 

@@ -83,22 +83,22 @@ fn specialize(
     }
     let is_fixed =
         |spec_id: Option<u32>| !leaves_others_open || spec_id.is_none_or(|it| values.has(it));
-    steps.mend(ctx, "freeze", |ctx| freeze(ctx, is_fixed));
-    module::prepare_for(ctx, steps, Goal::Turnaround);
+    steps.repair(ctx, "freeze", |ctx| freeze(ctx, is_fixed));
+    module::prepare_for(ctx, steps, Goal::QuickBuild);
     if ctx.functions().nth(1).is_some() {
         inline(ctx, steps);
     }
-    module::simplify_functions(ctx, steps, Goal::Turnaround);
+    module::simplify_functions(ctx, steps, Goal::QuickBuild);
     module::sweep(ctx, steps);
     check_array_lengths(ctx)
 }
 
 fn inline(ctx: &mut IrContext, steps: Steps<'_>) {
-    module::inline_everything(ctx, steps, Goal::Turnaround);
+    module::inline_everything(ctx, steps, Goal::QuickBuild);
 }
 
 fn simplify_unfinished(ctx: &mut IrContext, steps: Steps<'_>) {
-    let mut optimizer = FunctionOptimizer::new(ctx, steps, Goal::Turnaround);
+    let mut optimizer = FunctionOptimizer::new(ctx, steps, Goal::QuickBuild);
     steps.run(ctx, "localize-privates", |ctx| localize_privates(ctx, Localize::IntoEntryPoints));
     defined_functions(ctx).into_iter().for_each(|it| optimizer.simplify(ctx, it));
 }

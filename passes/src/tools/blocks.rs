@@ -3,7 +3,7 @@
 use crate::analysis::Facts;
 use crate::analysis::legality::is_tied_to_block;
 use crate::edit::blocks::{branch, isolate_loop_header, new_block_after, split_before};
-use crate::edit::mending::mend_uses;
+use crate::edit::repair::repair_uses;
 use spirv_opt_core::grammar::SelectionControl;
 use spirv_opt_core::{At, Decoration, Error, Id, Inst, IrContext, Op, Result, Use, words};
 
@@ -123,6 +123,6 @@ fn repair_handles(ctx: &mut IrContext, blocks: &[Id]) {
     if let Some(function) =
         blocks.iter().find(is_parted).and_then(|it| ctx.function_of(ctx.def(*it)?))
     {
-        mend_uses(ctx, &Facts::new(ctx), function);
+        repair_uses(ctx, &Facts::new(ctx), function);
     }
 }

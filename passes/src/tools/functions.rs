@@ -1,8 +1,8 @@
 //! The engines, on one call or one function.
 
 use crate::analysis::Facts;
-use crate::edit::mending::mend_uses;
 use crate::edit::prune::prune;
+use crate::edit::repair::repair_uses;
 use crate::engine::dead::{Marks, remove_dead_code};
 use crate::engine::inline::{Inliner, Unneeded};
 use crate::pipeline::function::{FunctionOptimizer, Goal};
@@ -20,7 +20,7 @@ pub fn inline_call(ctx: &mut IrContext, call: Inst) -> bool {
 /// Does to `function` what `-O` does, except to inline and to unroll loops that would grow.
 pub fn simplify_function(ctx: &mut IrContext, function: Id) {
     if ctx.entry_block(function).is_some() {
-        let mut optimizer = FunctionOptimizer::new(ctx, Steps::UNSEEN, Goal::Turnaround);
+        let mut optimizer = FunctionOptimizer::new(ctx, Steps::UNSEEN, Goal::QuickBuild);
         optimizer.simplify(ctx, function);
         optimizer.finish(ctx, function);
     }
@@ -33,6 +33,6 @@ pub fn clean_function(ctx: &mut IrContext, function: Id) {
         let facts = Facts::new(ctx);
         prune(ctx, function);
         remove_dead_code(ctx, &facts, &mut Marks::default(), function);
-        mend_uses(ctx, &facts, function);
+        repair_uses(ctx, &facts, function);
     }
 }

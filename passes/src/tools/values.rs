@@ -2,7 +2,7 @@
 
 use crate::analysis::Facts;
 use crate::analysis::legality::{is_tied_to_block, may_move, may_remove};
-use crate::edit::mending::mend_uses;
+use crate::edit::repair::repair_uses;
 use crate::edit::values;
 use spirv_opt_core::{Id, Inst, IrContext};
 
@@ -40,6 +40,6 @@ pub fn replace_value(ctx: &mut IrContext, inst: Inst, value: Id) {
     let function = ctx.function_of(inst);
     values::replace_value(ctx, inst, value);
     if let Some(function) = function.filter(|_| is_tied_to_block(ctx, ctx.type_of(value))) {
-        mend_uses(ctx, &Facts::new(ctx), function);
+        repair_uses(ctx, &Facts::new(ctx), function);
     }
 }

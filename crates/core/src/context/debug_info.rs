@@ -26,7 +26,7 @@ impl IrContext {
         self.ext_inst(inst).filter(|it| it.set.is_debug_info()).map(|it| DebugOp(it.number))
     }
 
-    /// Whether `place` only describes the id, and is mended when the id is killed.
+    /// Whether `place` only describes the id, and is repaired when the id is killed.
     #[inline]
     #[doc(hidden)]
     pub fn is_weak_use(&self, place: Use) -> bool {

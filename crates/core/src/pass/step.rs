@@ -80,7 +80,7 @@ impl Steps<'_> {
 
     /// Runs a step that no limit skips, because the module may not be valid without it.
     #[inline]
-    pub fn mend<T: Default>(
+    pub fn repair<T: Default>(
         self,
         ctx: &mut IrContext,
         name: &'static str,

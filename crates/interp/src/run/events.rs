@@ -9,7 +9,7 @@ enum Interlock {
     Before,
     Inside,
     After,
-    /// It did not begin once and then end once, which legalization has yet to mend.
+    /// It did not begin once and then end once, which legalization has yet to repair.
     Irregular {
         is_inside: bool,
     },

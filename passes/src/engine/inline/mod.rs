@@ -14,8 +14,8 @@ use crate::analysis::Facts;
 use crate::analysis::legality::{is_called_from_outside, may_inline};
 use crate::edit::blocks::isolate_loop_header;
 use crate::edit::cloning::Cloner;
-use crate::edit::mending::mend_uses;
 use crate::edit::prune::prune;
+use crate::edit::repair::repair_uses;
 use crate::limits::MAX_NESTING;
 use aborts::AbortWrappers;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -84,15 +84,15 @@ impl Inliner {
         function: Id,
         wanted: &dyn Fn(&IrContext, Inst) -> bool,
     ) -> bool {
-        let changed = self.inline_unmended(ctx, facts, function, wanted);
+        let changed = self.inline_unrepaired(ctx, facts, function, wanted);
         if changed {
-            mend_uses(ctx, facts, function);
+            repair_uses(ctx, facts, function);
         }
         changed
     }
 
     /// [`Inliner::inline_into`] for a caller that repairs the uses itself, if `function` stays.
-    pub(crate) fn inline_unmended(
+    pub(crate) fn inline_unrepaired(
         &mut self,
         ctx: &mut IrContext,
         facts: &Facts,

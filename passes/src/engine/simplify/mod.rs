@@ -394,7 +394,7 @@ impl Sweep<'_> {
     #[inline(never)]
     fn reuse(&mut self, found: Found, inst: Inst) {
         let Found { inst: earlier, home, .. } = found;
-        // A loaded handle may cross blocks for now, since `mend_uses` repeats it. A value that no
+        // A loaded handle may cross blocks for now, since `repair_uses` repeats it. A value that no
         // variable can hold would keep returns from being merged.
         let contents = self.facts.contents(self.ctx, self.ctx.result_type(inst));
         let stays_in_block = contents.contains(Contents::STORAGE_ONLY)

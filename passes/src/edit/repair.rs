@@ -7,12 +7,12 @@ use crate::analysis::legality::{is_tied_to_block, may_repeat};
 use spirv_opt_core::{AccessChain, Id, Inst, IrContext, Op, Type, Use};
 
 /// To be run on a function after any engine has changed it.
-pub(crate) fn mend_uses(ctx: &mut IrContext, facts: &Facts, function: Id) {
+pub(crate) fn repair_uses(ctx: &mut IrContext, facts: &Facts, function: Id) {
     restore_validity(ctx, facts, function);
     make_portable(ctx, facts, function);
 }
 
-/// The part of [`mend_uses`] that is enough for code that is still to be optimized.
+/// The part of [`repair_uses`] that is enough for code that is still to be optimized.
 pub(crate) fn restore_validity(ctx: &mut IrContext, facts: &Facts, function: Id) {
     let is_suspect = |inst: &Inst| match ctx.op(*inst) {
         Op::Load | Op::SampledImage | Op::Image | Op::CopyObject => {
