@@ -9,8 +9,8 @@
 use crate::grammar::Class;
 use crate::{Id, Inst, IrContext};
 
-/// The edited instruction, its users, and theirs.
-const REACH: u8 = 3;
+/// The edited instruction, and three steps of its users.
+const REACH: u8 = 4;
 
 /// How many uses of a value are searched for the only one that is no debug info.
 const MAX_USES: usize = 16;

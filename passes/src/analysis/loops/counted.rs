@@ -147,9 +147,10 @@ impl Loop {
     fn counters(&self, ctx: &IrContext, condition: Id) -> Option<(Vec<Inst>, Vec<Inst>)> {
         let counted = self.counted?;
         let (mut phis, mut steps, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
-        let mut roots = vec![condition];
+        seen.reserve(8);
+        let mut roots = SmallVec::<[Id; 8]>::from_elem(condition, 1);
         while let Some(root) = roots.pop() {
-            let mut stack = vec![(root, false)];
+            let mut stack = SmallVec::<[_; 16]>::from_elem((root, false), 1);
             while let Some((id, has_operands)) = stack.pop() {
                 let def = ctx.def(id)?;
                 if has_operands {

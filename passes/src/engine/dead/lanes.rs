@@ -41,25 +41,30 @@ pub(crate) fn remove_dead_lanes(
             _ => follow == Follow::Everything && is_scalar_step(),
         }
     };
-    let tracked: Vec<Inst> =
-        ctx.body(function).filter(|it| passes_lanes(it) && may_remove(ctx, facts, *it)).collect();
-    let gathering: Vec<Inst> = tracked.iter().copied().filter(|it| gathers(ctx.op(*it))).collect();
-    if gathering.is_empty() {
-        return false;
-    }
+    let is_tracked = |inst: &Inst| passes_lanes(inst) && may_remove(ctx, facts, *inst);
+    let gathering: Vec<Inst> =
+        ctx.body(function).filter(|inst| gathers(ctx.op(*inst)) && is_tracked(inst)).collect();
     let mut demand = Demand {
-        masks: tracked.iter().map(|inst| (ctx.result(*inst), 0)).collect(),
+        masks: gathering.iter().map(|inst| (ctx.result(*inst), 0)).collect(),
         pending: Vec::new(),
     };
-    for &inst in &tracked {
+    // Only those can be trimmed, so only the values that are made of them need a mask.
+    let (mut tracked, mut next) = (gathering.clone(), 0);
+    while let Some(&inst) = tracked.get(next) {
         let id = ctx.result(inst);
         let direct = ctx.strong_uses(id).map(|it| match ctx.view(it.inst) {
             _ if demand.masks.contains_key(&ctx.result(it.inst)) => 0,
+            _ if ctx.block_of(it.inst).is_some() && is_tracked(&it.inst) => {
+                demand.masks.insert(ctx.result(it.inst), 0);
+                tracked.push(it.inst);
+                0
+            }
             View::Extract { path: [index, ..], .. } => bit(*index),
             _ => Mask::MAX,
         });
         let mask = direct.fold(0, |all, mask| all | mask);
         demand.add(id, mask);
+        next += 1;
     }
     while let Some(id) = demand.pending.pop() {
         let mask = demand.masks[&id];

@@ -23,6 +23,9 @@ impl CallSite {
     /// Gives `copy` the location of `original`, as inlined here.
     #[inline]
     pub(super) fn relocate(&mut self, ctx: &mut IrContext, original: Inst, copy: Inst) {
+        if !ctx.has_attached_locations() {
+            return;
+        }
         let mut location = ctx.location(original);
         match (location.scope, self.location.scope) {
             (Some(scope), Some(call_scope)) => {

@@ -73,6 +73,7 @@ pub(crate) fn simplify(ctx: &mut IrContext, facts: &Facts, function: Id, what: S
         function,
         cfg: &cfg,
         dominators: &dominators,
+        has_loops: cfg.blocks().any(|block| cfg.construct(block).is_some_and(|it| it.is_loop())),
         block: Block::ENTRY,
         flow: vec![Flow::Unvisited; cfg.len()],
         may_stop: vec![false; cfg.len()],
@@ -103,6 +104,7 @@ struct Sweep<'a> {
     function: Id,
     cfg: &'a Cfg,
     dominators: &'a Dominators,
+    has_loops: bool,
     block: Block,
     flow: Vec<Flow>,
     /// Whether a block, as far as it is visited, has an instruction that may not return.
@@ -417,7 +419,8 @@ impl Sweep<'_> {
     /// Whether `inst`, standing in `home`, would be in a loop that its result may not leave for
     /// this block.
     fn is_stuck_in_loop(&self, inst: Inst, home: Block) -> bool {
-        home != Block::ENTRY
+        self.has_loops
+            && home != Block::ENTRY
             && is_tied_to_loop(self.ctx, self.facts, inst)
             && leaves_loop(self.cfg, &self.ctx.structure(self.function), home, self.block)
     }

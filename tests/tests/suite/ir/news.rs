@@ -21,11 +21,11 @@ fn take_news(ctx: &mut IrContext) -> Vec<u32> {
 }
 
 #[test]
-fn news_goes_two_steps_and_is_taken_once() {
+fn news_goes_three_steps_and_is_taken_once() {
     let mut ctx = settled();
     assert!(take_news(&mut ctx).is_empty());
     ctx.set_operand(ctx.def(id(2)).unwrap(), 0, id(102));
-    assert_eq!(take_news(&mut ctx), [2, 3, 4, 7]);
+    assert_eq!(take_news(&mut ctx), [2, 3, 4, 5, 7]);
     assert!(take_news(&mut ctx).is_empty());
 }
 
@@ -33,12 +33,12 @@ fn news_goes_two_steps_and_is_taken_once() {
 fn the_last_user_of_a_value_hears_of_it() {
     let mut ctx = settled();
     ctx.kill_def(id(7));
-    assert_eq!(take_news(&mut ctx), [3, 4]);
+    assert_eq!(take_news(&mut ctx), [3, 4, 5]);
 }
 
 #[test]
 fn the_users_of_a_declaration_hear_of_its_edit() {
     let mut ctx = settled();
     ctx.set_operand(ctx.def(id(101)).unwrap(), 0, 5u32);
-    assert_eq!(take_news(&mut ctx), [2, 3, 4, 7]);
+    assert_eq!(take_news(&mut ctx), [2, 3, 4, 5, 7]);
 }
