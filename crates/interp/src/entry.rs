@@ -1,7 +1,6 @@
 //! The functions that can be run from outside a module.
 
-use crate::names::name_of;
-use spirv_opt_core::grammar::OperandKind;
+use spirv_opt_core::grammar::{FunctionParameterAttribute, LinkageType, decode_string};
 use spirv_opt_core::{Decoration, ExecutionModel, Id, IrContext};
 
 /// An entry point or an exported function.
@@ -46,19 +45,22 @@ impl Entry {
 
 pub(crate) fn linkage_name(ctx: &IrContext, id: Id) -> Option<String> {
     let linkage = ctx.decorations_of_kind(id, Decoration::LinkageAttributes).next()?;
-    Some(spirv_opt_core::grammar::decode_string(linkage.parameters).0)
+    Some(decode_string(linkage.parameters).0)
 }
 
-/// `Export`, `Import`, `WeakAMD` and so on.
-pub(crate) fn linkage_type(ctx: &IrContext, id: Id) -> Option<&'static str> {
+pub(crate) fn linkage_type(ctx: &IrContext, id: Id) -> Option<LinkageType> {
     let linkage = ctx.decorations_of_kind(id, Decoration::LinkageAttributes).next()?;
-    Some(name_of(OperandKind::LinkageType, *linkage.parameters.last()?))
+    Some(LinkageType(*linkage.parameters.last()?))
 }
 
-/// Whether `parameter` has a `FuncParamAttr` with one of these names.
-pub(crate) fn has_attribute(ctx: &IrContext, parameter: Id, names: &[&str]) -> bool {
+/// Whether `parameter` has one of the `wanted` attributes.
+pub(crate) fn has_attribute(
+    ctx: &IrContext,
+    parameter: Id,
+    wanted: &[FunctionParameterAttribute],
+) -> bool {
     let attributes = ctx.decorations_of_kind(parameter, Decoration::FuncParamAttr);
     attributes
         .flat_map(|decoration| decoration.parameters)
-        .any(|value| names.contains(&name_of(OperandKind::FunctionParameterAttribute, *value)))
+        .any(|value| wanted.contains(&FunctionParameterAttribute(*value)))
 }

@@ -1,8 +1,7 @@
 //! What an entry point demands of the floats of each width.
 
-use crate::names::name_of;
 use crate::scalar::{Rounding, Scalar};
-use spirv_opt_core::grammar::OperandKind;
+use spirv_opt_core::grammar::FPRoundingMode;
 use spirv_opt_core::{Capability, Decoration, ExecutionMode, Id, IrContext, Section};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -96,10 +95,10 @@ impl FloatControls {
 /// What the `FPRoundingMode` of `id` asks for.
 pub(crate) fn decorated_rounding(ctx: &IrContext, id: Id) -> Option<Rounding> {
     let mode = ctx.decoration_value(id, Decoration::FPRoundingMode)?;
-    Some(match name_of(OperandKind::FPRoundingMode, mode) {
-        "RTZ" => Rounding::Zero,
-        "RTP" => Rounding::Up,
-        "RTN" => Rounding::Down,
+    Some(match FPRoundingMode(mode) {
+        FPRoundingMode::RTZ => Rounding::Zero,
+        FPRoundingMode::RTP => Rounding::Up,
+        FPRoundingMode::RTN => Rounding::Down,
         _ => Rounding::Nearest,
     })
 }

@@ -4,6 +4,7 @@ use crate::address::{Address, Space};
 use crate::entry::{Entry, has_attribute};
 use crate::layout::{descriptor_address, innermost_element, variable_type};
 use rustc_hash::FxHashMap;
+use spirv_opt_core::grammar::FunctionParameterAttribute as Attribute;
 use spirv_opt_core::{Capability, Decoration, Id, IrContext, Section, StorageClass};
 
 #[derive(Debug, Default)]
@@ -68,7 +69,11 @@ fn may_overlap_another(ctx: &IrContext, parameter: Id) -> bool {
     match ctx.storage_class_of(parameter) {
         Some(StorageClass::CrossWorkgroup | StorageClass::Generic) => {
             !ctx.has_decoration(parameter, Decoration::Restrict)
-                && !has_attribute(ctx, parameter, &["NoAlias", "ByVal", "Sret"])
+                && !has_attribute(
+                    ctx,
+                    parameter,
+                    &[Attribute::NoAlias, Attribute::ByVal, Attribute::Sret],
+                )
         }
         Some(_) => ctx.has_decoration(parameter, Decoration::Aliased),
         None => false,

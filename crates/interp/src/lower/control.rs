@@ -8,6 +8,7 @@ use crate::entry::{has_attribute, linkage_type};
 use crate::program::{Access, Block, BlockIndex, Compute, Program, Purpose, Step};
 use crate::scalar::{Cell, Scalar};
 use rustc_hash::FxHashMap;
+use spirv_opt_core::grammar::{FunctionParameterAttribute, LinkageType, Scope};
 use spirv_opt_core::{Id, Inst, Op, View};
 
 /// For each block, the phis of its successors and the value that it hands to each.
@@ -101,7 +102,7 @@ impl Lowering<'_> {
         if !matches!(argument.scalar, Scalar::Pointer | Scalar::Handle) || argument.cells != 1 {
             return Ok(());
         }
-        if has_attribute(self.ctx, parameter, &["ByVal"]) {
+        if has_attribute(self.ctx, parameter, &[FunctionParameterAttribute::ByVal]) {
             let layout = self.pointee(parameter);
             let (address, contents) = (self.place(Space::Private, layout)?, self.allocate(layout)?);
             self.load(contents, argument, layout, Access::Plain)?;
@@ -133,8 +134,11 @@ impl Lowering<'_> {
             Op::ControlBarrier => {
                 self.order(op, operands)?;
                 self.program.needs.barriers = true;
-                match self.scope_name(ctx.id_at(inst, 0)) {
-                    "Subgroup" if self.program.is_structured => self.meet(Purpose::Barrier),
+                let [execution] = ctx.ids(inst);
+                match self.scope(execution) {
+                    Some(Scope::Subgroup) if self.program.is_structured => {
+                        self.meet(Purpose::Barrier)
+                    }
                     _ => self.emit(Step::Barrier),
                 }
             }
@@ -180,7 +184,9 @@ impl Lowering<'_> {
         let ctx = self.ctx;
         let View::Call { callee, arguments } = ctx.view(inst) else { return Err(ILL_FORMED) };
         // The linker may put another body in the place of a weak one.
-        if ctx.entry_block(callee).is_none() || linkage_type(ctx, callee) == Some("WeakAMD") {
+        if ctx.entry_block(callee).is_none()
+            || linkage_type(ctx, callee) == Some(LinkageType::WeakAMD)
+        {
             return self.uninterpreted(inst);
         }
         let arguments = self.value_list(arguments)?;

@@ -3,6 +3,7 @@
 use super::Lowering;
 use crate::entry::linkage_type;
 use crate::interface::{Channel, Port};
+use spirv_opt_core::grammar::LinkageType;
 use spirv_opt_core::{BuiltIn, ExecutionMode, ExecutionModel, Id, Section, Version};
 
 impl Lowering<'_> {
@@ -52,7 +53,8 @@ impl Lowering<'_> {
     /// An import may use any exported variable, so those that are listed have to stay so.
     pub(super) fn declare_listed_exports(&mut self) {
         let listed = self.linked.iter().filter(|(_, variable)| {
-            self.listed.contains(**variable) && linkage_type(self.ctx, **variable) != Some("Import")
+            self.listed.contains(**variable)
+                && linkage_type(self.ctx, **variable) != Some(LinkageType::Import)
         });
         let clauses = listed.map(|(name, _)| format!("lists the exported variable {name:?}"));
         self.program.declared_to_imports.get_or_insert_with(|| clauses.collect());

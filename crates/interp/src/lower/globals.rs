@@ -9,6 +9,7 @@ use crate::layout::{LayoutId, descriptor_address, innermost_element, variable_ty
 use crate::program::{Export, Step, Variables};
 use crate::run::Alu;
 use crate::scalar::{Cell, Tags, hash_text};
+use spirv_opt_core::grammar::LinkageType;
 use spirv_opt_core::{
     BuiltIn, Decoration, ExecutionMode, ExecutionModel, Id, Inst, Op, Section, StorageClass,
 };
@@ -123,7 +124,9 @@ impl Lowering<'_> {
                 self.place(Space::Shared, layout)?
             }
             StorageClass::Input | StorageClass::Output => self.place(Space::Private, layout)?,
-            _ if linkage.is_some_and(|kind| initializer.is_none() || kind == "WeakAMD") => {
+            _ if linkage
+                .is_some_and(|kind| initializer.is_none() || kind == LinkageType::WeakAMD) =>
+            {
                 Address::new(Space::Linked, hash_text(&linkage_name(ctx, id).unwrap_or_default()))
             }
             StorageClass::Private

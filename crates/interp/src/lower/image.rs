@@ -7,7 +7,7 @@ use crate::layout::LayoutId;
 use crate::names::{bits_of, name_of};
 use crate::program::Access;
 use crate::scalar::{Cell, Scalar, mix};
-use spirv_opt_core::grammar::OperandKind;
+use spirv_opt_core::grammar::{Dim, OperandKind};
 use spirv_opt_core::{Id, Inst, Op};
 
 const LONG: Scalar = Scalar::Int(64);
@@ -28,9 +28,9 @@ impl Texels {
         let &[_, dim, _depth, arrayed, _multisampled, _sampled, format, ..] = type_operands else {
             return Err(ILL_FORMED);
         };
-        let coordinates = match name_of(OperandKind::Dim, dim) {
-            "1D" | "Buffer" => 1 + arrayed.min(1),
-            "3D" | "Cube" => 3,
+        let coordinates = match Dim(dim) {
+            Dim::Dim1D | Dim::Buffer => 1 + arrayed.min(1),
+            Dim::Dim3D | Dim::Cube => 3,
             _ => 2 + arrayed.min(1),
         };
         // A format is spelled as channels and widths and then an encoding, as in `Rgb10a2ui`.

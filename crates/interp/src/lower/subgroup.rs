@@ -4,10 +4,9 @@ use super::{ILL_FORMED, Lowered, Lowering, Value};
 use crate::formula::Formula::{self, Comparison, Partial, Rounded, Unsigned};
 use crate::formula::group_formula;
 use crate::layout::SUBGROUP_SIZE;
-use crate::names::name_of;
 use crate::program::{Check, Combine, Meeting, Purpose, Step};
 use crate::scalar::{Cell, Scalar};
-use spirv_opt_core::grammar::{Class, OperandKind};
+use spirv_opt_core::grammar::{Class, GroupOperation, OperandKind, Scope};
 use spirv_opt_core::{Decoration, Id, Inst, Op};
 
 const ALL_LANES: u64 = u64::MAX >> (64 - SUBGROUP_SIZE);
@@ -38,8 +37,8 @@ impl Lowering<'_> {
         self.emit(Step::Meet(Box::new(Meeting { site: self.site, purpose })));
     }
 
-    pub(super) fn scope_name(&self, scope: Id) -> &'static str {
-        self.known(scope).map_or("", |value| name_of(OperandKind::Scope, value as u32))
+    pub(super) fn scope(&self, id: Id) -> Option<Scope> {
+        self.known(id).map(|value| Scope(value as u32))
     }
 
     /// Lowers `inst` if it exchanges values within a subgroup, and returns whether it does.
@@ -51,7 +50,8 @@ impl Lowering<'_> {
         }
         let first = op.info().and_then(|info| info.operands().first());
         if first.is_some_and(|operand| operand.kind == OperandKind::IdScope) {
-            if self.scope_name(ctx.id_at(inst, 0)) != "Subgroup" {
+            let [execution] = ctx.ids(inst);
+            if self.scope(execution) != Some(Scope::Subgroup) {
                 return Ok(false);
             }
             operands = &operands[1..];
@@ -189,11 +189,16 @@ impl Lowering<'_> {
         let lane = self.subgroup_lane()?;
         let extra =
             extra.map_or_else(|| self.immediate(Scalar::WORD, ALL_LANES), |it| it.lane(0))?;
-        let name = name_of(OperandKind::GroupOperation, operation);
-        let formula = match name.trim_start_matches("Partitioned").trim_end_matches("EXT") {
-            "Reduce" => Unsigned(|_, partition| partition),
-            "InclusiveScan" => Unsigned(|lane, partition| partition & ((2 << lane) - 1)),
-            "ExclusiveScan" => Unsigned(|lane, partition| partition & ((1 << lane) - 1)),
+        let formula = match GroupOperation(operation) {
+            GroupOperation::Reduce | GroupOperation::PartitionedReduceEXT => {
+                Unsigned(|_, partition| partition)
+            }
+            GroupOperation::InclusiveScan | GroupOperation::PartitionedInclusiveScanEXT => {
+                Unsigned(|lane, partition| partition & ((2 << lane) - 1))
+            }
+            GroupOperation::ExclusiveScan | GroupOperation::PartitionedExclusiveScanEXT => {
+                Unsigned(|lane, partition| partition & ((1 << lane) - 1))
+            }
             _ => Partial(|x| {
                 let (lane, size) = (x.unsigned(0), x.unsigned(1));
                 let fits = size.is_power_of_two() && size <= SUBGROUP_SIZE.into();
@@ -290,7 +295,7 @@ impl Lowering<'_> {
         }
         let scope = ctx.decoration_value(result, Decoration::UniformId).map(Id::new);
         if ctx.has_decoration(result, Decoration::Uniform)
-            || scope.is_some_and(|scope| self.scope_name(scope) != "Invocation")
+            || scope.is_some_and(|scope| self.scope(scope) != Some(Scope::Invocation))
         {
             let value = self.value(result)?;
             self.meet(Purpose::Check(Check::Uniform { first: value.first, count: value.cells }));

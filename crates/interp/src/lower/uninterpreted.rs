@@ -2,10 +2,11 @@
 
 use super::{Lowered, Lowering};
 use crate::entry::{has_attribute, linkage_name};
-use crate::names::{bits_of, has_any, name_of};
 use crate::program::{Aggregate, Pointee, Step, Uninterpreted};
 use crate::scalar::{hash_text, mix};
-use spirv_opt_core::grammar::{Class, OperandKind};
+use spirv_opt_core::grammar::{
+    Class, FunctionControl, FunctionParameterAttribute as Attribute, ImageOperands, OperandKind,
+};
 use spirv_opt_core::{Decoration, ExtSet, Id, Inst, IrContext, Op, StorageClass, View};
 
 /// Larger things behind a pointer operand are not looked at.
@@ -108,14 +109,13 @@ impl Lowering<'_> {
 
 /// A hash of the opcode and literals of `inst`, and its other operands.
 fn signature_and_ids(ctx: &IrContext, inst: Inst) -> (u64, Vec<Id>) {
-    let is_offset =
-        |bit: &u32| matches!(name_of(OperandKind::ImageOperands, *bit), "Offset" | "ConstOffset");
+    let offsets = ImageOperands::Offset | ImageOperands::ConstOffset;
     let mut ignored = vec![0; ctx.operands(inst).len()];
     // An optimizer may turn a texel offset into a constant one, or drop one that is zero.
     _ = ctx.decode_operands(inst, |operand| {
         if operand.kind == OperandKind::ImageOperands {
-            let mask = ctx.operands(inst)[operand.words.start];
-            ignored[operand.words.start] = bits_of(mask).filter(is_offset).sum();
+            let mask = ImageOperands(ctx.operands(inst)[operand.words.start]);
+            ignored[operand.words.start] = mask.within(offsets).0;
         }
     });
     let (mut signature, mut ids) = (u64::from(ctx.op(inst).0), Vec::new());
@@ -139,7 +139,7 @@ fn has_side_effects(ctx: &IrContext, inst: Inst) -> bool {
             }),
             _ => false,
         },
-        (_, View::Call { callee, .. }) => is_controlled_as(ctx, callee, &["Const"]),
+        (_, View::Call { callee, .. }) => ctx.function_control(callee).has(FunctionControl::Const),
         _ => {
             let name = op.info().map_or("", |info| info.name());
             matches!(
@@ -155,11 +155,6 @@ fn has_side_effects(ctx: &IrContext, inst: Inst) -> bool {
         }
     };
     ctx.result(inst) == Id::NONE || !only_computes
-}
-
-fn is_controlled_as(ctx: &IrContext, function: Id, names: &[&str]) -> bool {
-    let control = ctx.def_operands(function).first().copied().unwrap_or(0);
-    has_any(OperandKind::FunctionControl, control, names)
 }
 
 /// Whether `inst`, which has side effects, is taken to overwrite what `pointer` points to.
@@ -184,10 +179,14 @@ fn may_write_through(ctx: &IrContext, inst: Inst, pointer: Id) -> bool {
     };
     let is_only_read = ctx.parameters(callee).zip(arguments).any(|(parameter, argument)| {
         *argument == pointer.get()
-            && has_attribute(ctx, parameter, &["ByVal", "NoWrite", "NoReadWrite"])
+            && has_attribute(
+                ctx,
+                parameter,
+                &[Attribute::ByVal, Attribute::NoWrite, Attribute::NoReadWrite],
+            )
     });
     !(is_only_read
         || matches!(class, Some(S::Input | S::Uniform | S::UniformConstant | S::PushConstant))
         || ctx.has_decoration(pointer, Decoration::Constant)
-        || is_controlled_as(ctx, callee, &["Pure"]))
+        || ctx.function_control(callee).has(FunctionControl::Pure))
 }
