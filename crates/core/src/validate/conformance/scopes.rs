@@ -3,6 +3,7 @@
 use super::wants::INT32;
 use crate::grammar::{MemoryModel, MemorySemantics, OperandKind, Scope};
 use crate::validate::Client;
+use crate::validate::essential::synchronization::ORDERINGS;
 use crate::validate::report::About;
 use crate::validate::stages::{Limit, Stages, stages};
 use crate::validate::{Check, Current, Sweep, ViolationKind};
@@ -28,8 +29,6 @@ const WIDE_BARRIER: Limit = Limit::only(
 
 const ACQUIRING: MemorySemantics = MemorySemantics::Acquire.with(MemorySemantics::AcquireRelease);
 const RELEASING: MemorySemantics = MemorySemantics::Release.with(MemorySemantics::AcquireRelease);
-const ORDERS: MemorySemantics =
-    ACQUIRING.with(RELEASING).with(MemorySemantics::SequentiallyConsistent);
 /// The kinds of memory that Vulkan has.
 const VULKAN_MEMORY: MemorySemantics = MemorySemantics::UniformMemory
     .with(MemorySemantics::WorkgroupMemory)
@@ -136,7 +135,7 @@ impl<'a> Sweep<'a> {
             self.expect_capability(Capability::VulkanMemoryModel, "a bit of the semantics")?;
         }
         require!(
-            semantics.within(ORDERS).0.count_ones() <= 1,
+            semantics.within(ORDERINGS).0.count_ones() <= 1,
             vuid = "MemorySemantics-10865",
             "the semantics {id} have more than one ordering"
         );
@@ -193,7 +192,7 @@ impl<'a> Sweep<'a> {
     }
 
     fn vulkan_semantics(&self, it: &Current<'a>, semantics: MemorySemantics, scope: Id) -> Check {
-        if semantics.has(ORDERS) {
+        if semantics.has(ORDERINGS) {
             require!(
                 self.ctx.constant_u32(scope) != Some(Scope::Invocation.0),
                 vuid = "None-04641",

@@ -2,6 +2,7 @@
 
 use super::structured::{Exit, Header};
 use crate::analysis::Graph;
+use crate::grammar::LoopControl;
 use crate::validate::facts::{Fact, Kind, Shape, Site, Traits};
 use crate::validate::stages::Limit;
 use crate::validate::{Check, Current, Sweep, ViolationKind};
@@ -207,15 +208,15 @@ impl<'a> Sweep<'a> {
     }
 
     pub(crate) fn merge(&self, it: &Current<'a>) -> Check {
-        const UNROLL_AND_DONT_UNROLL: u32 = 0x3;
         let next = self.ctx.next(it.inst).map(|next| self.ctx.op(next));
         if let (Op::LoopMerge, &[_, _, control, ..]) = (it.op, it.operands) {
             require!(
                 matches!(next, Some(Op::Branch | Op::BranchConditional)),
                 "OpBranch or OpBranchConditional must follow at once"
             );
+            let control = LoopControl(control);
             require!(
-                control & UNROLL_AND_DONT_UNROLL != UNROLL_AND_DONT_UNROLL,
+                !(control.has(LoopControl::Unroll) && control.has(LoopControl::DontUnroll)),
                 "Unroll and DontUnroll exclude each other"
             );
         } else {

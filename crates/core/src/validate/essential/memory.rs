@@ -1,16 +1,11 @@
 //! Variables, loads, stores and pointers.
 
 use super::order::is_from_extension;
-use crate::grammar::{AddressingModel, Class};
+use crate::grammar::{AddressingModel, Class, MemoryAccess};
 use crate::validate::facts::{Kind, Site, Traits};
 use crate::validate::report::within;
-use crate::validate::{Check, Current, Sweep, each_id};
+use crate::validate::{Check, Current, Sweep, each_id, ids_of};
 use crate::{Capability, Id, Op, StorageClass, Type};
-
-const ALIGNED: u32 = 0x2;
-const MAKE_AVAILABLE: u32 = 0x8;
-const MAKE_VISIBLE: u32 = 0x10;
-const NON_PRIVATE: u32 = 0x20;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Pointer {
@@ -117,7 +112,8 @@ impl<'a> Sweep<'a> {
             self.narrow_access(it.ty)?;
             self.logical_pointers(it)?;
         }
-        self.memory_access(source, pointer, &it.operands[1..], MAKE_AVAILABLE).map(|()| pointer)
+        self.memory_access(source, pointer, &it.operands[1..], MemoryAccess::MakePointerAvailable)
+            .map(|()| pointer)
     }
 
     #[inline(always)]
@@ -145,7 +141,8 @@ impl<'a> Sweep<'a> {
         if self.has(ty, Traits::STORAGE_ONLY) {
             self.narrow_access(ty)?;
         }
-        self.memory_access(target, pointer, &it.operands[2..], MAKE_VISIBLE).map(|()| pointer)
+        self.memory_access(target, pointer, &it.operands[2..], MemoryAccess::MakePointerVisible)
+            .map(|()| pointer)
     }
 
     fn narrow_access(&self, ty: Id) -> Check {
@@ -164,7 +161,7 @@ impl<'a> Sweep<'a> {
         address: Id,
         pointer: Pointer,
         access: &[u32],
-        forbidden: u32,
+        forbidden: MemoryAccess,
     ) -> Check {
         let op = self.op_of(address);
         if matches!(
@@ -183,18 +180,25 @@ impl<'a> Sweep<'a> {
         self.memory_operands(pointer.class, access, forbidden)
     }
 
-    fn memory_operands(&self, class: StorageClass, access: &[u32], forbidden: u32) -> Check {
-        let [mask, alignment] = crate::validate::ids_of(access).map(Id::get);
+    fn memory_operands(
+        &self,
+        class: StorageClass,
+        access: &[u32],
+        forbidden: MemoryAccess,
+    ) -> Check {
+        let [mask, alignment] = ids_of(access).map(Id::get);
+        let mask = MemoryAccess(mask);
         require!(
-            mask & forbidden == 0,
+            !mask.has(forbidden),
             "only a store makes memory available, and only a load visible"
         );
         require!(
-            mask & (MAKE_AVAILABLE | MAKE_VISIBLE) == 0 || mask & NON_PRIVATE != 0,
+            !mask.has(MemoryAccess::MakePointerAvailable | MemoryAccess::MakePointerVisible)
+                || mask.has(MemoryAccess::NonPrivatePointer),
             "availability and visibility need NonPrivatePointer"
         );
         require!(
-            mask & NON_PRIVATE == 0
+            !mask.has(MemoryAccess::NonPrivatePointer)
                 || !matches!(
                     class,
                     StorageClass::Function
@@ -204,7 +208,7 @@ impl<'a> Sweep<'a> {
                 ),
             "NonPrivatePointer does not apply to {class} memory"
         );
-        if mask & ALIGNED != 0 {
+        if mask.has(MemoryAccess::Aligned) {
             require!(alignment.is_power_of_two(), "the alignment must be a power of two");
         } else {
             require!(

@@ -18,5 +18,5 @@ pub(super) mod memory;
 mod operands;
 pub(super) mod order;
 mod structured;
-mod synchronization;
+pub(super) mod synchronization;
 pub(super) mod types;

@@ -1,13 +1,16 @@
 //! Atomics, barriers and subgroup operations.
 
 use super::order::is_from_extension;
-use crate::grammar::OperandKind;
+use crate::grammar::{MemorySemantics, OperandKind};
 use crate::validate::facts::Kind;
 use crate::validate::{Check, Current, Sweep, each_id};
 use crate::{Capability, Id, Op, StorageClass};
 
 /// The bits of the memory semantics that say how accesses are ordered.
-const ORDERINGS: u32 = 0x1E;
+pub(crate) const ORDERINGS: MemorySemantics = MemorySemantics::Acquire
+    .with(MemorySemantics::Release)
+    .with(MemorySemantics::AcquireRelease)
+    .with(MemorySemantics::SequentiallyConsistent);
 
 impl<'a> Sweep<'a> {
     /// The value of a scope or of memory semantics, unless it is computed.
@@ -36,7 +39,7 @@ impl<'a> Sweep<'a> {
     fn semantics(&self, id: Id) -> Check {
         if let Some(value) = self.selector(id)? {
             require!(
-                (value & ORDERINGS).count_ones() <= 1,
+                MemorySemantics(value).within(ORDERINGS).0.count_ones() <= 1,
                 vuid = "MemorySemantics-10865",
                 "the semantics {id} have more than one ordering"
             );
