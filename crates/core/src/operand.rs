@@ -7,8 +7,6 @@ use crate::grammar::OperandKind;
 pub const TARGET: usize = 0;
 /// The member number of an `OpArrayLength`, an `OpMemberName` or a member decoration.
 pub const MEMBER: usize = 1;
-/// The mode of an `OpExecutionMode` or `OpExecutionModeId`.
-pub const MODE: usize = 1;
 /// The string of an `OpExtension` or `OpExtInstImport`.
 pub const NAME: usize = 0;
 /// The memory model of `OpMemoryModel`.

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use spirv_opt_core::grammar::OperandKind;
+use spirv_opt_core::operand::TARGET;
 use spirv_opt_core::print::{IdNames, RawIds};
 use spirv_opt_core::{BuiltIn, Decoration, Id, Inst, IrContext, Op, StorageClass};
 
@@ -56,7 +57,7 @@ impl FriendlyNames {
 
     fn suggestion(&self, ctx: &IrContext, inst: Inst) -> Option<(Id, String)> {
         match (ctx.op(inst), ctx.operands(inst)) {
-            (Op::Name, _) => Some((ctx.id_at(inst, 0), ctx.string_at(inst, 1))),
+            (Op::Name, _) => Some((ctx.id_at(inst, TARGET), ctx.string_at(inst, 1))),
             (Op::Decorate, &[target, kind, built_in])
                 if Decoration(kind) == Decoration::BuiltIn =>
             {

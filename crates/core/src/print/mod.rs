@@ -137,7 +137,7 @@ impl<'a> InstDisplay<'a> {
             (_, OperandKind::LiteralFloat) => NumberType::F32.push(words, out)?,
             (_, OperandKind::LiteralContextDependentNumber) => {
                 let ty = match ctx.op(inst) {
-                    Op::Switch => ctx.type_of(ctx.id_at(inst, 0)),
+                    Op::Switch => ctx.type_of(ctx.condition(inst)),
                     _ => ctx.result_type(inst),
                 };
                 ctx.number_type(ty)?.push(words, out)?;

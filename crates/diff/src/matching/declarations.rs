@@ -6,6 +6,7 @@ use super::{Matcher, Ties};
 use crate::key::Key;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use spirv_opt_core::operand::STORAGE_CLASS;
 use spirv_opt_core::{Decoration, Id, IdSet, Inst, Op};
 
 /// What two declarations must have in common besides their words. `None` rules one out.
@@ -82,7 +83,8 @@ impl Matcher<'_> {
             for refinement in refinements {
                 pairs.extend(self.match_by(open, Ties::Skip, |side, inst| {
                     let is_variable = side.ctx.op(inst).is_variable();
-                    let class = side.ctx.operands(inst).first().filter(|_| is_variable)?;
+                    let class =
+                        side.ctx.operands(inst).get(STORAGE_CLASS).filter(|_| is_variable)?;
                     let identity = identity(side, side.ctx.result(inst))?;
                     Some(identity.with(*class).with(refinement(side, inst)))
                 }));

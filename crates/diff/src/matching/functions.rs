@@ -4,6 +4,7 @@ use super::side::Side;
 use super::{Matcher, Ties};
 use crate::key::Key;
 use crate::outline::Function;
+use spirv_opt_core::operand::FUNCTION_TYPE;
 use spirv_opt_core::{Id, Inst};
 use std::cmp::{Ordering, Reverse};
 
@@ -78,7 +79,8 @@ impl Profile {
         let mut keys: Vec<Key> =
             insts.flat_map(|it| [side.fuzzy(it), side.operation(it)]).collect();
         keys.sort_unstable();
-        let ty = side.ctx.def(function.id).map_or(Id::NONE, |def| side.ctx.id_at(def, 1));
+        let ty =
+            side.ctx.def(function.id).map_or(Id::NONE, |def| side.ctx.id_at(def, FUNCTION_TYPE));
         Self { id: function.id, ty: side.shared(ty), keys }
     }
 

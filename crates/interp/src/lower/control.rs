@@ -244,7 +244,8 @@ impl Lowering<'_> {
             }
             (Op::Return, _) => Step::Return,
             (Op::ReturnValue, _) => {
-                self.copy(self.value(function)?, self.value(ctx.id_at(inst, 0))?)?;
+                let [returned] = ctx.ids(inst);
+                self.copy(self.value(function)?, self.value(returned)?)?;
                 Step::Return
             }
             (Op::Unreachable, _) => Step::Unreachable,

@@ -24,7 +24,7 @@ impl Lowering<'_> {
         let op = ctx.op(inst);
         let only_names = match op {
             Op::Load => {
-                ctx.storage_class_of(ctx.id_at(inst, 0)) == Some(StorageClass::UniformConstant)
+                ctx.storage_class_of(ctx.pointer(inst)) == Some(StorageClass::UniformConstant)
             }
             Op::SampledImage | Op::Image | Op::CopyObject => true,
             _ => chain_form(op).is_some(),
@@ -99,7 +99,7 @@ impl Lowering<'_> {
         let is_hinted = |id: Id| self.origins[id].is_hinted || self.is_non_uniform(id);
         let is_fixed = match ctx.op(inst) {
             Op::AccessChain | Op::InBoundsAccessChain => {
-                let base = ctx.id_at(inst, 0);
+                let base = ctx.pointer(inst);
                 let (element, depth) = innermost_element(ctx, ctx.pointee_of(base));
                 let picks_descriptor = ctx.storage_class_of(base)
                     == Some(StorageClass::UniformConstant)
@@ -109,7 +109,7 @@ impl Lowering<'_> {
                 self.origins[base].is_fixed
                     && (!picks_descriptor || indices.all(|index| self.known(index).is_some()))
             }
-            Op::Load => self.origins[ctx.id_at(inst, 0)].is_fixed,
+            Op::Load => self.origins[ctx.pointer(inst)].is_fixed,
             _ => ctx.id_operands(inst).all(|operand| self.origins[operand].is_fixed),
         };
         Origin { is_fixed, is_hinted: ctx.id_operands(inst).any(is_hinted) }

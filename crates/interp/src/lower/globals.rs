@@ -10,6 +10,7 @@ use crate::program::{Export, Step, Variables};
 use crate::run::Alu;
 use crate::scalar::{Cell, Tags, hash_text};
 use spirv_opt_core::grammar::LinkageType;
+use spirv_opt_core::operand::{FORWARD_POINTER, TARGET};
 use spirv_opt_core::{
     BuiltIn, Decoration, ExecutionMode, ExecutionModel, Id, Inst, Op, Section, StorageClass,
 };
@@ -28,7 +29,7 @@ impl Lowering<'_> {
         let ctx = self.ctx;
         for inst in ctx.section(Section::Globals) {
             match ctx.op(inst) {
-                Op::TypeForwardPointer => self.declare_type(ctx.id_at(inst, 0))?,
+                Op::TypeForwardPointer => self.declare_type(ctx.id_at(inst, FORWARD_POINTER))?,
                 op if op.is_type() => self.declare_type(ctx.result(inst))?,
                 op if op.is_variable() => self.global_variable(inst)?,
                 op if op.is_ext_inst() || ctx.result_type(inst) == Id::NONE => {}
@@ -299,7 +300,7 @@ impl Lowering<'_> {
         } else if self.entry.model == Some(ExecutionModel::TessellationControl) {
             let vertices = self.mode(ExecutionMode::OutputVertices).and_then(|it| it.first());
             vec![vertices.map_or(1, |it| (*it).into()), 1, 1]
-        } else if let Some(constant) = decorated.map(|inst| ctx.id_at(inst, 0)).find(is_size) {
+        } else if let Some(constant) = decorated.map(|inst| ctx.id_at(inst, TARGET)).find(is_size) {
             let value = self.value(constant)?;
             let cells =
                 self.program.constants.iter().skip(value.first as usize).take(value.cells as usize);

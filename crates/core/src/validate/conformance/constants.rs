@@ -2,6 +2,7 @@
 
 use super::contents::Contents;
 use super::wants::{INT, Want};
+use crate::operand::FUNCTION_TYPE;
 use crate::validate::facts::Traits;
 use crate::validate::{Check, Current, Sweep};
 use crate::{Decoration, Id, Op, Type};
@@ -44,7 +45,7 @@ impl<'a> Sweep<'a> {
                 let Some(function) = self.ctx.def_if(first, Op::Function) else {
                     reject!("{first} is not a function");
                 };
-                let signature = self.ctx.id_at(function, 1);
+                let signature = self.ctx.id_at(function, FUNCTION_TYPE);
                 require!(
                     self.pointer(it.result)?.pointee == signature,
                     "the result must point to the function type {signature}"

@@ -7,6 +7,7 @@ use super::wants::{
 use crate::grammar::{
     ComponentType, CooperativeMatrixLayout, CooperativeMatrixReduce, CooperativeMatrixUse, Scope,
 };
+use crate::operand::FUNCTION_TYPE;
 use crate::validate::facts::{Kind, Traits};
 use crate::validate::{Check, Current, Sweep, each_id};
 use crate::{Capability, Decoration, Id, Op, StorageClass, Type};
@@ -278,8 +279,10 @@ impl<'a> Sweep<'a> {
 
     /// The return type and the parameter types of `function`.
     pub(crate) fn callback(&self, function: Id) -> Check<(Id, &'a [u32])> {
-        let signature =
-            self.ctx.def_if(function, Op::Function).map(|it| self.ctx.ty(self.ctx.id_at(it, 1)));
+        let signature = self
+            .ctx
+            .def_if(function, Op::Function)
+            .map(|it| self.ctx.ty(self.ctx.id_at(it, FUNCTION_TYPE)));
         let Some(Type::Function { returns, parameters }) = signature else {
             reject!("{function} is not a function");
         };

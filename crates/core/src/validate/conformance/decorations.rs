@@ -247,7 +247,7 @@ impl<'a> Sweep<'a> {
                     ctx.op(inst) == Op::Store
                         && (shape.kind, shape.width) == (Kind::Float, 16)
                         && matches!(
-                            this.pointer(ctx.id_at(inst, 0))?.class,
+                            this.pointer(ctx.pointer(inst))?.class,
                             StorageClass::StorageBuffer
                                 | StorageClass::PhysicalStorageBuffer
                                 | StorageClass::Uniform

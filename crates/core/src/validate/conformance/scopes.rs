@@ -2,6 +2,7 @@
 
 use super::wants::INT32;
 use crate::grammar::{MemoryModel, MemorySemantics, OperandKind, Scope};
+use crate::operand::MEMORY_MODEL;
 use crate::validate::Client;
 use crate::validate::essential::synchronization::ORDERINGS;
 use crate::validate::report::About;
@@ -116,7 +117,9 @@ impl<'a> Sweep<'a> {
             Scope::Workgroup => {
                 self.usage.limit(WORKGROUP_MEMORY, it.inst);
                 let mut section = self.ctx.section(Section::MemoryModel);
-                if section.any(|it| self.ctx.id_at(it, 1).get() == MemoryModel::GLSL450.0) {
+                if section
+                    .any(|it| self.ctx.id_at(it, MEMORY_MODEL).get() == MemoryModel::GLSL450.0)
+                {
                     self.usage.limit(PATCH_MEMORY, it.inst);
                 }
             }

@@ -1,6 +1,7 @@
 //! Functions, their blocks, and the rule that each instruction in them gets.
 
 use crate::grammar::{AddressingModel, Class};
+use crate::operand::FUNCTION_TYPE;
 use crate::validate::facts::{Fact, Kind, Shape, Site, Traits};
 use crate::validate::stages::Limit;
 use crate::validate::{Check, Current, Sweep, each_id};
@@ -232,7 +233,8 @@ impl<'a> Sweep<'a> {
     fn call(&mut self, it: &Current<'a>) -> Check<Traits> {
         let ([callee], arguments) = (it.ids(), &it.operands[1..]);
         let function: Option<Inst> = self.ctx.def_if(callee, Op::Function);
-        let signature = function.map(|function| self.ctx.ty(self.ctx.id_at(function, 1)));
+        let signature =
+            function.map(|function| self.ctx.ty(self.ctx.id_at(function, FUNCTION_TYPE)));
         let Some(Type::Function { returns, parameters }) = signature else {
             reject!("{callee} is not a function");
         };

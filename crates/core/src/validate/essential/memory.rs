@@ -2,6 +2,7 @@
 
 use super::order::is_from_extension;
 use crate::grammar::{AddressingModel, Class, MemoryAccess};
+use crate::operand::STORAGE_CLASS;
 use crate::validate::facts::{Kind, Site, Traits};
 use crate::validate::report::within;
 use crate::validate::{Check, Current, Sweep, each_id, ids_of};
@@ -34,7 +35,10 @@ impl<'a> Sweep<'a> {
 
     pub(crate) fn variable(&mut self, it: &Current<'a>) -> Check {
         let Pointer { class, pointee } = self.pointer(it.result)?;
-        require!(class.0 == it.operands[0], "the storage class must be {class}, as in the type");
+        require!(
+            class.0 == it.operands[STORAGE_CLASS],
+            "the storage class must be {class}, as in the type"
+        );
         require!(
             (class == StorageClass::Function) == (self.site != Site::MODULE),
             "the variables in functions, and no others, have the storage class Function"
