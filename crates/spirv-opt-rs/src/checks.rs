@@ -4,8 +4,8 @@
 //! an error if only the output does, since that is the fault of the passes.
 
 use crate::{
-    Capability, Error, ErrorKind, IrContext, Optimizer, Pass, Result, TargetEnv, ValidatorOptions,
-    Violation,
+    Capability, Error, ErrorKind, IrContext, Op, Optimizer, Pass, Result, TargetEnv,
+    ValidatorOptions, Violation,
 };
 use spirv_opt_core::Client;
 use std::collections::{HashMap, HashSet};
@@ -81,9 +81,8 @@ impl Checks {
         let mut violations = ctx.violations(&options, NEWEST_VULKAN);
         // A library is linked before any driver sees it.
         let is_linkage = |inst| ctx.operands(inst) == [Capability::Linkage.0];
-        violations.retain(|it| {
-            it.op() != Some(crate::Op::Capability) || !it.inst().is_some_and(is_linkage)
-        });
+        violations
+            .retain(|it| it.op() != Some(Op::Capability) || !it.inst().is_some_and(is_linkage));
         violations
     }
 

@@ -1,6 +1,6 @@
 //! The flags that an [`Optimizer`] understands: its settings, and the registry's pass flags.
 
-use crate::{Argument, Error, ErrorKind, MAX_ID_BOUND, Optimizer, Pass, Preset, Result};
+use crate::{Argument, Error, ErrorKind, MAX_ID_BOUND, Optimizer, Options, Pass, Preset, Result};
 
 /// Every flag that [`Optimizer::with_flags`] understands: first the settings, then the passes.
 pub fn flags() -> impl Iterator<Item = Flag> + Clone {
@@ -276,7 +276,7 @@ const SETTINGS: &[Flag] = &[
 ];
 
 fn set_max_id_bound(optimizer: &mut Optimizer, text: &str) -> Result<()> {
-    let least = crate::Options::default().max_id_bound;
+    let least = Options::default().max_id_bound;
     let bound = text.parse().ok().filter(|bound| (least..=MAX_ID_BOUND).contains(bound));
     optimizer.options.max_id_bound = bound.ok_or_else(|| {
         let cause = format!("{text:?} is not a number from {least} to {MAX_ID_BOUND}");

@@ -7,6 +7,7 @@
 //! the end. All edges that leave or enter one block share a *junction*, which has one phase, so no
 //! edge is ever split and the structure of the function stays as it is.
 
+use crate::edit::values::NO_OPERANDS;
 use spirv_opt_core::{At, Block, Capability, Cfg, Id, IdSet, Inst, IrContext, Op, View};
 
 const BEGIN: Op = Op::BeginInvocationInterlockEXT;
@@ -21,7 +22,7 @@ enum Phase {
 }
 
 /// Leaves one begin and one end on every path from an entry point to its return.
-pub(crate) fn place_interlock(ctx: &mut IrContext) {
+pub(super) fn place_interlock(ctx: &mut IrContext) {
     let capabilities = [
         Capability::FragmentShaderSampleInterlockEXT,
         Capability::FragmentShaderPixelInterlockEXT,
@@ -97,7 +98,7 @@ fn place(ctx: &mut IrContext, function: Id, marks: &[Inst]) -> Vec<Inst> {
 }
 
 fn add(ctx: &mut IrContext, at: At, op: Op) {
-    ctx.insert(at, op, [0u32; 0]);
+    ctx.insert(at, op, NO_OPERANDS);
 }
 
 /// Each reachable block, with the phase at its start and at its end.

@@ -19,7 +19,7 @@ struct Source {
 }
 
 /// Replaces each interpolant that is a value read from inputs with pointers to those inputs.
-pub(crate) fn fix_interpolants(ctx: &mut IrContext) {
+pub(super) fn fix_interpolants(ctx: &mut IrContext) {
     let takes_value = |inst: &Inst| {
         matches!(
             ctx.glsl_op(*inst),

@@ -8,7 +8,7 @@ use spirv_opt_core::{
 
 /// Gives each multidimensional array of descriptors one dimension. Refuses at the first one whose
 /// rows are used as a whole, and leaves that one as it was.
-pub(crate) fn flatten_descriptor_arrays(ctx: &mut IrContext) -> Result<()> {
+pub(super) fn flatten_descriptor_arrays(ctx: &mut IrContext) -> Result<()> {
     let before = ctx.revision();
     let variables: Vec<Id> = ctx.global_variables().collect();
     let outcome = variables.into_iter().try_for_each(|variable| flatten(ctx, variable));

@@ -5,7 +5,6 @@ mod dependence;
 mod fission;
 mod fusion;
 mod invariants;
-
 mod partial_unroll;
 mod peeling;
 mod pressure;

@@ -12,7 +12,7 @@ use crate::engine::budget;
 use crate::engine::unroll::count_trips;
 use crate::limits::{MAX_COUNTED_TRIPS, MAX_PEELING_ROUNDS};
 use spirv_opt_core::grammar::LoopControl;
-use spirv_opt_core::{At, Id, Inst, IrContext, Op, Result, View};
+use spirv_opt_core::{At, Id, Inst, IrContext, Op, Result, View, words};
 
 /// What a loop around the peeled iterations adds, apart from phis.
 const LOOP_OVERHEAD: usize = 10;
@@ -114,11 +114,7 @@ fn peel_as_loop(ctx: &mut IrContext, cloner: &mut Cloner, the_loop: &mut Loop, c
     the_loop.peel_staying(ctx, cloner, 1);
     let latch = split_predecessors(ctx, old_header, &[cloner.get(counted.latch)]);
     let merge = split_predecessors(ctx, old_header, &[latch]);
-    ctx.insert(
-        ctx.block_end(header),
-        Op::LoopMerge,
-        spirv_opt_core::words![merge, latch, LoopControl::None],
-    );
+    ctx.insert(ctx.block_end(header), Op::LoopMerge, words![merge, latch, LoopControl::None]);
     for (value, next) in carried {
         if let Some(phi) = ctx.def(value) {
             ctx.edit_operands(phi, |it| it.extend([cloner.get(next), latch].map(Id::get)));

@@ -16,7 +16,7 @@ use crate::engine::budget;
 use crate::limits::MAX_UNSWITCH_ROUNDS;
 use spirv_opt_core::grammar::SelectionControl;
 use spirv_opt_core::operand::{CONDITION, FIRST_CASE, MERGE_BLOCK};
-use spirv_opt_core::{At, Decoration, Id, Inst, IrContext, Op, Result, Use};
+use spirv_opt_core::{At, Decoration, Id, Inst, IrContext, Op, Result, Use, words};
 
 pub(super) fn unswitch_loops(ctx: &mut IrContext) -> Result<()> {
     let mut cloner = Cloner::default();
@@ -104,11 +104,7 @@ fn unswitch(
     let copy = ctx.block_of(branch).and_then(|block| ctx.terminator(cloner.get(block)));
     let (Some(copy), Some(entry)) = (copy, ctx.terminator(preheader)) else { return };
     let condition = decide(ctx, branch, copy, At::Before(entry));
-    ctx.insert(
-        At::Before(entry),
-        Op::SelectionMerge,
-        spirv_opt_core::words![join, SelectionControl::None],
-    );
+    ctx.insert(At::Before(entry), Op::SelectionMerge, words![join, SelectionControl::None]);
     ctx.rewrite(
         entry,
         Op::BranchConditional,

@@ -24,7 +24,7 @@ use crate::engine::spec_constants::fold_spec_constants;
 use crate::engine::unroll::{Unroll, unroll_loops};
 use crate::flag::Transform;
 use crate::limits::MAX_ROUNDS;
-use spirv_opt_core::{Error, ErrorKind, Inst, IrContext, Result};
+use spirv_opt_core::{Error, ErrorKind, IdSet, Inst, IrContext, Op, Result};
 
 fn repeat(mut step: impl FnMut() -> bool) {
     (0..MAX_ROUNDS).all(|_| step());
@@ -36,11 +36,10 @@ fn inline_where(
 ) -> Result<()> {
     let (facts, mut inliner) = (Facts::new(ctx), Inliner::new(ctx, Unneeded::Keep));
     let mut pending = ctx.root_functions();
-    let mut seen: spirv_opt_core::IdSet = pending.iter().copied().collect();
+    let mut seen: IdSet = pending.iter().copied().collect();
     while let Some(function) = pending.pop() {
         inliner.inline_into(ctx, &facts, function, &|ctx, call| wanted(ctx, &facts, call));
-        let calls =
-            ctx.body(function).filter(|inst| ctx.op(*inst) == spirv_opt_core::Op::FunctionCall);
+        let calls = ctx.body(function).filter(|inst| ctx.op(*inst) == Op::FunctionCall);
         pending.extend(calls.map(|call| ctx.callee(call)).filter(|callee| seen.insert(*callee)));
     }
     Ok(())

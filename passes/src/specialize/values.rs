@@ -9,10 +9,10 @@ use std::str::FromStr;
 
 /// Values by `SpecId`. They stay text until the type of each constant says how to read them.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct SpecValues(BTreeMap<u32, String>);
+pub(super) struct SpecValues(BTreeMap<u32, String>);
 
 impl SpecValues {
-    pub(crate) fn new(pairs: impl IntoIterator<Item = (u32, String)>) -> Result<Self> {
+    pub(super) fn new(pairs: impl IntoIterator<Item = (u32, String)>) -> Result<Self> {
         let mut values = BTreeMap::new();
         for (spec_id, value) in pairs {
             if values.insert(spec_id, value).is_some() {
@@ -22,17 +22,17 @@ impl SpecValues {
         Ok(Self(values))
     }
 
-    pub(crate) fn has(&self, spec_id: u32) -> bool {
+    pub(super) fn has(&self, spec_id: u32) -> bool {
         self.0.contains_key(&spec_id)
     }
 
     /// Forgets the values for other ids than `spec_ids`.
-    pub(crate) fn keep_only(&mut self, spec_ids: &BTreeSet<u32>) {
+    pub(super) fn keep_only(&mut self, spec_ids: &BTreeSet<u32>) {
         self.0.retain(|spec_id, _| spec_ids.contains(spec_id));
     }
 
     /// Reads `pairs` of an id and a value that `separator` joins.
-    pub(crate) fn parse<'a>(pairs: impl Iterator<Item = &'a str>, separator: char) -> Result<Self> {
+    pub(super) fn parse<'a>(pairs: impl Iterator<Item = &'a str>, separator: char) -> Result<Self> {
         let parse = |pair| {
             let (spec_id, value) = parse_pair(pair, separator).ok_or_else(|| {
                 Error::new(ErrorKind::Usage, format!("expected ID{separator}VALUE, found {pair:?}"))
@@ -66,7 +66,7 @@ fn parse_pair(pair: &str, separator: char) -> Option<(u32, &str)> {
     is_value.then_some((parse_spec_id(spec_id)?, value))
 }
 
-pub(crate) fn parse_spec_id(text: &str) -> Option<u32> {
+pub(super) fn parse_spec_id(text: &str) -> Option<u32> {
     NumberType::U32.parse(text.trim()).ok()?.next()
 }
 
@@ -114,7 +114,7 @@ fn frozen(op: Op) -> Option<Op> {
 /// Makes `values` the defaults. Returns a sentence for each value that suits no constant; the
 /// others are applied all the same.
 #[must_use]
-pub(crate) fn set_defaults(ctx: &mut IrContext, values: &SpecValues) -> Vec<String> {
+pub(super) fn set_defaults(ctx: &mut IrContext, values: &SpecValues) -> Vec<String> {
     let mut complaints = Vec::new();
     let mut unmatched: BTreeSet<u32> = values.0.keys().copied().collect();
     for inst in scalar_spec_constants(ctx) {
@@ -151,7 +151,7 @@ fn set_default(ctx: &mut IrContext, inst: Inst, text: &str) -> Result<(), String
 
 /// Turns into ordinary constants the scalar specialization constants whose `SpecId`, if they have
 /// one, `wanted` accepts. Those computed from them are left for constant folding.
-pub(crate) fn freeze(ctx: &mut IrContext, wanted: impl Fn(Option<u32>) -> bool) {
+pub(super) fn freeze(ctx: &mut IrContext, wanted: impl Fn(Option<u32>) -> bool) {
     for inst in scalar_spec_constants(ctx) {
         if let Some(op) = frozen(ctx.op(inst))
             && wanted(ctx.decoration_value(ctx.result(inst), Decoration::SpecId))
@@ -163,11 +163,11 @@ pub(crate) fn freeze(ctx: &mut IrContext, wanted: impl Fn(Option<u32>) -> bool) 
 }
 
 /// The `SpecId`s that the module has.
-pub(crate) fn spec_ids(ctx: &IrContext) -> BTreeSet<u32> {
+pub(super) fn spec_ids(ctx: &IrContext) -> BTreeSet<u32> {
     let constants = scalar_spec_constants(ctx).into_iter();
     constants.filter_map(|it| ctx.decoration_value(ctx.result(it), Decoration::SpecId)).collect()
 }
 
-pub(crate) fn no_such_constant(spec_id: &u32) -> String {
+pub(super) fn no_such_constant(spec_id: &u32) -> String {
     format!("there is no specialization constant {spec_id}")
 }

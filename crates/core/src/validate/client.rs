@@ -25,7 +25,7 @@ pub enum Profile {
 impl Client {
     /// Whether it is a version of Vulkan.
     #[inline]
-    pub fn is_vulkan(self) -> bool {
+    pub(crate) fn is_vulkan(self) -> bool {
         matches!(self, Self::Vulkan(_))
     }
 

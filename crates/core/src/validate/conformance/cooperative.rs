@@ -5,11 +5,12 @@ use super::wants::{
     ANY, BOOL, CONSTANT_INT32, FLOATS, Form, INT, INT32, INTS, NUMBERS, RESULT, UINT32, Want, agree,
 };
 use crate::grammar::{
-    ComponentType, CooperativeMatrixLayout, CooperativeMatrixReduce, CooperativeMatrixUse, Scope,
+    Class, ComponentType, CooperativeMatrixLayout, CooperativeMatrixReduce, CooperativeMatrixUse,
+    Scope,
 };
 use crate::operand::FUNCTION_TYPE;
 use crate::validate::facts::{Kind, Traits};
-use crate::validate::{Check, Current, Sweep, each_id};
+use crate::validate::{Check, Current, Sweep, each_id, ids_of};
 use crate::{Capability, Decoration, Id, Op, StorageClass, Type};
 
 pub(crate) const SHARED: &[StorageClass] =
@@ -85,8 +86,7 @@ impl<'a> Sweep<'a> {
     /// Checks that the matrices among the operands of `it` are shaped like its result.
     pub(crate) fn elementwise_matrices(&self, it: &Current<'a>) -> Check {
         let result = self.cooperative_matrix(it.ty)?;
-        let is_conversion =
-            it.op.class() == crate::grammar::Class::Conversion && it.op != Op::Bitcast;
+        let is_conversion = it.op.class() == Class::Conversion && it.op != Op::Bitcast;
         let is_transposed = self.marks(it.result).has(Decoration::CooperativeMatrixTransposeEXT);
         let may_change_use = self.features.has_any(&[
             Capability::CooperativeMatrixConversionsNV,
@@ -218,7 +218,7 @@ impl<'a> Sweep<'a> {
                 vuid = "OpCooperativeMatrixLoadKHR-08973",
                 "in Vulkan, {class} memory cannot hold a cooperative matrix"
             );
-            let [layout, stride] = crate::validate::ids_of(&it.operands[position..]);
+            let [layout, stride] = ids_of(&it.operands[position..]);
             if let Some(layout) = self.ctx.constant_u32(layout) {
                 self.matrix_layout(
                     self.cooperative_matrix(ty)?,
@@ -351,7 +351,7 @@ impl<'a> Sweep<'a> {
     fn per_element(&self, it: &Current<'a>, function: Id) -> Check {
         let (component, extra) = (self.cooperative_matrix(it.ty)?.component, &it.operands[2..]);
         let (returns, parameters) = self.callback(function)?;
-        let [row, column, element] = crate::validate::ids_of(parameters);
+        let [row, column, element] = ids_of(parameters);
         require!(
             returns == component
                 && element == component
@@ -449,8 +449,7 @@ impl<'a> Sweep<'a> {
                 const RESULTS: Want = Want::Either(&INTS.bits(32), &FLOATS.bits(16 | 32));
                 self.expect_result(it, &RESULTS)?;
                 let position = if it.op == Op::CooperativeVectorMatrixMulNV { 5 } else { 8 };
-                let [m, k] = crate::validate::ids_of(&it.operands[position..])
-                    .map(|id| self.ctx.constant_u32(id));
+                let [m, k] = ids_of(&it.operands[position..]).map(|id| self.ctx.constant_u32(id));
                 let has = |value, count| matches!(self.numeric(self.type_of(value)).map(|it| it.form), Some(Form::Vector(lanes)) if agree(lanes, count));
                 let is_packed = self.ctx.constant_u32(second).map(ComponentType).is_none_or(|it| {
                     matches!(

@@ -2,11 +2,11 @@
 
 use super::contents::Contents;
 use super::wants::{INT, INT32, Want};
-use crate::grammar::{FPFastMathMode, LinkageType};
+use crate::grammar::{Class, FPFastMathMode, LinkageType, OpenClOp};
 use crate::validate::essential::images::STORAGE;
 use crate::validate::facts::Kind;
 use crate::validate::stages::Stages;
-use crate::validate::{Check, Sweep, ViolationKind, each_id};
+use crate::validate::{Check, Sweep, ViolationKind, each_id, ids_of};
 use crate::{
     AppliedDecoration, BuiltIn, Capability, Decoration, ExtSet, Id, Op, Section, StorageClass,
 };
@@ -47,7 +47,7 @@ impl<'a> Sweep<'a> {
     #[inline]
     fn decoration_fits(&mut self, decoration: AppliedDecoration<'a>) -> Check {
         let AppliedDecoration { target, member, kind, .. } = decoration;
-        let [value] = crate::validate::ids_of(decoration.parameters);
+        let [value] = ids_of(decoration.parameters);
         require!(
             member.is_none()
                 || kind == Decoration::OffsetIdEXT
@@ -120,7 +120,7 @@ impl<'a> Sweep<'a> {
                 "only an array type of 8-bit integers holds text"
             ),
             Decoration::CooperativeMatrixTransposeEXT => require!(
-                self.op_of(target).class() == crate::grammar::Class::Conversion
+                self.op_of(target).class() == Class::Conversion
                     && self.is_cooperative_matrix(self.type_of(target)),
                 "only a conversion of a cooperative matrix transposes"
             ),
@@ -205,10 +205,8 @@ impl<'a> Sweep<'a> {
     fn rounded_instruction(&self, target: Id) -> Check {
         let op = self.op_of(target);
         let extended = self.ctx.def(target).and_then(|def| self.ctx.ext_inst(def));
-        let is_root = extended.is_some_and(|it| {
-            it.set == ExtSet::OpenCl
-                && crate::grammar::OpenClOp(it.number) == crate::grammar::OpenClOp::sqrt
-        });
+        let is_root = extended
+            .is_some_and(|it| it.set == ExtSet::OpenCl && OpenClOp(it.number) == OpenClOp::sqrt);
         if op == Op::FDiv || is_root {
             return self.expect_capability(Capability::RoundedDivideSqrtINTEL, "rounding this");
         }

@@ -1,6 +1,6 @@
 //! Data graphs, whose bodies stand after the functions.
 
-use super::wants::{CONSTANT_INT32, UINT32, Want};
+use super::wants::{CONSTANT_INT32, INT32, UINT32, VOID, Want};
 use crate::validate::facts::Traits;
 use crate::validate::{Check, Current, Sweep, ViolationKind, each_id, ids_of};
 use crate::{ExtInst, ExtSet, Id, Op, Section, StorageClass};
@@ -115,7 +115,7 @@ impl<'a> Sweep<'a> {
             "OpGraphSetOutputARM-09932"
         };
         for index in each_id(indices) {
-            self.expect(it, index, &super::wants::INT32)?;
+            self.expect(it, index, &INT32)?;
             require!(
                 !self.client.is_vulkan() || self.value_fits(it, index, &CONSTANT_INT32),
                 vuid = vuid,
@@ -168,7 +168,7 @@ impl<'a> Sweep<'a> {
         extended: ExtInst<'a>,
     ) -> Check {
         let [subject, name, index] = ids_of(extended.arguments);
-        self.expect_result(it, &super::wants::VOID)?;
+        self.expect_result(it, &VOID)?;
         require!(self.op_of(name) == Op::String, "the name must be an OpString");
         match extended.number {
             DEBUG_GRAPH => {

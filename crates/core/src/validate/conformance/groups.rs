@@ -4,7 +4,7 @@ use super::wants::{
     ANY, BOOL, FLOATS, INT32, INTS, NUMBERS, NUMBERS_OR_BOOLS, RESULT, SIZE, Signature, UINT,
     UINT32, UINTS, Want,
 };
-use crate::grammar::{AccessQualifier, GroupOperation, OperandKind};
+use crate::grammar::{AccessQualifier, Class, GroupOperation, OperandKind};
 use crate::validate::{Check, Current, Sweep};
 use crate::{Id, Op, StorageClass};
 
@@ -96,8 +96,7 @@ impl<'a> Sweep<'a> {
         let [scope, second, third, fourth] = it.ids();
         let first_kind = it.op.info().and_then(|info| info.operands().first()).map(|it| it.kind);
         if first_kind == Some(OperandKind::IdScope)
-            && (it.op.class() == crate::grammar::Class::NonUniform
-                || it.op == Op::GroupNonUniformRotateKHR)
+            && (it.op.class() == Class::NonUniform || it.op == Op::GroupNonUniformRotateKHR)
         {
             let outcome = self.execution_scope(it, scope);
             self.note(it.inst, outcome);

@@ -2,7 +2,7 @@
 
 use super::image_types::format_type;
 use super::wants::{INT32, Want};
-use crate::grammar::{Dim, ImageOperands};
+use crate::grammar::{Dim, ImageOperands, OperandKind};
 use crate::validate::essential::images::{Access, Image, TexelAccess};
 use crate::validate::facts::Kind;
 use crate::validate::{Check, Current, Sweep, each_id};
@@ -115,7 +115,7 @@ impl<'a> Sweep<'a> {
             | ImageOperands::Sample
             | ImageOperands::ConstOffsets;
         let wrong = mask.within(choosy).without(allowed).0;
-        if let Some(operand) = crate::grammar::OperandKind::ImageOperands
+        if let Some(operand) = OperandKind::ImageOperands
             .enumerant(wrong & wrong.wrapping_neg())
             .filter(|_| wrong != 0)
         {

@@ -2,7 +2,7 @@
 
 use super::operations::{FRAGMENT, NEEDS_QUADS};
 use super::wants::{ANY, FLOAT32, FLOATS, INT, INT32, INTS, NUMBERS, Want};
-use crate::grammar::{Dim, ImageFormat};
+use crate::grammar::{Dim, ImageFormat, OperandKind};
 use crate::validate::essential::images::{Access, Image, SAMPLED, STORAGE, TexelAccess, classify};
 use crate::validate::facts::Kind;
 use crate::validate::{Check, Current, Sweep, each_id};
@@ -202,7 +202,7 @@ impl<'a> Sweep<'a> {
             Some(0) => self.expect_capability(Capability::ImageGatherLinearQCOM, "this mode"),
             Some(mode) => {
                 require!(
-                    crate::grammar::OperandKind::GatherModes.enumerant(mode).is_some(),
+                    OperandKind::GatherModes.enumerant(mode).is_some(),
                     "{mode} is not a gather mode"
                 );
                 self.expect_capability(Capability::ImageGatherExtendedModesQCOM, "this mode")

@@ -38,11 +38,11 @@ mod variables;
 mod vulkan;
 
 use super::essential::order::is_from_extension;
-use super::facts::Traits;
+use super::facts::{Kind, Traits};
 use super::report::About;
-use super::{Check, Current, Sweep, ViolationKind};
+use super::{Check, Current, Sweep, ViolationKind, ids_of};
 use crate::grammar::Class;
-use crate::{Capability, ExtSet, Id, IdMap, IdSet, Inst, Op};
+use crate::{Capability, Decoration, ExtSet, Id, IdMap, IdSet, Inst, Op};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// What conformance rules remember.
@@ -74,8 +74,7 @@ impl<'a> Sweep<'a> {
     pub(crate) fn conform_global(&mut self, it: &Current<'a>) {
         let outcome = match (it.op, it.op.class()) {
             (Op::ConstantComposite | Op::SpecConstantComposite, _)
-                if self.client.is_vulkan()
-                    && self.marks(it.result).has(crate::Decoration::BuiltIn) =>
+                if self.client.is_vulkan() && self.marks(it.result).has(Decoration::BuiltIn) =>
             {
                 return self.mark(it.result, Traits::TRACKED);
             }
@@ -136,7 +135,7 @@ impl<'a> Sweep<'a> {
                 self.conform_graph_debug_info(it, extended).about(ViolationKind::DebugInfo)
             }
             ExtSet::DebugPrintf => {
-                let [format] = super::ids_of(extended.arguments);
+                let [format] = ids_of(extended.arguments);
                 require!(self.op_of(format) == Op::String, "the format must be an OpString");
                 Ok(())
             }
@@ -183,12 +182,12 @@ impl<'a> Sweep<'a> {
 
     /// The value of an integer constant that specialization cannot change.
     fn integer(&self, id: Id) -> Option<u64> {
-        self.ctx.constant_bits(id).filter(|_| self.shape(id).kind == super::facts::Kind::Int)
+        self.ctx.constant_bits(id).filter(|_| self.shape(id).kind == Kind::Int)
     }
 
     /// The first `N` operands of the instruction that defines `id`.
     fn operands_of<const N: usize>(&self, id: Id) -> [Id; N] {
-        super::ids_of(self.ctx.def_operands(id))
+        ids_of(self.ctx.def_operands(id))
     }
 
     /// Checks where extension instructions name functions, which the essential rules let them do.

@@ -1,7 +1,7 @@
 //! Execution modes: which stages have them, and which go together.
 
 use super::decorations::fast_math;
-use super::wants::{BOOL, FLOATS, Want, alternatives};
+use super::wants::{BOOL, FLOATS, INT32, Want, alternatives};
 use crate::grammar::FPFastMathMode;
 use crate::validate::Client;
 use crate::validate::stages::{Entry, INTERLOCK_MODES, Stages, stages};
@@ -180,10 +180,7 @@ impl<'a> Sweep<'a> {
             self.fits(it, ty, &const { FLOATS.scalar() }),
             "{ty} must be a floating-point type"
         );
-        let value = self
-            .ctx
-            .constant_u32(flags)
-            .filter(|_| self.value_fits(it, flags, &super::wants::INT32));
+        let value = self.ctx.constant_u32(flags).filter(|_| self.value_fits(it, flags, &INT32));
         let Some(mode) = value.map(FPFastMathMode) else {
             reject!("{flags} must be a 32-bit integer constant that is not specialized");
         };

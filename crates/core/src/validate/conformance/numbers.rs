@@ -2,13 +2,13 @@
 
 use super::contents::Contents;
 use super::wants::{
-    ANY, BOOL, BOOLS, FLOATS, Form, INT, INTS, Lanes, NUMBERS, RESULT, Signature, UINTS, Want,
-    Width, agree,
+    ANY, BOOL, BOOLS, FLOATS, Form, INT, INTS, Lanes, NUMBERS, NUMBERS_OR_BOOLS, RESULT, Signature,
+    UINTS, Want, Width, agree,
 };
 use crate::grammar::{AddressingModel, Class};
 use crate::validate::facts::Kind;
 use crate::validate::{Check, Current, Sweep, each_id};
-use crate::{Capability, ExtInst, GlslOp, Id, Op, StorageClass};
+use crate::{Capability, ExtInst, GlslOp, Id, Op, StorageClass, Type};
 
 /// The floats that are for storage, conversion and a few products only.
 const NARROW: Contents = Contents::BFLOAT16.union(Contents::FLOAT8).union(Contents::MICROSCALING);
@@ -17,7 +17,7 @@ const ALL_FLOATS: Want = FLOATS.or_cooperative();
 const ALL_INTS: Want = INTS.or_cooperative();
 const ALL_UINTS: Want = UINTS.or_cooperative();
 const LIKE: Want = ALL_INTS.like_result();
-const VECTOR: Want = super::wants::NUMBERS_OR_BOOLS.lanes(Lanes::Vector);
+const VECTOR: Want = NUMBERS_OR_BOOLS.lanes(Lanes::Vector);
 
 /// The essential rules check these for ordinary numbers.
 fn exotic_signature(op: Op) -> Option<&'static Signature> {
@@ -104,8 +104,7 @@ impl<'a> Sweep<'a> {
             }
             op if (Op::IAddCarry..=Op::SMulExtended).contains(&op) => {
                 require!(
-                    self.ctx.ty(it.ty)
-                        == crate::Type::Struct { members: &[self.type_of(first).get(); 2] },
+                    self.ctx.ty(it.ty) == Type::Struct { members: &[self.type_of(first).get(); 2] },
                     "the result must be a struct with two members of the operands' type"
                 );
                 self.expect_signature(it, it.operands, signature!(ANY; INTS, Want::TypeOf(0)))?;

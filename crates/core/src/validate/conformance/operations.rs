@@ -6,7 +6,7 @@ use crate::validate::essential::order::is_from_extension;
 use crate::validate::facts::Traits;
 use crate::validate::report::within;
 use crate::validate::stages::{Limit, Stages};
-use crate::validate::{Check, Current, Sweep};
+use crate::validate::{Check, Current, Sweep, ids_of};
 use crate::{Capability, ExecutionMode, ExtInst, GlslOp, Id, Op, StorageClass};
 
 pub(crate) const FRAGMENT: Limit = Limit::only(Stages::FRAGMENT, "this is for fragment shaders");
@@ -152,7 +152,7 @@ impl<'a> Sweep<'a> {
     }
 
     pub(crate) fn conform_glsl(&mut self, it: &Current<'a>, extended: ExtInst<'a>) -> Check {
-        let (op, [x, y]) = (GlslOp(extended.number), crate::validate::ids_of(extended.arguments));
+        let (op, [x, y]) = (GlslOp(extended.number), ids_of(extended.arguments));
         if self.has(it.ty, Traits::EXOTIC) || self.has(x, Traits::EXOTIC) {
             return self.conform_exotic_glsl(it, extended);
         }

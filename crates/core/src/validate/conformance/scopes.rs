@@ -1,7 +1,7 @@
 //! Scopes and memory semantics.
 
 use super::wants::INT32;
-use crate::grammar::{MemoryModel, MemorySemantics, OperandKind, Scope};
+use crate::grammar::{Class, MemoryModel, MemorySemantics, OperandKind, Scope};
 use crate::operand::MEMORY_MODEL;
 use crate::validate::Client;
 use crate::validate::essential::synchronization::ORDERINGS;
@@ -160,8 +160,7 @@ impl<'a> Sweep<'a> {
             "MakeVisible needs an acquire"
         );
         require!(
-            !semantics.has(MemorySemantics::Volatile)
-                || it.op.class() == crate::grammar::Class::Atomic,
+            !semantics.has(MemorySemantics::Volatile) || it.op.class() == Class::Atomic,
             vuid = "MemorySemantics-13551",
             "a barrier cannot be Volatile"
         );

@@ -3,7 +3,7 @@
 use crate::validate::facts::{Kind, Traits};
 use crate::validate::report::About;
 use crate::validate::stages::{Entry, Stages};
-use crate::validate::{Check, Current, Depth, Sweep, ViolationKind, each_id};
+use crate::validate::{Check, Current, Depth, Sweep, ViolationKind, each_id, ids_of};
 use crate::{
     Capability, Decoration, ExecutionMode, ExecutionModel, Id, Op, Section, StorageClass, Type,
 };
@@ -80,7 +80,7 @@ impl<'a> Sweep<'a> {
 
     fn entry_function(&self, model: ExecutionModel, function: Id) -> Check {
         require!(self.op_of(function) == Op::Function, "{function} is not a function");
-        let [_control, signature] = crate::validate::ids_of(self.ctx.def_operands(function));
+        let [_control, signature] = ids_of(self.ctx.def_operands(function));
         require!(
             matches!(self.ctx.ty(signature), Type::Function { returns, parameters }
                 if self.op_of(returns) == Op::TypeVoid && (parameters.is_empty() || model == ExecutionModel::Kernel)),

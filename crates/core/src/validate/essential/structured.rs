@@ -7,6 +7,7 @@
 use super::control_flow::{BlockInfo, Graphs};
 use crate::analysis::Graph;
 use crate::validate::Check;
+use crate::validate::report::Fault;
 use crate::{Block, Dominators, Id, IrContext};
 
 /// How a block ends.
@@ -88,9 +89,7 @@ pub(crate) fn check(
         states: vec![State::default(); blocks.len()],
         max_nesting,
     };
-    let blame = |block: Block| {
-        move |fault: crate::validate::report::Fault| fault.at(blocks[block.index()].terminator)
-    };
+    let blame = |block: Block| move |fault: Fault| fault.at(blocks[block.index()].terminator);
 
     for &block in &order {
         function.nest(block).map_err(blame(block))?;

@@ -7,7 +7,7 @@ use crate::validate::Client;
 use crate::validate::conformance::variables::Variable;
 use crate::validate::essential::memory::Pointer;
 use crate::validate::{Check, Current, Sweep, ViolationKind};
-use crate::{Capability, Decoration, Id, Op, StorageClass};
+use crate::{Capability, Decoration, Id, IrContext, Op, StorageClass};
 use rustc_hash::FxHashSet;
 
 /// A vector that fits in so many bytes may not straddle a multiple of it.
@@ -111,7 +111,7 @@ impl<'a> Sweep<'a> {
 
 /// Checks the aggregates in one type.
 struct Walk<'a> {
-    ctx: &'a crate::IrContext,
+    ctx: &'a IrContext,
     layouter: &'a mut Layouter,
     alignment: Alignment,
     /// Whether a vector need only be aligned like its components.

@@ -2,6 +2,7 @@
 
 use super::built_in_table::{Row, row};
 use crate::validate::conformance::variables::Variable;
+use crate::validate::conformance::wants::agree;
 use crate::validate::stages::{Entry, Stages, stages};
 use crate::validate::usage::Use;
 use crate::validate::{Check, Sweep, ViolationKind};
@@ -260,7 +261,7 @@ impl<'a> Sweep<'a> {
         let primitives = self.mode_value(entry.function, ExecutionMode::OutputPrimitivesEXT);
         let length = self.ctx.part_count(variable.data).filter(|_| block != variable.data);
         require!(
-            crate::validate::conformance::wants::agree(length, primitives),
+            agree(length, primitives),
             vuid = &vuid(built_in, lengths[usize::from(member.is_some())]),
             "{built_in} must have one element for each of OutputPrimitivesEXT"
         );
