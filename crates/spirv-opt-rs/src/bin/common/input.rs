@@ -16,7 +16,12 @@ pub enum Source<'a> {
     File(&'a Path),
 }
 
-impl Source<'_> {
+impl<'a> Source<'a> {
+    /// What an argument names, where `-` is standard input.
+    pub fn named(path: &'a Path) -> Self {
+        if path.as_os_str() == "-" { Self::Stdin } else { Self::File(path) }
+    }
+
     /// The binary form of the module, which may be given as assembly or hexadecimal text.
     /// Anything else is returned as it is, for the reader to say what is wrong with it.
     pub fn load(self, env: Option<TargetEnv>) -> Result<Vec<u8>> {

@@ -9,7 +9,6 @@ use args::{Comparison, Request, TextComparison};
 use common::{Source, terminal};
 use spirv_opt_rs::IrContext;
 use spirv_opt_rs::verify::{self, Settings};
-use std::path::Path;
 use std::process::ExitCode;
 
 const DIFFERENT: u8 = 1;
@@ -20,7 +19,7 @@ fn main() -> ExitCode {
     let outcome = args::parse(std::env::args_os().skip(1)).and_then(|request| match request {
         Request::Print(text) => terminal::write_stdout(text.as_bytes()).map(|()| ExitCode::SUCCESS),
         Request::Compare { comparison, paths: [src, dst], exit_code } => {
-            let (src, dst) = (source(&src), source(&dst));
+            let (src, dst) = (Source::named(&src), Source::named(&dst));
             let differs = match comparison {
                 Comparison::Text(comparison) => compare_text(&comparison, src, dst)?,
                 Comparison::Behavior(settings) => compare_behavior(&settings, src, dst)?,
@@ -64,10 +63,6 @@ fn compare_behavior(settings: &Settings, src: Source<'_>, dst: Source<'_>) -> Re
     };
     terminal::write_stdout(terminal::line(verdict).as_bytes())?;
     Ok(differs)
-}
-
-fn source(path: &Path) -> Source<'_> {
-    if path.as_os_str() == "-" { Source::Stdin } else { Source::File(path) }
 }
 
 fn load(source: Source<'_>) -> Result<IrContext> {

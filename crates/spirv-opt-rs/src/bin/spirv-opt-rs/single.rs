@@ -78,8 +78,7 @@ fn source(command: &Command) -> Result<Source<'_>> {
     Ok(match &command.inputs[..] {
         [] if stdin().is_terminal() => bail!("no input: name a module, or see --help"),
         [] => Source::Stdin,
-        [path] if path.as_os_str() == "-" => Source::Stdin,
-        [path] => Source::File(path),
+        [path] => Source::named(path),
         [first, second, ..] => {
             bail!(
                 "{} and {} are both inputs; {BATCH_HINT}",

@@ -28,7 +28,7 @@ fn main() -> ExitCode {
 fn validate(validator: &Validator, as_json: bool, paths: &[PathBuf]) -> Result<ExitCode> {
     let (mut code, mut records) = (ExitCode::SUCCESS, Vec::new());
     for path in paths.iter().flat_map(|path| modules(path)) {
-        let source = if path.as_os_str() == "-" { Source::Stdin } else { Source::File(&path) };
+        let source = Source::named(&path);
         let outcome =
             source.load(validator.target_env()).map(|bytes| validator.validate_bytes(&bytes));
         if !outcome.as_ref().is_ok_and(Vec::is_empty) {
