@@ -56,7 +56,8 @@ fn cmake_builds_only_what_changed() -> Result<()> {
     let cmake = || Command::new("cmake");
     let example = workspace_root().join("examples/cmake");
     shell::run(cmake().args(["-E", "copy_directory"]).arg(example).arg(&project))?;
-    let optimizer = format!("-DSPIRV_OPT_RS={}", shell::build_optimizer("dev")?.display());
+    let program = shell::build_program("spirv-opt-rs", "dev")?;
+    let optimizer = format!("-DSPIRV_OPT_RS={}", program.display());
     shell::output(cmake().args(["-GNinja", &optimizer, "-B"]).arg(&build).arg(&project))?;
 
     let expect_rebuilt = |expected: &[&str]| {

@@ -35,11 +35,6 @@ pub fn target_dir() -> Result<PathBuf> {
     Ok(metadata()?["target_directory"].as_str().context("Cargo names no target folder")?.into())
 }
 
-/// Builds the command line with a Cargo profile, and gives its path.
-pub fn build_optimizer(profile: &str) -> Result<PathBuf> {
-    build_program("spirv-opt-rs", profile)
-}
-
 /// Builds one of the programs with a Cargo profile, and gives its path.
 pub fn build_program(name: &str, profile: &str) -> Result<PathBuf> {
     run(&mut cargo(&format!("build --quiet --profile={profile} --bin={name}")))?;

@@ -1,7 +1,7 @@
 //! Runs spirv-diff-rs beside the installed spirv-diff, and on ever longer functions.
 
 use super::Bench;
-use super::measure::{Cost, best_of};
+use super::measure::{Cost, best_of, geometric_mean};
 use crate::shell;
 use anyhow::{Context, Result};
 use std::cmp::Reverse;
@@ -30,8 +30,7 @@ fn scattered(position: usize) -> &'static str {
 
 /// Compares the largest of `modules` with what `flags` make of them.
 pub fn run(bench: &Bench, flags: &str, corpus: &Path, modules: &[PathBuf]) -> Result<()> {
-    shell::run(&mut shell::cargo("build --quiet --release --bin=spirv-diff-rs"))?;
-    let ours = bench.ours.with_file_name(format!("spirv-diff-rs{}", std::env::consts::EXE_SUFFIX));
+    let ours = shell::build_program("spirv-diff-rs", "release")?;
     let [src, dst] = ["src.spv", "dst.spv"].map(|name| bench.scratch.path().join(name));
     let cost = |program: &Path, src: &Path| -> Result<Cost> {
         let cost = best_of(Command::new(program).arg(src).arg(&dst))?;
@@ -50,7 +49,7 @@ pub fn run(bench: &Bench, flags: &str, corpus: &Path, modules: &[PathBuf]) -> Re
         println!("  {name}: {theirs} against our {ours}");
         speedups.push(theirs.cpu_seconds / ours.cpu_seconds);
     }
-    let mean = (speedups.iter().map(|it| it.ln()).sum::<f64>() / speedups.len() as f64).exp();
+    let mean = geometric_mean(speedups.iter().copied());
     let worst = speedups.into_iter().fold(f64::INFINITY, f64::min);
     println!("CPU time beside {REFERENCE}: {mean:.1}x less (geometric mean), {worst:.1}x at worst");
 

@@ -1,4 +1,4 @@
-//! What a process costs.
+//! What a process costs, and the mean of many such figures.
 
 use anyhow::{Context, Result};
 use std::fmt;
@@ -53,4 +53,9 @@ pub fn best_of(command: &mut Command) -> Result<Option<Cost>> {
         });
     }
     Ok(costs.into_iter().min_by(|a, b| a.cpu_seconds.total_cmp(&b.cpu_seconds)))
+}
+
+pub fn geometric_mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
+    let count = values.len() as f64;
+    (values.map(f64::ln).sum::<f64>() / count).exp()
 }

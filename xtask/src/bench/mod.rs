@@ -9,7 +9,7 @@ pub mod variants;
 
 use crate::shell;
 use anyhow::{Context, Result, bail, ensure};
-use measure::{Cost, best_of};
+use measure::{Cost, best_of, geometric_mean};
 use spirv_opt_tests::files;
 use std::ffi::OsStr;
 use std::fs;
@@ -41,7 +41,8 @@ pub fn run(arguments: &[String]) -> Result<()> {
     let version =
         Command::new(REFERENCE).arg("--version").output().context("cannot run spirv-opt")?;
     let version = String::from_utf8([version.stdout, version.stderr].concat())?;
-    let bench = Bench { ours: shell::build_optimizer("release")?, scratch: tempfile::tempdir()? };
+    let ours = shell::build_program("spirv-opt-rs", "release")?;
+    let bench = Bench { ours, scratch: tempfile::tempdir()? };
     println!("{} modules of {}, beside {}", modules.len(), corpus.display(), version.trim());
 
     for (index, flags) in flag_sets.iter().enumerate() {
@@ -153,7 +154,7 @@ impl Comparison<'_> {
     }
 
     fn geometric_mean(&self, ratio: impl Fn(&Row) -> f64) -> f64 {
-        (self.rows.iter().map(|row| ratio(row).ln()).sum::<f64>() / self.rows.len() as f64).exp()
+        geometric_mean(self.rows.iter().map(ratio))
     }
 
     fn print(&self, corpus: &Path, offered: usize) {

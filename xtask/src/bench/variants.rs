@@ -5,7 +5,7 @@
 //! Our time is that of the call, and spirv-opt's that of its process.
 
 use super::REFERENCE;
-use super::measure::best_of;
+use super::measure::{best_of, geometric_mean};
 use crate::shell;
 use anyhow::{Context, Result, bail, ensure};
 use cpu_time::ThreadTime;
@@ -66,9 +66,7 @@ pub fn run(arguments: &[String]) -> Result<()> {
 }
 
 fn summarize(all: &[Measurement]) {
-    let mean = |part: fn(&Measurement) -> f64| {
-        (all.iter().map(|it| part(it).ln()).sum::<f64>() / all.len() as f64).exp()
-    };
+    let mean = |part: fn(&Measurement) -> f64| geometric_mean(all.iter().map(part));
     println!("\n{} modules, in CPU time and geometric means:", all.len());
     println!(
         "  {:.2} ms to prepare, then {:.2} ms for a variant",

@@ -1,3 +1,5 @@
+//! Tests that the prover refutes wrong rules, and that every real rule has types.
+
 use super::{Verdict, prove};
 use spirv_opt_passes::algebra::{self, Rule};
 use spirv_opt_passes::rules;
