@@ -35,7 +35,7 @@ pub(crate) const FLAGS: &[Flag] = &[
         "Use untyped pointers for buffers, push constants and explicitly laid out workgroup memory.\n\n\
          The result needs SPV_KHR_untyped_pointers, and BufferBlock variables move to the \
          StorageBuffer class. A module that subtracts such pointers, or loads or stores \
-         cooperative types through them, is refused.",
+         NV cooperative types through them, is refused.",
         untyped_pointers::run,
     ),
     Flag::new(
