@@ -15,7 +15,7 @@
 //! | Anything else | An instruction at module scope, or a whole function. |
 //!
 //! A variant's line that starts like an earlier one, with `%id =` or `OpMemoryModel`, replaces it.
-//! Common types and constants are [`supplied`] to the modules that name them.
+//! Common types and constants are supplied to the modules that name them.
 
 mod module;
 mod supplied;
