@@ -18,7 +18,7 @@ pub(crate) const WORDS_PER_INSTRUCTION: usize = 5;
 
 // Inlining and unrolling.
 
-/// How deep inlining may nest control flow: the limit of the specification.
+/// How deep inlining and dissolving wrappers may nest control flow: the limit of the specification.
 pub(crate) const MAX_NESTING: u32 = 1023;
 
 /// The trips of a loop that is unrolled only because it shrinks.

@@ -300,3 +300,57 @@ fn entry_points_that_share_a_call_tree_list_what_they_reach() -> Result<()> {
     assert!(output.entry_points().iter().map(|it| it.interface.len()).eq(1..=DEPTH));
     Ok(())
 }
+
+/// `count` conditional branches to `target` in a row, each after a change to `%x`.
+fn exits(tag: &str, count: usize, target: &str) -> String {
+    each(count, |n| {
+        format!(
+            "{} %is{tag}{n} = OpIEqual %bool %new{tag}{n} %c{n}
+             OpBranchConditional %is{tag}{n} {target} %stay{tag}{n} %stay{tag}{n} = OpLabel",
+            mix(&format!("{tag}{n}"), "%given")
+        )
+    })
+}
+
+/// `code` in a switch with one case, which a branch to `%end{tag}` leaves.
+fn wrapper(tag: &str, code: &str) -> String {
+    format!(
+        "OpSelectionMerge %end{tag} None OpSwitch %c0 %once{tag} %once{tag} = OpLabel
+         {code} OpBranch %end{tag} %end{tag} = OpLabel"
+    )
+}
+
+/// `code` in `depth` nested `if`s that cannot become selects.
+fn nest(depth: usize, code: &str) -> String {
+    let open = each(depth, |n| {
+        format!(
+            "OpStore %out %c{n} %deeper{n} = OpINotEqual %bool %given %c{n}
+             OpSelectionMerge %up{n} None OpBranchConditional %deeper{n} %down{n} %up{n}
+             %down{n} = OpLabel"
+        )
+    });
+    let close =
+        |n: usize| format!("OpBranch %up{n} %up{n} = OpLabel {}", mix(&format!("up{n}"), "%c1"));
+    format!("{open} {code} {}", each(depth, |n| close(depth - 1 - n)))
+}
+
+#[test]
+fn early_exits_do_not_nest_past_the_limit() -> Result<()> {
+    let around =
+        |code: String, tag: &str| wrapper(tag, &(exits(tag, 6, &format!("%end{tag}")) + &code));
+    let to_one_join = exits("a", 1100, "%up0") + "OpBranch %enda %never = OpLabel";
+    let kept = "OpStore %out %given Volatile";
+    // A nest of 1014 has room for the exits of one wrapper, but not of two.
+    for (code, switches) in [
+        (wrapper("a", &nest(1, &to_one_join)), 1),
+        (around(nest(1020, kept), "a"), 1),
+        (around(around(nest(1014, kept), "a"), "b"), 1),
+        (around(nest(1000, kept), "a"), 0),
+    ] {
+        let module = Shader { constants: 1100, code, ..Shader::default() }.build()?;
+        let (output, _) = optimized("-O", &module)?;
+        assert_eq!(count(&output, Op::Switch), switches);
+        assert_same_behavior(&module, &output);
+    }
+    Ok(())
+}

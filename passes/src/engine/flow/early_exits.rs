@@ -5,13 +5,14 @@
 //! ```
 
 use crate::edit::blocks::split_predecessors;
+use crate::limits::MAX_NESTING;
 use spirv_opt_core::grammar::SelectionControl;
 use spirv_opt_core::operand::MERGE_BLOCK;
 use spirv_opt_core::{Block, Cfg, ConstructKind, Dominators, Id, IrContext, Op, Structure, words};
 use std::iter::successors;
 use std::sync::Arc;
 
-/// Far below the limit of 1023 on nesting, so that no number of rounds gets there.
+/// An `if` inside more constructs is left alone, so that not every level of a nest repeats its phis.
 const MAX_DEPTH: u32 = 128;
 
 /// The control flow of a function before any exit was changed.
@@ -69,6 +70,21 @@ impl Shape {
             }
         }
         Some(ifs)
+    }
+
+    /// For each block, whether its construct may nest its contents `added` levels deeper, on top of
+    /// what the constructs inside it are granted.
+    pub(super) fn has_room(&self, added: &[usize]) -> Vec<bool> {
+        let (mut heights, mut has_room) = (vec![0; added.len()], vec![false; added.len()]);
+        for block in self.structure.dominators().preorder().into_iter().rev() {
+            let (index, depth) = (block.index(), self.structure.depth(block) as usize);
+            has_room[index] = depth + heights[index] + added[index] <= MAX_NESTING as usize;
+            let height = heights[index] + if has_room[index] { added[index] } else { 0 };
+            if let Some(parent) = self.structure.parent(block) {
+                heights[parent.index()] = heights[parent.index()].max(height + 1);
+            }
+        }
+        has_room
     }
 
     /// The merge block of the `if` at `header`, if that is reached in more than one way. The code

@@ -9,6 +9,10 @@ use crate::edit::blocks::{branch, new_block_after, retarget, split_before};
 use spirv_opt_core::grammar::SelectionControl;
 use spirv_opt_core::{At, Block, Id, Inst, IrContext, Op, words};
 
+/// The most conditional branches that may lead to the exits and the join. Each nests the rest of its
+/// arm one level deeper.
+pub(super) const MAX_INNER_IFS: usize = 32;
+
 /// Whether the branches to `target` inside the `if` at `header` can pass through its `join`.
 pub(super) fn may_postpone(shape: &Shape, header: Block, join: Block, target: Block) -> bool {
     // No value of an arm is used after the join or the target, except by a phi.
@@ -32,7 +36,7 @@ pub(super) fn postpone(
     let join = shape.join_of(header)?;
     let staying: Vec<Block> = shape.arrivals(join).collect();
     let all = [exits, &staying].concat();
-    let mut inner_ifs = shape.ifs_around(header, &all, usize::MAX)?;
+    let mut inner_ifs = shape.ifs_around(header, &all, MAX_INNER_IFS)?;
     inner_ifs.retain(|it| *it != header);
     let labels =
         |blocks: &[Block]| blocks.iter().map(|it| shape.cfg.label(*it)).collect::<Vec<Id>>();

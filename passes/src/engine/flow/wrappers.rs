@@ -8,7 +8,7 @@
 //! ```
 
 use super::early_exits::Shape;
-use super::exit_flags::{may_postpone, postpone};
+use super::exit_flags::{MAX_INNER_IFS, may_postpone, postpone};
 use crate::analysis::Facts;
 use crate::analysis::branches::known_successor;
 use crate::edit::prune::prune;
@@ -24,8 +24,12 @@ const MAX_FORCED_IFS: usize = 24;
 pub(crate) fn dissolve_wrappers(ctx: &mut IrContext, function: Id) -> bool {
     let Some((shape, wrappers)) = find_wrappers(ctx, function) else { return false };
     let mut changed = false;
-    for wrapper in wrappers {
-        match Breaks::of(&shape, wrapper, MAX_IFS).filter(|it| it.joins(&shape).next().is_none()) {
+    let without_joins = |wrapper: &Construct| {
+        Breaks::of(&shape, *wrapper, MAX_IFS).filter(|it| it.joins(&shape).next().is_none())
+    };
+    let breaks = within_nesting(&shape, wrappers.iter().map(without_joins).collect());
+    for (wrapper, breaks) in wrappers.into_iter().zip(breaks) {
+        match breaks {
             Some(breaks) => changed |= breaks.dissolve(ctx, &shape).is_some(),
             None => {
                 changed |= wrapper.is_loop() && loop_to_switch(ctx, shape.cfg.label(wrapper.header))
@@ -45,9 +49,9 @@ pub(crate) fn force_out_wrappers(ctx: &mut IrContext, facts: &Facts, function: I
         else {
             break;
         };
+        let breaks = wrappers.into_iter().map(|it| Breaks::of(&shape, it, MAX_FORCED_IFS));
         // Inner ones first, since a step in an outer one may split their header.
-        let breaks =
-            wrappers.into_iter().rev().filter_map(|it| Breaks::of(&shape, it, MAX_FORCED_IFS));
+        let breaks = within_nesting(&shape, breaks.collect()).into_iter().flatten().rev();
         if breaks.filter_map(|it| it.force(ctx, &shape)).count() == 0 {
             break;
         }
@@ -73,6 +77,20 @@ fn find_wrappers(ctx: &IrContext, function: Id) -> Option<(Shape, Vec<Construct>
         shape.dominators.is_reachable(it.header) && shape.exits_directly(it.header, it.merge)
     });
     Some((shape, wrappers))
+}
+
+/// Those of `all` that can each take a step without nesting any code too deeply.
+fn within_nesting(shape: &Shape, all: Vec<Option<Breaks>>) -> Vec<Option<Breaks>> {
+    let mut added = vec![0; shape.cfg.len()];
+    for breaks in all.iter().flatten() {
+        added[breaks.wrapper.header.index()] = match breaks.joins(shape).next() {
+            Some(_) => MAX_INNER_IFS,
+            // The wrapper itself goes.
+            None => breaks.ifs.len().saturating_sub(1),
+        };
+    }
+    let has_room = shape.has_room(&added);
+    all.into_iter().map(|it| it.filter(|it| has_room[it.wrapper.header.index()])).collect()
 }
 
 /// The ways out of a wrapper, and the `if`s that decide between them.
