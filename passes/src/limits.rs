@@ -48,6 +48,12 @@ pub(crate) const MAX_EXTRA_PHI_ENTRIES: usize = 16_384;
 /// So many parts still fit in an instruction.
 pub(crate) const MAX_COPIED_PARTS: usize = 16_383;
 
+/// The most parts that an `OpCopyLogical` is spelled out into, for the consumers that misread it.
+pub(crate) const MAX_LISTED_PARTS: u32 = 64;
+
+/// The same, counting the parts of those parts at every level.
+pub(crate) const MAX_LISTED_IN_ALL: u32 = 4096;
+
 // The loop passes.
 
 /// A loop that holds more levels of loops is left alone, which keeps the work linear.

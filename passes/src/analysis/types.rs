@@ -53,3 +53,20 @@ pub(crate) fn built_ins_within(ctx: &IrContext, variable: Id) -> impl Iterator<I
     let decorations = places.flat_map(|id| ctx.decorations_of_kind(id, Decoration::BuiltIn));
     decorations.flat_map(|it| it.parameters).map(|it| BuiltIn(*it))
 }
+
+/// Whether `ty` has at most `limit` parts, counting each level of the types that `is_opened` accepts.
+pub(crate) fn has_few_parts(
+    ctx: &IrContext,
+    ty: Id,
+    mut limit: u32,
+    is_opened: impl Fn(Id) -> bool,
+) -> bool {
+    let mut pending = vec![ty];
+    while let Some(ty) = pending.pop() {
+        let count = ctx.part_count(ty).filter(|_| is_opened(ty)).unwrap_or(0);
+        let Some(left) = limit.checked_sub(count) else { return false };
+        limit = left;
+        pending.extend((0..count).map(|index| ctx.part_type(ty, index)));
+    }
+    true
+}

@@ -1,6 +1,9 @@
 //! Converts a value between aggregate types that differ only in their decorations.
 
-use crate::limits::{MAX_CONVERTED_DEPTH, MAX_CONVERTED_PARTS};
+use crate::analysis::types::has_few_parts;
+use crate::limits::{
+    MAX_CONVERTED_DEPTH, MAX_CONVERTED_PARTS, MAX_LISTED_IN_ALL, MAX_LISTED_PARTS,
+};
 use spirv_opt_core::{At, Id, Inst, IrContext, Op, Type, Version, words};
 
 /// Whether [`copy_logically`] can turn a `from` into a `to`.
@@ -51,9 +54,13 @@ pub(crate) fn copy_logically(ctx: &mut IrContext, at: At, value: Id, to: Id) -> 
 /// Turns the `OpCopyLogical` `copy` into a construct of its parts, unless they are very many.
 /// Returns the copies that those need in turn.
 pub(crate) fn copy_part_by_part(ctx: &mut IrContext, copy: Inst) -> Vec<Inst> {
-    const MAX_LISTED: u32 = 64;
     let ([value], to, at) = (ctx.ids(copy), ctx.result_type(copy), At::Before(copy));
-    let Some(count) = ctx.part_count(to).filter(|count| *count <= MAX_LISTED) else {
+    let is_listed = |ty: Id| {
+        matches!(ctx.ty(ty), Type::Array { .. } | Type::Struct { .. })
+            && ctx.part_count(ty).is_some_and(|count| count <= MAX_LISTED_PARTS)
+    };
+    let is_small = is_listed(to) && has_few_parts(ctx, to, MAX_LISTED_IN_ALL, is_listed);
+    let Some(count) = ctx.part_count(to).filter(|_| is_small) else {
         return Vec::new();
     };
     let parts = copy_parts(ctx, at, value, to, count);

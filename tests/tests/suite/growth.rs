@@ -354,3 +354,30 @@ fn early_exits_do_not_nest_past_the_limit() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_logical_copy_is_spelled_out_only_if_all_its_levels_are_small() -> Result<()> {
+    for (depth, is_spelled_out) in [(4, true), (16, false)] {
+        let types = each(depth, |n| {
+            format!("%a{0} = OpTypeArray %a{n} %two %b{0} = OpTypeArray %b{n} %two", n + 1)
+        });
+        let (part, path) = (depth - 1, "0 ".repeat(depth + 1));
+        let text = format!(
+            "OpCapability Shader OpMemoryModel Logical GLSL450
+             OpEntryPoint GLCompute %main \"main\" %from %to OpExecutionMode %main LocalSize 1 1 1
+             %void = OpTypeVoid %action = OpTypeFunction %void %uint = OpTypeInt 32 0
+             %two = OpConstant %uint 2 %a0 = OpTypeArray %uint %two %b0 = OpTypeArray %uint %two {types}
+             %source = OpTypePointer Workgroup %a{depth} %from = OpVariable %source Workgroup
+             %target = OpTypePointer Workgroup %b{part} %to = OpVariable %target Workgroup
+             %main = OpFunction %void None %action %entry = OpLabel
+             %whole = OpLoad %a{depth} %from %copy = OpCopyLogical %b{depth} %whole
+             %updated = OpCompositeInsert %b{depth} %two %copy {path}
+             %part = OpCompositeExtract %b{part} %updated 0
+             OpStore %to %part Volatile OpReturn OpFunctionEnd"
+        );
+        let (output, _) = optimized("-O", &IrContext::from_words(assemble(&text)?)?)?;
+        assert_eq!(count(&output, Op::CompositeConstruct) > 0, is_spelled_out);
+        assert!(output.inst_limit() < 200);
+    }
+    Ok(())
+}
