@@ -102,7 +102,8 @@ pub(crate) const MAX_CHOICES: usize = 8;
 /// The most places that the chosen resources of one function may come from.
 pub(crate) const MAX_ORIGINS: usize = 4096;
 
-/// The most parts of an array or struct of resources that is loaded whole and then chosen from.
+/// The most parts, at all levels, of an array or struct of resources that is loaded whole and then
+/// chosen from.
 pub(crate) const MAX_CHOSEN_PARTS: u32 = 1024;
 
 /// The most module-scope variables that SPIR-V requires an implementation to accept.

@@ -381,3 +381,26 @@ fn a_logical_copy_is_spelled_out_only_if_all_its_levels_are_small() -> Result<()
     }
     Ok(())
 }
+
+#[test]
+fn a_deeply_nested_array_of_images_is_not_taken_apart() -> Result<()> {
+    let globals = "%t0 = OpTypeImage %uint 2D 0 0 0 1 Unknown".to_owned()
+        + &each(15, |n| format!(" %t{} = OpTypeArray %t{n} %c2", n + 1))
+        + "%bound = OpTypePointer UniformConstant %t15 %all = OpVariable %bound UniformConstant
+           %whole = OpTypePointer Function %t15 %one = OpTypePointer Function %t0
+           %pair = OpTypeVector %uint 2 %texel = OpTypeVector %uint 4 %origin = OpConstantNull %pair";
+    let code = format!(
+        "%images = OpLoad %t15 %all OpStore %copy %images
+         %first = OpCompositeExtract %t0 %images {} %place = OpAccessChain %one %copy {}
+         OpStore %place %first %chosen = OpAccessChain %one %copy {} %image = OpLoad %t0 %chosen
+         %read = OpImageFetch %texel %image %origin %red = OpCompositeExtract %uint %read 0
+         OpStore %x %red",
+        "0 ".repeat(15),
+        "%c1 ".repeat(15),
+        "%given ".repeat(15),
+    );
+    let locals = "%copy = OpVariable %whole Function".to_owned();
+    let module = Shader { constants: 2, globals, locals, code, ..Shader::default() }.build()?;
+    assert!(optimized("-O", &module)?.0.inst_limit() < 1000);
+    Ok(())
+}

@@ -1,6 +1,6 @@
 //! Where a resource comes from, and the ticket that says so.
 
-use super::web::{Web, is_marked_non_uniform};
+use super::web::{Web, is_aggregate, is_marked_non_uniform};
 use crate::analysis::Facts;
 use crate::analysis::legality::may_repeat;
 use crate::limits::MAX_ORIGINS;
@@ -37,6 +37,8 @@ struct Index {
 
 impl Origin {
     fn of(ctx: &IrContext, facts: &Facts, web: &Web, resource: Id) -> Option<Self> {
+        // A ticket stands for one resource, and the web could not take this input apart.
+        (!is_aggregate(ctx, ctx.type_of(resource))).then_some(())?;
         let mut origin =
             Self { resource, code: Vec::new(), shape: Vec::new(), indices: Vec::new() };
         origin.trace(ctx, facts, web, resource, 0).map(|()| origin)

@@ -4,7 +4,9 @@ use super::origins::Tickets;
 use crate::analysis::Facts;
 use crate::analysis::legality::{may_repeat, may_reshape};
 use crate::analysis::pointers::{Accesses, root};
+use crate::analysis::types::has_few_parts;
 use crate::edit::builder::Builder;
+use crate::edit::logical_copy::copy_part_by_part;
 use crate::limits::MAX_CHOSEN_PARTS;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv_opt_core::operand::STORED_VALUE;
@@ -51,7 +53,7 @@ pub(super) fn is_marked_non_uniform(ctx: &IrContext, resource: Id) -> bool {
     around(resource).flat_map(around).any(|it| ctx.has_decoration(it, Decoration::NonUniform))
 }
 
-fn is_aggregate(ctx: &IrContext, ty: Id) -> bool {
+pub(super) fn is_aggregate(ctx: &IrContext, ty: Id) -> bool {
     matches!(ctx.ty(ty), Type::Array { .. } | Type::RuntimeArray { .. } | Type::Struct { .. })
 }
 
@@ -205,7 +207,9 @@ impl Web {
             && is_aggregate(ctx, ctx.result_type(def))
             && may_repeat(ctx, facts, def)
         {
-            load_parts(ctx, def)?;
+            load_parts(ctx, facts, def)?;
+        } else if ctx.op(def) == Op::CopyLogical {
+            copy_part_by_part(ctx, def);
         }
         if passes_on(ctx.op(def)) {
             self.add(source);
@@ -305,10 +309,10 @@ impl TicketTypes<'_> {
 }
 
 /// Turns the load of an array or struct of resources into a construct from a load of each part.
-fn load_parts(ctx: &mut IrContext, load: Inst) -> Option<()> {
+fn load_parts(ctx: &mut IrContext, facts: &Facts, load: Inst) -> Option<()> {
     let (whole, ty, at) = (ctx.pointer(load), ctx.result_type(load), At::Before(load));
-    let (class, count) =
-        (ctx.storage_class_of(whole)?, ctx.part_count(ty).filter(|it| *it <= MAX_CHOSEN_PARTS)?);
+    has_few_parts(ctx, ty, MAX_CHOSEN_PARTS, |it| facts.must_be_static(ctx, it)).then_some(())?;
+    let (class, count) = (ctx.storage_class_of(whole)?, ctx.part_count(ty)?);
     let load_part = |index: u32| {
         let part = ctx.part_type(ty, index);
         let (pointer_type, index) = (ctx.pointer_type(class, part), ctx.u32_constant(index));
