@@ -29,8 +29,8 @@ pub(crate) fn fold_spec_constants(ctx: &mut IrContext) {
                 ctx.rewrite(inst, Op::ConstantCompositeReplicateEXT, operands)
             }
             Op::SpecConstantOp if !ctx.has_decoration(ctx.result(inst), Decoration::BuiltIn) => {
-                if let Some(value) =
-                    value_of(ctx, &facts, inst, Op(operands[0] as u16), &operands[1..])
+                if let [op, arguments @ ..] = &operands[..]
+                    && let Some(value) = value_of(ctx, &facts, inst, Op(*op as u16), arguments)
                 {
                     ctx.replace_def(ctx.result(inst), value);
                 }
@@ -80,5 +80,6 @@ fn value_of(
         Folded::Rewritten => None,
     });
     created.into_iter().chain([trial]).for_each(|it| ctx.kill_inst(it));
-    value.filter(|value| is_fixed(ctx, *value) || ctx.def_op(*value).is_spec_constant())
+    // `OpUndef` will not do, since a user may need a constant.
+    value.filter(|value| ctx.is_constant(*value) || ctx.def_op(*value).is_spec_constant())
 }
