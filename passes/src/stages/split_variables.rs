@@ -3,6 +3,7 @@
 
 use super::interface::{describe, element_and_depth, is_captured, variables_of_one_stage};
 use crate::analysis::Facts;
+use crate::analysis::facts::Contents;
 use crate::analysis::legality::{is_linked, may_reshape};
 use crate::edit::builder::Builder;
 use crate::edit::interfaces::replace_in_interfaces;
@@ -106,7 +107,7 @@ fn split(
     let mut split =
         Split { class, dimensions, is_per_vertex: outer > 0, leaf_type, leaves: Vec::new() };
     split.declare_leaves(ctx, variable, location);
-    split.move_code(ctx, variable)?;
+    split.move_code(ctx, facts, variable)?;
     Ok(split.leaves)
 }
 
@@ -136,7 +137,8 @@ impl Split {
         }
     }
 
-    fn move_code(&self, ctx: &mut IrContext, variable: Id) -> Result<(), String> {
+    fn move_code(&self, ctx: &mut IrContext, facts: &Facts, variable: Id) -> Result<(), String> {
+        let is_storage_only = facts.contents(ctx, self.leaf_type).contains(Contents::STORAGE_ONLY);
         let mut pending = vec![(variable, Selection::default())];
         while let Some((pointer, selection)) = pending.pop() {
             kill_remarks_about(ctx, vec![pointer]);
@@ -150,6 +152,12 @@ impl Split {
                         } else {
                             self.point_at_leaf(ctx, user, selection, rest.to_vec());
                         }
+                    }
+                    View::Load { .. } | View::Store { .. } if is_storage_only => {
+                        return Err(format!(
+                            "{} uses several parts of it at once, and the module lacks the capability to join or separate 16-bit values",
+                            ctx.op(user)
+                        ));
                     }
                     View::Load { access, .. } => self.load(ctx, user, selection, access.to_vec()),
                     View::Store { value, access, .. } if value != pointer => {
