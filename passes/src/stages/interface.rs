@@ -9,7 +9,6 @@ use spirv_opt_core::{
     BuiltIn, Decoration, Error, ExecutionModel, Id, IrContext, Result, StorageClass, Type,
 };
 use std::collections::BTreeMap;
-use std::fmt;
 
 const COMPONENTS_PER_LOCATION: u32 = 4;
 
@@ -18,6 +17,8 @@ const COMPONENTS_PER_LOCATION: u32 = 4;
 pub(super) struct Slot {
     pub location: u32,
     component: u32,
+    /// The variables of a patch have locations apart from those of its vertices.
+    is_patch: bool,
 }
 
 /// What an output and an input in the same slot have to agree on.
@@ -25,19 +26,11 @@ pub(super) struct Slot {
 pub(super) struct Format {
     pub is_float: bool,
     pub width: u32,
-    is_patch: bool,
 }
 
-impl fmt::Display for Format {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let kind = if self.is_float { "float" } else { "integer" };
-        write!(
-            f,
-            "a {}-bit {kind}{}",
-            self.width,
-            if self.is_patch { " for each patch" } else { "" }
-        )
-    }
+fn describe_scalar(slot: Slot, Format { is_float, width }: Format) -> String {
+    let kind = if is_float { "float" } else { "integer" };
+    format!("a {width}-bit {kind}{}", if slot.is_patch { " for each patch" } else { "" })
 }
 
 pub(super) struct Variable {
@@ -124,19 +117,23 @@ impl Interface {
         let offered: FxHashMap<Slot, Format> =
             outputs.variables.iter().flat_map(|it| &it.scalars).copied().collect();
         let used = self.variables.iter().filter(|input| !input.accesses.is_empty());
-        let Some((slot, wanted)) = used
+        let Some(&(slot, wanted)) = used
             .flat_map(|it| &it.scalars)
             .find(|(slot, format)| offered.get(slot) != Some(format))
         else {
             return Ok(());
         };
+        let given = [slot, Slot { is_patch: !slot.is_patch, ..slot }]
+            .into_iter()
+            .find_map(|slot| Some(describe_scalar(slot, *offered.get(&slot)?)));
         Err(Error::refused(format!(
-            "the interfaces do not match at location {}, component {}: the {} stage takes {wanted}, but the {} stage gives {}",
+            "the interfaces do not match at location {}, component {}: the {} stage takes {}, but the {} stage gives {}",
             slot.location,
             slot.component,
             self.model,
+            describe_scalar(slot, wanted),
             outputs.model,
-            offered.get(slot).map_or("nothing".into(), Format::to_string),
+            given.as_deref().unwrap_or("nothing"),
         )))
     }
 }
@@ -251,13 +248,16 @@ fn scalars(
     };
 
     let value = |kind| ctx.decoration_value(variable, kind).unwrap_or(0);
-    let mut next =
-        Slot { location: value(Decoration::Location), component: value(Decoration::Component) };
+    let mut next = Slot {
+        location: value(Decoration::Location),
+        component: value(Decoration::Component),
+        is_patch,
+    };
     let mut scalars = Vec::new();
     let mut pending = vec![(ty, 0)];
     while let Some((ty, index)) = pending.pop() {
         if !matches!(ctx.ty(ty), Type::Struct { .. } | Type::Array { .. } | Type::Matrix { .. }) {
-            next.location = push_vector(ctx, ty, next, is_patch, &mut scalars).wrapping_add(1);
+            next.location = push_vector(ctx, ty, next, &mut scalars).wrapping_add(1);
         } else if ctx.part_count(ty) > Some(index) && counts.of(ty) > Some(0) {
             if let Type::Struct { .. } = ctx.ty(ty) {
                 let value = |kind| ctx.member_decoration(ty, index, kind)?.first().copied();
@@ -271,13 +271,7 @@ fn scalars(
 }
 
 /// Adds the scalars of a scalar or vector that starts at `slot`, and returns its last location.
-fn push_vector(
-    ctx: &IrContext,
-    ty: Id,
-    mut slot: Slot,
-    is_patch: bool,
-    scalars: &mut Vec<(Slot, Format)>,
-) -> u32 {
+fn push_vector(ctx: &IrContext, ty: Id, mut slot: Slot, scalars: &mut Vec<(Slot, Format)>) -> u32 {
     let (component, count) = ctx.lanes(ty);
     let (is_float, width) = (
         matches!(ctx.ty(component), Type::Float { .. }),
@@ -285,9 +279,9 @@ fn push_vector(
     );
     for _ in 0..count {
         if slot.component >= COMPONENTS_PER_LOCATION {
-            slot = Slot { location: slot.location.wrapping_add(1), component: 0 };
+            slot = Slot { location: slot.location.wrapping_add(1), component: 0, ..slot };
         }
-        scalars.push((slot, Format { is_float, width, is_patch }));
+        scalars.push((slot, Format { is_float, width }));
         slot.component += width.div_ceil(32);
     }
     slot.location

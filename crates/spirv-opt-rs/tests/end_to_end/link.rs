@@ -101,6 +101,43 @@ fn mismatched_interfaces_are_refused_and_nothing_is_written() {
 }
 
 #[test]
+fn a_patch_and_its_vertices_have_separate_locations() {
+    let tessellation = |model: &str, class: &str, list: &str, code: &str| {
+        format!(
+            "OpCapability Tessellation  OpMemoryModel Logical GLSL450
+             OpEntryPoint Tessellation{model} %main \"main\" %in %out {list}
+             OpDecorate %in Location 1  OpDecorate %out Location 1
+             OpDecorate %in Patch  OpDecorate %patch Patch
+             OpDecorate %patch Location 0  OpDecorate %vertices Location 0  {TYPES}
+             %zero = OpConstant %int 0  %one = OpConstant %int 1  %array = OpTypeArray %float %one
+             %pointer = OpTypePointer {class} %array  %vertices = OpVariable %pointer {class}
+             %scalar = OpTypePointer {class} %float  %patch = OpVariable %scalar {class}
+             %in = OpVariable %float_in Input  %out = OpVariable %float_out Output
+             %main = OpFunction %void None %signature  %entry = OpLabel
+             {code}  OpReturn  OpFunctionEnd"
+        )
+    };
+    let first = "%first = OpAccessChain %scalar %vertices %zero";
+    let copy = format!("{first}  %copy = OpLoad %float %in  OpStore %first %copy");
+    let both = format!("{copy}  OpStore %patch %seven");
+    let sum = format!(
+        "{first}  %a = OpLoad %float %first  %b = OpLoad %float %patch
+         %sum = OpFAdd %float %a %b  OpStore %out %sum"
+    );
+    let reader = tessellation("Evaluation", "Input", "%vertices %patch", &sum);
+    let sandbox = pair(&tessellation("Control", "Output", "%vertices %patch", &both), &reader);
+    sandbox.run(LINK);
+    // Only the variable of the patch is constant.
+    let linked = String::from_utf8(sandbox.read("out/f.spvasm")).unwrap();
+    assert_eq!([" OpLoad ", " OpFAdd ", " Patch"].map(|it| linked.matches(it).count()), [1, 1, 0]);
+
+    pair(&tessellation("Control", "Output", "%vertices", &copy), &reader).refuse(
+        LINK,
+        "takes a 32-bit float for each patch, but the TessellationControl stage gives a 32-bit float",
+    );
+}
+
+#[test]
 fn an_invalid_stage_is_refused_at_its_word() {
     let reader = stage("Fragment", AT_0, "float", "%copy");
     let sandbox = pair(&stage("Vertex", AT_0, "int", "%seven"), &reader);
