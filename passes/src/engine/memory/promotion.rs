@@ -168,7 +168,7 @@ struct Promoter<'a> {
     which: Promote,
     cfg: &'a Cfg,
     dominators: &'a Dominators,
-    frontiers: Frontiers,
+    frontiers: Frontiers<'a>,
     joins: Vec<Block>,
     definitions: Vec<Definition>,
     /// From each position in the pre-order on, the definition that reaches the ends of blocks.
