@@ -88,7 +88,8 @@ pub(crate) struct Ranges<'a> {
     dominators: &'a Dominators,
     facts: &'a Facts,
     block: Block,
-    /// For each value, what holds in the blocks that some block dominates. The narrowest is last.
+    /// For each value, what holds in the blocks that some block dominates. Each of those blocks
+    /// dominates the next, whose range is narrower.
     known: FxHashMap<Id, SmallVec<[(Block, Range); 1]>>,
 }
 
@@ -106,10 +107,9 @@ impl<'a> Ranges<'a> {
         if ctx.def_op(value) == Op::Constant && has_range(ctx, ctx.type_of(value)) {
             return ctx.constant_bits(value).map_or(Range::FULL, |bits| Range::new(bits, bits));
         }
-        let mut known = self.known.get(&value).into_iter().flatten().rev();
-        known
-            .find(|(from, _)| self.dominators.dominates(*from, block))
-            .map_or(Range::FULL, |it| it.1)
+        let known = self.known.get(&value).map_or(&[][..], |it| it);
+        let holding = known.partition_point(|(from, _)| self.dominators.dominates(*from, block));
+        known[..holding].last().map_or(Range::FULL, |it| it.1)
     }
 
     /// Blocks must be entered in the dominator tree's pre-order. Returns the way round the loop

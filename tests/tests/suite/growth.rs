@@ -404,3 +404,35 @@ fn a_deeply_nested_array_of_images_is_not_taken_apart() -> Result<()> {
     assert!(optimized("-O", &module)?.0.inst_limit() < 1000);
     Ok(())
 }
+
+#[test]
+fn bounds_from_many_early_exits_hold_only_after_them() -> Result<()> {
+    let below = |tag: &str| {
+        format!(
+            "%small{tag} = OpULessThan %bool %given %c50 %pick{tag} = OpSelect %uint %small{tag} %c7 %c9
+             OpStore %x %pick{tag}"
+        )
+    };
+    let returns = each(100, |n| {
+        format!(
+            "OpStore %out %c{n} %low{n} = OpULessThanEqual %bool %given %c{n}
+             OpSelectionMerge %on{n} None OpBranchConditional %low{n} %off{n} %on{n}
+             %off{n} = OpLabel OpReturn %on{n} = OpLabel"
+        )
+    });
+    for arms in ["%narrow %other", "%other %narrow"] {
+        let code = format!(
+            "%bit = OpBitwiseAnd %uint %given %c1 %odd = OpIEqual %bool %bit %c1
+             OpSelectionMerge %join None OpBranchConditional %odd {arms}
+             %narrow = OpLabel {returns} {} OpBranch %join
+             %other = OpLabel {} OpBranch %join %join = OpLabel",
+            below("a"),
+            below("b"),
+        );
+        let module = Shader { constants: 100, code, ..Shader::default() }.build()?;
+        let (output, _) = optimized("-O", &module)?;
+        assert_eq!(count(&output, Op::Select), 1);
+        assert_same_behavior(&module, &output);
+    }
+    Ok(())
+}
