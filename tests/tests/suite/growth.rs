@@ -436,3 +436,43 @@ fn bounds_from_many_early_exits_hold_only_after_them() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn many_workgroup_arrays_are_all_zeroed_together() -> Result<()> {
+    const ARRAYS: usize = 40;
+    let text = format!(
+        "; Version: 1.3
+         OpCapability Shader OpMemoryModel Logical GLSL450
+         OpEntryPoint GLCompute %main \"main\" %index OpExecutionMode %main LocalSize 3 1 1
+         OpDecorate %index BuiltIn LocalInvocationIndex OpDecorate %array ArrayStride 4
+         OpDecorate %block Block OpMemberDecorate %block 0 Offset 0
+         OpDecorate %out DescriptorSet 0 OpDecorate %out Binding 0
+         %void = OpTypeVoid %action = OpTypeFunction %void %bool = OpTypeBool %uint = OpTypeInt 32 0
+         %c0 = OpConstant %uint 0 %c2 = OpConstant %uint 2 %c5 = OpConstant %uint 5
+         %c8 = OpConstant %uint 8 %semantics = OpConstant %uint 264
+         %tile = OpTypeArray %uint %c8 %null = OpConstantNull %tile
+         %array = OpTypeRuntimeArray %uint %block = OpTypeStruct %array
+         %buffer = OpTypePointer StorageBuffer %block %word = OpTypePointer StorageBuffer %uint
+         %shared = OpTypePointer Workgroup %tile %element = OpTypePointer Workgroup %uint
+         %input = OpTypePointer Input %uint %index = OpVariable %input Input
+         %out = OpVariable %buffer StorageBuffer {}
+         %main = OpFunction %void None %action %entry = OpLabel
+         %i = OpLoad %uint %index %is_first = OpIEqual %bool %i %c0
+         OpSelectionMerge %after None OpBranchConditional %is_first %alone %after
+         %alone = OpLabel {} OpBranch %after
+         %after = OpLabel OpControlBarrier %c2 %c2 %semantics %sum0 = OpIAdd %uint %i %c5 {}
+         %own = OpAccessChain %word %out %c0 %i OpStore %own %sum{ARRAYS} OpReturn OpFunctionEnd",
+        each(ARRAYS, |n| format!("%w{n} = OpVariable %shared Workgroup")),
+        each(ARRAYS, |n| format!("OpStore %w{n} %null")),
+        each(ARRAYS, |n| format!(
+            "%p{n} = OpAccessChain %element %w{n} %sum0 %v{n} = OpLoad %uint %p{n}
+             %sum{} = OpIAdd %uint %sum{n} %v{n}",
+            n + 1
+        )),
+    );
+    let module = IrContext::from_words(assemble(&text)?)?;
+    let (output, _) = optimized("-O", &module)?;
+    assert_eq!([Op::ConstantNull, Op::Store].map(|op| count(&output, op)), [0, 3 * ARRAYS + 1]);
+    assert_same_behavior(&module, &output);
+    Ok(())
+}

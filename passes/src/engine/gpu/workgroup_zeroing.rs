@@ -20,6 +20,9 @@ use spirv_opt_core::{At, BuiltIn, Id, Inst, IrContext, Op, StorageClass, Type, V
 const MIN_ELEMENTS: u32 = 8;
 /// More stores than this for each invocation become a loop.
 const MAX_STRAIGHT: u32 = 8;
+/// Each array may split the barrier's block. With more than this, the code after the barrier first
+/// gets a block of its own, so that it moves only once.
+const MAX_MOVES: usize = 16;
 
 /// Returns whether it changed anything.
 pub(crate) fn spread_zeroing(ctx: &mut IrContext, facts: &Facts, function: Id) -> bool {
@@ -89,16 +92,19 @@ impl Idiom {
     fn spread(&self, ctx: &mut IrContext) -> Option<()> {
         let invocations =
             self.size.iter().try_fold(1u32, |all, it| all.checked_mul(*it)).filter(|it| *it > 1)?;
+        let arrays: Vec<Array> = self.stores.iter().filter_map(|it| Array::of(ctx, *it)).collect();
+        if arrays.len() > MAX_MOVES {
+            split_before(ctx, ctx.next(self.barrier)?);
+        }
         let mut index = None;
-        for &store in &self.stores {
-            let Some(array) = Array::of(ctx, store) else { continue };
+        for array in arrays {
             let index = *index.get_or_insert_with(|| self.flat_index(ctx));
             if array.count / invocations > MAX_STRAIGHT {
                 array.zero_in_loop(ctx, self.barrier, index, invocations);
             } else {
                 array.zero_straight(ctx, self.barrier, index, invocations);
             }
-            ctx.kill_inst(store);
+            ctx.kill_inst(array.store);
         }
         Some(())
     }
