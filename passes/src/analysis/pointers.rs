@@ -79,11 +79,6 @@ impl Accesses {
         }
         found.chains.iter().all(|chain| root(ctx, ctx.result(*chain)) == variable).then_some(found)
     }
-
-    /// Kills the stores and the chains. The loads must be gone.
-    pub(crate) fn kill_rest(&self, ctx: &mut IrContext) {
-        self.stores.iter().chain(self.chains.iter().rev()).for_each(|inst| ctx.kill_inst(*inst));
-    }
 }
 
 /// The indices of `path` as numbers, if each is a constant within the bounds of its part of `ty`.

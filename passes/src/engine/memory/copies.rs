@@ -1,5 +1,6 @@
 //! Removes local arrays and structs that only ever hold a copy of something that never changes.
 
+use super::kill_rest;
 use crate::analysis::Facts;
 use crate::analysis::legality::{
     leaves_loop, may_repeat, may_reshape, may_resize_load, needs_uniform_index, picks_descriptor,
@@ -58,7 +59,7 @@ pub(crate) fn propagate_array_copies(ctx: &mut IrContext, facts: &Facts, functio
             continue;
         };
         if accesses.loads.is_empty() && accesses.texel_pointers.is_empty() {
-            accesses.kill_rest(ctx);
+            kill_rest(ctx, &accesses);
             continue;
         }
         if store_elements_at_once(ctx, facts, variable, &accesses, &order).is_some() {
@@ -299,6 +300,6 @@ fn read_from_source(
         }
         ctx.replace_def(ctx.result(load), value);
     }
-    accesses.kill_rest(ctx);
+    kill_rest(ctx, accesses);
     ctx.kill_def(variable);
 }

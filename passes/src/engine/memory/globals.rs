@@ -1,5 +1,6 @@
 //! Turns module-scope variables into locals, which SSA construction can then remove.
 
+use super::kill_rest;
 use crate::analysis::Facts;
 use crate::analysis::legality::{
     Observer, Region, is_called_from_outside, is_linked, may_forward, observer, region,
@@ -205,7 +206,7 @@ pub(crate) fn remove_unread_stores(ctx: &mut IrContext, facts: &Facts) -> Vec<Id
             is_own.then(|| Accesses::of(ctx, variable)).flatten().filter(|it| it.loads.is_empty())
         {
             touched.extend(accesses.stores.iter().filter_map(|store| ctx.function_of(*store)));
-            accesses.kill_rest(ctx);
+            kill_rest(ctx, &accesses);
         }
     }
     touched.sort_unstable();

@@ -19,3 +19,11 @@ pub(crate) use parts::access_locals_whole;
 pub(crate) use promotion::{Promote, demote_handle_phis, promote_variables};
 pub(crate) use splitting::{Splitting, split_variables};
 pub(crate) use values::split_values;
+
+use crate::analysis::pointers::Accesses;
+use spirv_opt_core::IrContext;
+
+/// Kills the stores and the chains of a variable. The loads must be gone.
+fn kill_rest(ctx: &mut IrContext, accesses: &Accesses) {
+    accesses.stores.iter().chain(accesses.chains.iter().rev()).for_each(|it| ctx.kill_inst(*it));
+}

@@ -7,6 +7,7 @@
 //! Many variables that each meet in many places would need phis in proportion to the product. So a
 //! variable whose phis outweigh its accesses is *costly*, and may stay in memory.
 
+use super::kill_rest;
 use super::parts::Part;
 use crate::analysis::Facts;
 use crate::analysis::facts::Contents;
@@ -286,7 +287,7 @@ impl Promoter<'_> {
                 ctx.replace_def(ctx.result(unreachable), nothing);
             }
         }
-        accesses.kill_rest(ctx);
+        kill_rest(ctx, accesses);
         ctx.kill_def(id);
     }
 
@@ -426,6 +427,6 @@ fn forward_only_value(ctx: &mut IrContext, variable: Id, accesses: &Accesses) {
             .map(|def| recompute(ctx, def, At::Before(load)));
         replace_value(ctx, load, reloaded.unwrap_or(value));
     }
-    accesses.kill_rest(ctx);
+    kill_rest(ctx, accesses);
     ctx.kill_def(variable);
 }
