@@ -6,7 +6,8 @@ use spirv_opt_core::{Id, IrContext, Op};
 /// The type with the array dimensions of `ty` around another `element`.
 pub(crate) fn with_element(ctx: &mut IrContext, ty: Id, element: Id) -> Id {
     peel_arrays(ctx, ty).0.into_iter().rev().fold(element, |element, array| {
-        let operands = [&[element.get()], &ctx.def_operands(array)[1..]].concat();
+        let [_element, length @ ..] = ctx.def_operands(array) else { return element };
+        let operands = [&[element.get()], length].concat();
         ctx.intern(ctx.def_op(array), Id::NONE, &operands)
     })
 }

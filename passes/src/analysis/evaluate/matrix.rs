@@ -23,7 +23,10 @@ impl Matrix {
         let (number, rows) = Number::of(ctx, column).filter(|_| count as usize <= MAX_ORDER)?;
         let column = |index: usize| match ctx.op(def) {
             Op::ConstantComposite => Value::of(ctx, ctx.id_at(def, index)),
-            Op::ConstantCompositeReplicateEXT => Value::of(ctx, ctx.id_at(def, 0)),
+            Op::ConstantCompositeReplicateEXT => {
+                let [column] = ctx.ids(def);
+                Value::of(ctx, column)
+            }
             Op::ConstantNull => Some(Value { number, lanes: smallvec![0; rows] }),
             _ => None,
         };

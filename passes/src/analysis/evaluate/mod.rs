@@ -11,6 +11,7 @@ pub(crate) use integer::{lane as integer_lane, sign_extend};
 pub(crate) use matrix::Matrix;
 
 use super::float_controls::{FloatControls, Licences};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spirv_opt_core::{GlslOp, Id, Inst, IrContext, Op, Type};
 
@@ -70,12 +71,18 @@ impl Value {
                 ctx.id_operands(def).map(|it| ctx.constant_bits(it)).collect::<Option<_>>()?
             }
             Op::ConstantCompositeReplicateEXT => {
-                SmallVec::from_elem(ctx.constant_bits(ctx.id_at(def, 0))?, count)
+                let [lane] = ctx.ids(def);
+                SmallVec::from_elem(ctx.constant_bits(lane)?, count)
             }
             Op::ConstantNull => SmallVec::from_elem(0, count),
             _ => SmallVec::from_elem(ctx.constant_bits(id)?, 1),
         };
         Some(Value { number, lanes })
+    }
+
+    /// The value of `id`, if it is a constant or is `known`.
+    pub(crate) fn given(ctx: &IrContext, known: &FxHashMap<Id, Value>, id: Id) -> Option<Value> {
+        known.get(&id).cloned().or_else(|| Value::of(ctx, id))
     }
 
     /// The value with `bits` in every lane.

@@ -110,7 +110,7 @@ impl Iteration<'_> {
     }
 
     fn value(&self, id: Id) -> Option<Value> {
-        self.values.get(&id).cloned().or_else(|| Value::of(self.ctx, id))
+        Value::given(self.ctx, &self.values, id)
     }
 
     fn bits(&self, id: Id) -> Option<u64> {

@@ -253,7 +253,7 @@ impl<'a> Run<'a> {
     }
 
     fn value(&self, id: Id) -> Option<Value> {
-        self.values.get(&id).cloned().or_else(|| Value::of(self.ctx, id))
+        Value::given(self.ctx, &self.values, id)
     }
 
     /// Runs the next iteration, and returns the value of the condition in it.

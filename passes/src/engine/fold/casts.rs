@@ -83,11 +83,10 @@ fn uncast_amount(fold: &mut Fold<'_>, [_, amount, _]: [Id; 3]) -> Option<Folded>
 /// An operation whose result may have either signedness can give the one that is wanted.
 fn retype_operation(fold: &mut Fold<'_>, [x, ..]: [Id; 3]) -> Option<Folded> {
     let def = fold.def(x)?;
-    let (op, mut operands) = (fold.ctx.op(def), fold.ctx.ids::<2>(def));
+    let (op, [mut first, second]) = (fold.ctx.op(def), fold.ctx.ids(def));
     if op == Op::ShiftLeftLogical {
         // What is shifted has to have the type of the result.
-        operands[0] =
-            without_sign_cast(fold, operands[0]).filter(|it| fold.ctx.type_of(*it) == fold.ty)?;
+        first = without_sign_cast(fold, first).filter(|it| fold.ctx.type_of(*it) == fold.ty)?;
     } else if !ignores_signedness(op) {
         return None;
     }
@@ -95,5 +94,5 @@ fn retype_operation(fold: &mut Fold<'_>, [x, ..]: [Id; 3]) -> Option<Folded> {
         && !fold.is_low_precision
         && !fold.ctx.is_decorated(x)
         && fold.is_sole_user(x);
-    is_free.then(|| fold.rewrite(op, operands.into_iter().filter_map(Id::some)))?
+    is_free.then(|| fold.rewrite(op, [first, second].into_iter().filter_map(Id::some)))?
 }

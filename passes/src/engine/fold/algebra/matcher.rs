@@ -155,7 +155,10 @@ impl Match<'_> {
             Signature::Uniform | Signature::Shift | Signature::Scale => {
                 Number::of(ctx, ctx.result_type(inst)).map(|(number, _)| (number, number))?
             }
-            _ => (Number::of(ctx, ctx.result_type(inst))?.0, self.fold.number(ctx.id_at(inst, 0))?),
+            _ => {
+                let [argument] = ctx.ids(inst);
+                (Number::of(ctx, ctx.result_type(inst))?.0, self.fold.number(argument)?)
+            }
         };
         let granted = self.fold.floats.licences(result) & self.fold.floats.licences(source);
         Some(granted.contains(self.rule.needs) && operator.signature.allows(source, result))
