@@ -1,5 +1,6 @@
 //! Questions about a module. Nothing here changes its code.
 
+pub(crate) mod arguments;
 pub(crate) mod branches;
 pub(crate) mod candidates;
 pub(crate) mod code;

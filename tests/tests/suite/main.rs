@@ -9,5 +9,6 @@ mod growth;
 mod interpreter;
 mod ir;
 mod optimize;
+mod untaken_arms;
 mod validation;
 mod variants;

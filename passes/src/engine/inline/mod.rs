@@ -4,6 +4,7 @@ mod aborts;
 mod returns;
 mod scopes;
 mod splice;
+mod untaken;
 mod unwritten;
 
 pub(crate) use aborts::wrap_aborts_in_continues;
@@ -11,6 +12,7 @@ pub(crate) use returns::merge_returns;
 
 use super::budget;
 use crate::analysis::Facts;
+use crate::analysis::arguments::Arguments;
 use crate::analysis::legality::{is_called_from_outside, may_inline};
 use crate::edit::blocks::isolate_loop_header;
 use crate::edit::cloning::Cloner;
@@ -21,6 +23,7 @@ use aborts::AbortWrappers;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv_opt_core::{Id, IdSet, Inst, IrContext, Op};
 use splice::Splice;
+use untaken::taken_by;
 use unwritten::locals_to_reset;
 
 /// What is known about a function that is ready to be copied.
@@ -103,7 +106,7 @@ impl Inliner {
         self.inlinable.remove(&function);
         // Taken last first, so that splitting a block moves each instruction only once.
         let mut pending = calls_in(ctx, function);
-        let mut changed = false;
+        let (mut arguments, mut changed) = (Arguments::default(), false);
         while let Some(call) = pending.pop() {
             let callee = ctx.callee(call.inst);
             if !self.can_inline(ctx, facts, callee)
@@ -130,8 +133,13 @@ impl Inliner {
                 } else {
                     FxHashSet::default()
                 };
+                let may_leave_out =
+                    self.unneeded == Unneeded::Remove && !consumes_callee && !call.in_continue;
                 Splice {
                     unwritten,
+                    taken: may_leave_out
+                        .then(|| taken_by(ctx, facts, &mut arguments, call.inst))
+                        .flatten(),
                     cloner: &mut self.cloner,
                     caller: function,
                     call,

@@ -1,13 +1,15 @@
 //! Puts the body of a function in the place of one call.
 
 use super::scopes::CallSite;
+use super::untaken::Taken;
 use super::{Call, calls_in};
 use crate::analysis::legality::{is_by_value, may_store_to};
 use crate::edit::blocks::split_before;
 use crate::edit::cloning::Cloner;
-use crate::edit::values::{new_local, replace_value};
+use crate::edit::values::{NO_OPERANDS, new_local, replace_value};
 use crate::edit::variable_info::loses_its_storage;
 use rustc_hash::FxHashSet;
+use spirv_opt_core::operand::CONDITION;
 use spirv_opt_core::{At, DebugOp, Decoration, Id, Inst, IrContext, Op, StorageClass, View};
 
 pub(super) struct Splice<'a> {
@@ -20,6 +22,8 @@ pub(super) struct Splice<'a> {
     pub(super) consumes_callee: bool,
     /// The callee's variables that have to become undefined again on each call.
     pub(super) unwritten: FxHashSet<Id>,
+    /// What to copy, if that is not all of the callee.
+    pub(super) taken: Option<Taken>,
 }
 
 impl Splice<'_> {
@@ -35,7 +39,10 @@ impl Splice<'_> {
         // Besides the blocks, that leaves the debug info that DXC puts among the parameters.
         let is_copied =
             |inst: &Inst| ctx.op(*inst) != Op::FunctionParameter && ctx.result(*inst) != entry;
-        let body: Vec<Inst> = ctx.body(callee).filter(is_copied).collect();
+        let body: Vec<Inst> = match &self.taken {
+            Some(taken) => taken.body.iter().copied().filter(is_copied).collect(),
+            None => ctx.body(callee).filter(is_copied).collect(),
+        };
         let has_calls = body.iter().any(|inst| ctx.op(*inst) == Op::FunctionCall);
         let inner_calls = if has_calls { calls_in(ctx, callee) } else { Vec::new() };
 
@@ -55,11 +62,14 @@ impl Splice<'_> {
             ctx.terminator(head).into_iter().for_each(|jump| ctx.kill_inst(jump));
             at = At::End(head);
         }
+        self.taken.iter().for_each(|taken| self.cloner.reserve(ctx, &taken.listed));
         let returned = self.transfer_body(ctx, body, at, rest);
+        self.taken.iter().for_each(|taken| self.close_untaken(ctx, taken));
 
         pending.extend(inner_calls.into_iter().filter_map(|inner| {
-            Some(Call {
-                inst: ctx.def(self.cloner.get(ctx.result(inner.inst)))?,
+            let inst = ctx.def(self.cloner.get(ctx.result(inner.inst)))?;
+            (self.consumes_callee || inst != inner.inst).then_some(Call {
+                inst,
                 in_loop: self.call.in_loop || inner.in_loop,
                 in_continue: self.call.in_continue || inner.in_continue,
                 depth: self.call.depth + inner.depth,
@@ -73,6 +83,17 @@ impl Splice<'_> {
         }
         if self.consumes_callee {
             ctx.kill_def(callee);
+        }
+    }
+
+    fn close_untaken(&self, ctx: &mut IrContext, taken: &Taken) {
+        for &stub in &taken.stubs {
+            ctx.insert(At::End(self.cloner.get(stub)), Op::Unreachable, NO_OPERANDS);
+        }
+        for &(block, bits) in &taken.decided {
+            let Some(branch) = ctx.terminator(self.cloner.get(block)) else { continue };
+            let constant = ctx.scalar_constant(ctx.type_of(ctx.condition(branch)), bits);
+            ctx.set_operand(branch, CONDITION, constant);
         }
     }
 
