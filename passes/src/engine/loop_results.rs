@@ -27,7 +27,7 @@ pub(crate) fn fold_loop_results(ctx: &mut IrContext, facts: &Facts, function: Id
 /// Returns the instructions after `the_loop` that it gave a constant.
 fn replace_results(ctx: &mut IrContext, facts: &Facts, the_loop: &Loop) -> Option<Vec<Inst>> {
     // With a trip count, the loop is known not to leave before the last iteration.
-    let iterations = count_trips(ctx, facts, the_loop).ok()?.count.saturating_add(1);
+    let iterations = count_trips(ctx, facts, the_loop).ok()?.saturating_add(1);
     if iterations > budget::left(ctx) / the_loop.size(ctx) {
         return None;
     }

@@ -5,7 +5,7 @@
 
 use super::budget;
 use crate::analysis::Facts;
-use crate::analysis::loops::{Loop, Trips, Uncounted, is_marked_unroll, loops_behind};
+use crate::analysis::loops::{Loop, Uncounted, is_marked_unroll, loops_behind};
 use crate::edit::cloning::{Cloner, labels_and_contents};
 use crate::limits::{MAX_LOOP_LEVELS, MAX_UNHINTED_TRIPS, MAX_UNUSUAL_LOOP_GROWTH};
 use spirv_opt_core::grammar::LoopControl;
@@ -111,7 +111,7 @@ pub(crate) fn count_trips(
     ctx: &mut IrContext,
     facts: &Facts,
     the_loop: &Loop,
-) -> Result<Trips, Uncounted> {
+) -> Result<usize, Uncounted> {
     // The end of a stride is found in the iteration after the first.
     let counting = the_loop.trips(ctx, facts, 1 + budget::left(ctx) / the_loop.size(ctx));
     budget::charge_work(ctx, counting.work);
@@ -121,7 +121,7 @@ pub(crate) fn count_trips(
 /// The trip count of a loop that the user wants unrolled, once its copies are paid for.
 fn pay_for_trips(ctx: &mut IrContext, facts: &Facts, the_loop: &Loop) -> Option<usize> {
     let count = match count_trips(ctx, facts, the_loop) {
-        Ok(trips) => trips.count,
+        Ok(count) => count,
         Err(Uncounted::TooLong) => usize::MAX,
         Err(Uncounted::Unknown) => return None,
     };
@@ -136,11 +136,7 @@ fn pay_for_few_trips(
     the_loop: &Loop,
     allowance: usize,
 ) -> Option<usize> {
-    let Trips { count, size, remaining_size } =
-        the_loop.trips(ctx, facts, MAX_UNHINTED_TRIPS).trips.ok()?;
-    if count > MAX_UNHINTED_TRIPS || count * remaining_size > size + allowance {
-        return None;
-    }
+    let count = the_loop.trips_within(ctx, facts, MAX_UNHINTED_TRIPS, allowance)?;
     let price = count * price_of_iteration(ctx, the_loop);
     let is_paid = match allowance {
         0 => budget::try_spend(ctx, price),

@@ -82,7 +82,7 @@ impl Access {
 /// An upper bound on how often the loop takes its back edge.
 pub(super) fn most_trips(ctx: &IrContext, facts: &Facts, the_loop: &Loop) -> i128 {
     match the_loop.trips(ctx, facts, MAX_RUN_TRIPS).trips.ok() {
-        Some(trips) => trips.count as i128,
+        Some(trips) => trips as i128,
         None if ExitTest::of(ctx, the_loop).is_some_and(|it| it.ends_before_wrapping()) => WRAP - 1,
         None => WRAP * WRAP,
     }

@@ -27,8 +27,8 @@ pub(super) fn unroll_partially(ctx: &mut IrContext, factor: usize) -> Result<()>
                 return false;
             }
         };
-        let (is_full, odd) = (trips.count <= factor, trips.count % factor);
-        let copies = if is_full { trips.count } else { odd + factor - 1 };
+        let (is_full, odd) = (trips <= factor, trips % factor);
+        let copies = if is_full { trips } else { odd + factor - 1 };
         let price = copies.saturating_mul(price_of_iteration(ctx, the_loop));
         if !budget::spend(ctx, price, NOT_UNROLLED) {
             return false;
@@ -37,7 +37,7 @@ pub(super) fn unroll_partially(ctx: &mut IrContext, factor: usize) -> Result<()>
         the_loop.set_control(ctx, LoopControl::DontUnroll);
 
         if is_full {
-            the_loop.unroll(ctx, &mut cloner, trips.count);
+            the_loop.unroll(ctx, &mut cloner, trips);
         } else {
             the_loop.peel_staying(ctx, &mut cloner, odd);
             the_loop.repeat_staying(ctx, &mut cloner, factor - 1);

@@ -70,9 +70,8 @@ fn find_turn(
         if branch == counted.test || ctx.is_constant(condition) {
             continue;
         }
-        let count = (*trips
-            .get_or_insert_with(|| count_trips(ctx, facts, the_loop).ok().map(|it| it.count)))
-        .filter(|count| *count <= MAX_COUNTED_TRIPS)?;
+        let count = (*trips.get_or_insert_with(|| count_trips(ctx, facts, the_loop).ok()))
+            .filter(|count| *count <= MAX_COUNTED_TRIPS)?;
         let iterations = count + 1 - usize::from(is_past_test);
         if iterations > budget::left(ctx) {
             budget::give_up(ctx, NOT_PEELED);

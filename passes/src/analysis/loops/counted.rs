@@ -28,15 +28,6 @@ pub(crate) struct Counted {
     pub(crate) has_continue: bool,
 }
 
-/// What running a loop's counters showed.
-pub(crate) struct Trips {
-    /// How often the back edge is taken.
-    pub(crate) count: usize,
-    /// Instructions in the loop, and in one iteration once the counters are constants.
-    pub(crate) size: usize,
-    pub(crate) remaining_size: usize,
-}
-
 /// How an attempt to count the trips of a loop ended.
 pub(crate) struct Counting<T> {
     pub(crate) trips: Result<T, Uncounted>,
@@ -175,18 +166,28 @@ impl Loop {
         Some((phis, steps))
     }
 
-    /// Runs the counters, for at most `limit` iterations. Those of a [`Stride`] take no running.
-    pub(crate) fn trips(&self, ctx: &IrContext, facts: &Facts, limit: usize) -> Counting<Trips> {
-        let Some(mut run) = self.counted.and_then(|it| Run::new(ctx, self, it.condition(ctx)))
-        else {
-            return Counting { trips: Err(Uncounted::Unknown), work: 0 };
-        };
-        let trips = run.until_exit(facts, limit).map(|count| {
-            let known = run.values.keys().copied().collect();
-            let remaining_size = self.remaining_size(ctx, run.counted, known);
-            Trips { count, size: self.size(ctx), remaining_size }
-        });
-        Counting { trips, work: run.work }
+    /// Finds how often the back edge is taken, by running the counters for at most `limit`
+    /// iterations. Those of a [`Stride`] take no running.
+    pub(crate) fn trips(&self, ctx: &IrContext, facts: &Facts, limit: usize) -> Counting<usize> {
+        match self.counted.and_then(|it| Run::new(ctx, self, it.condition(ctx))) {
+            Some(mut run) => Counting { trips: run.until_exit(facts, limit), work: run.work },
+            None => Counting { trips: Err(Uncounted::Unknown), work: 0 },
+        }
+    }
+
+    /// Its trips, if they are at most `limit` and unrolling adds at most `allowance` instructions.
+    pub(crate) fn trips_within(
+        &self,
+        ctx: &IrContext,
+        facts: &Facts,
+        limit: usize,
+        allowance: usize,
+    ) -> Option<usize> {
+        let mut run = Run::new(ctx, self, self.counted?.condition(ctx))?;
+        let count = run.until_exit(facts, limit).ok().filter(|count| *count <= limit)?;
+        let Some(share) = (self.size(ctx) + allowance).checked_div(count) else { return Some(0) };
+        let known = run.values.into_keys().collect();
+        self.shrinks_to(ctx, run.counted, known, share).then_some(count)
     }
 
     /// The value of `condition` in each iteration, for as long as it is known.
@@ -200,10 +201,19 @@ impl Loop {
         std::iter::from_fn(move || run.as_mut()?.iterate(facts))
     }
 
-    /// Estimates what is left of an iteration when `known` are constants.
-    fn remaining_size(&self, ctx: &IrContext, counted: Counted, mut known: FxHashSet<Id>) -> usize {
+    /// Estimates whether at most `limit` instructions are left of an iteration when `known` are constants.
+    fn shrinks_to(
+        &self,
+        ctx: &IrContext,
+        counted: Counted,
+        mut known: FxHashSet<Id>,
+        limit: usize,
+    ) -> bool {
         let mut size = 0;
         for inst in self.code(ctx) {
+            if size > limit {
+                break;
+            }
             let is_known = |id: Id| {
                 known.contains(&id) || ctx.is_constant(id) || ctx.def_op(id) == Op::ExtInstImport
             };
@@ -230,7 +240,7 @@ impl Loop {
                 _ => size += 1,
             }
         }
-        size
+        size <= limit
     }
 }
 

@@ -5,7 +5,7 @@ mod counted;
 mod inputs;
 mod stride;
 
-pub(crate) use counted::{Counted, Counting, Trips, Uncounted};
+pub(crate) use counted::{Counted, Counting, Uncounted};
 pub(crate) use inputs::{loops_behind, loops_behind_choices};
 
 use super::code::code;
