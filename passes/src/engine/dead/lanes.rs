@@ -195,6 +195,12 @@ fn trim(ctx: &mut IrContext, inst: Inst, mask: Mask, mut announce: impl FnMut(&m
         announce(ctx, ctx.result(inst));
         return replace_value(ctx, inst, composite);
     }
+    // A shuffle may name its one source twice.
+    if let (View::Shuffle { first, second, .. }, [_]) = (ctx.view(inst), &unneeded[..])
+        && first == second
+    {
+        return;
+    }
     for (position, source) in unneeded {
         // An operand that is there anyway costs nothing, while `OpUndef` takes a declaration.
         if ctx.strong_uses(source).all(|it| it.inst == inst) || ctx.def_op(source) == Op::Phi {
