@@ -1,10 +1,15 @@
 //! The code of a module, apart from what only describes it.
 
-use spirv_opt_core::{Id, Inst, IrContext};
+use spirv_opt_core::{Id, Inst, IrContext, Op};
 
 /// The functions that have a body.
 pub(crate) fn defined_functions(ctx: &IrContext) -> Vec<Id> {
     ctx.functions().filter(|function| ctx.entry_block(*function).is_some()).collect()
+}
+
+/// The calls of `function`.
+pub(crate) fn calls_to(ctx: &IrContext, function: Id) -> impl Iterator<Item = Inst> + '_ {
+    ctx.uses(function).map(|it| it.inst).filter(|inst| ctx.op(*inst) == Op::FunctionCall)
 }
 
 /// The instructions in functions that `wanted` accepts, definitions before their uses.

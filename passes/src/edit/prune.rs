@@ -48,12 +48,20 @@ fn fates(ctx: &IrContext, function: Id, cfg: &Cfg) -> Vec<Fate> {
             fates[target.index()] = Fate::Stub(Some(construct.header));
         }
     }
+    // Most continue constructs are a single block, which holds no other construct.
+    let is_one_block = |it: Construct| {
+        it.continue_target().is_none_or(|target| {
+            cfg.construct(target).is_none() && cfg.successors(target).contains(&it.header)
+        })
+    };
     let mut structure = None;
     for construct in constructs() {
         if fates[construct.merge.index()] == Fate::Dead {
-            let structure = structure.get_or_insert_with(|| ctx.structure(function));
-            fates[construct.merge.index()] =
-                Fate::Stub(way_to_back_edge(cfg, structure, construct));
+            let structure = structure.get_or_insert_with(|| {
+                (!constructs().all(is_one_block)).then(|| ctx.structure(function))
+            });
+            let onward = structure.as_ref().and_then(|it| way_to_back_edge(cfg, it, construct));
+            fates[construct.merge.index()] = Fate::Stub(onward);
         }
     }
     fates

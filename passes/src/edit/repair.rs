@@ -62,9 +62,10 @@ fn repeat_where_used(ctx: &mut IrContext, maker: Inst) {
 
 #[inline]
 fn is_negative(ctx: &IrContext, index: Id) -> bool {
-    ctx.def_op(index) == Op::Constant
-        && matches!(ctx.ty(ctx.type_of(index)), Type::Int { signed: true, .. })
-        && ctx.def_operands(index).last().is_some_and(|word| word.cast_signed() < 0)
+    ctx.def_if(index, Op::Constant).is_some_and(|constant| {
+        ctx.operands(constant).last().is_some_and(|word| word.cast_signed() < 0)
+            && matches!(ctx.ty(ctx.result_type(constant)), Type::Int { signed: true, .. })
+    })
 }
 
 /// A constant index may not be negative, even in code that never runs. The same bits may be.

@@ -2,7 +2,7 @@
 
 use super::choosers::keep_choosers;
 use super::function::{FunctionOptimizer, Goal};
-use crate::analysis::code::defined_functions;
+use crate::analysis::code::{calls_to, defined_functions};
 use crate::analysis::legality::is_called_from_outside;
 use crate::analysis::resources::may_hide_handles;
 use crate::edit::duplicates::unify_constants;
@@ -12,7 +12,7 @@ use crate::engine::dead::{remove_dead_declarations, remove_dead_functions};
 use crate::engine::inline::{Inliner, Unneeded};
 use crate::engine::memory::{Localize, localize_outputs, localize_privates, remove_unread_stores};
 use crate::engine::spec_constants::fold_spec_constants;
-use spirv_opt_core::{Id, IrContext, Op, Steps};
+use spirv_opt_core::{Id, IrContext, Steps};
 
 /// Starts a preset. Earlier passes may have changed what rules are allowed, so all code gets a look.
 pub(crate) fn prepare(ctx: &mut IrContext, steps: Steps<'_>) {
@@ -40,7 +40,7 @@ pub(crate) fn inline_everything(ctx: &mut IrContext, steps: Steps<'_>, goal: Goa
     let order = ctx.call_graph().bottom_up(ctx.root_functions());
     let uses: Vec<(usize, usize)> =
         order.iter().map(|function| calls_and_other_uses(ctx, *function)).collect();
-    let mut changed = false;
+    let (mut changed, is_mistyped) = (false, goal == Goal::Legality || has_mistyped_call(ctx));
     for (function, (calls, others)) in order.into_iter().zip(uses) {
         if calls == 1 && others == 0 && inliner.can_inline(ctx, &optimizer.facts, function) {
             continue;
@@ -58,11 +58,20 @@ pub(crate) fn inline_everything(ctx: &mut IrContext, steps: Steps<'_>, goal: Goa
             .on(function)
             .repair(ctx, "repair-uses", |ctx| restore_validity(ctx, &optimizer.facts, function));
     }
-    steps.repair(ctx, "fix-storage-class", fix_storage_class);
+    if is_mistyped {
+        steps.repair(ctx, "fix-storage-class", fix_storage_class);
+    }
+}
+
+/// Whether an argument has another type than its parameter, as it may before legalization.
+fn has_mistyped_call(ctx: &IrContext) -> bool {
+    let calls = ctx.functions().flat_map(|function| calls_to(ctx, function));
+    let mut arguments = calls.flat_map(|call| ctx.passed_arguments(call));
+    arguments.any(|(argument, parameter)| ctx.type_of(argument) != ctx.type_of(parameter))
 }
 
 pub(crate) fn calls_and_other_uses(ctx: &IrContext, function: Id) -> (usize, usize) {
-    let calls = ctx.strong_uses(function).filter(|it| ctx.op(it.inst) == Op::FunctionCall).count();
+    let calls = calls_to(ctx, function).count();
     (
         calls,
         ctx.strong_uses(function).count() - calls

@@ -6,7 +6,11 @@ use smallvec::SmallVec;
 /// The number in one or two words, low word first.
 #[inline]
 pub(super) fn join_words(words: &[u32]) -> u64 {
-    words.iter().take(2).rev().fold(0, |high, low| high << 32 | u64::from(*low))
+    match *words {
+        [] => 0,
+        [low] => low.into(),
+        [low, high, ..] => u64::from(high) << 32 | u64::from(low),
+    }
 }
 
 impl IrContext {

@@ -76,7 +76,9 @@ impl IrContext {
                     return Some(decoration);
                 }
                 let inst = *annotations.next()?;
-                if self.applies_group(inst) {
+                if matches!(self.op(inst), Op::Name | Op::MemberName) {
+                    continue;
+                } else if self.applies_group(inst) {
                     from_group = self.group_decorations(inst, id).into_iter();
                 } else if let Some(decoration) = self.as_decoration(inst) {
                     return Some(decoration);

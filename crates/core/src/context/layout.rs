@@ -49,6 +49,13 @@ impl IrContext {
         self.module.children(self.def(block))
     }
 
+    /// [`IrContext::insts`], last first.
+    #[inline]
+    #[doc(hidden)]
+    pub fn insts_backwards(&self, block: Id) -> impl Iterator<Item = Inst> + '_ {
+        self.module.children_backwards(self.def(block))
+    }
+
     /// Everything in `function` after `OpFunction`, labels included, in the order of the binary.
     #[inline]
     pub fn body(&self, function: Id) -> impl Iterator<Item = Inst> + '_ {

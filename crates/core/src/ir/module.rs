@@ -285,6 +285,17 @@ impl Module {
         std::iter::successors(first, |inst| self.node(*inst).next)
     }
 
+    #[inline]
+    pub(crate) fn children_backwards(
+        &self,
+        parent: Option<Inst>,
+    ) -> impl Iterator<Item = Inst> + '_ {
+        let last = parent.and_then(|parent| self.last_child(parent));
+        std::iter::successors(last, move |inst| {
+            self.node(*inst).prev.filter(|it| Some(*it) != last)
+        })
+    }
+
     /// All that is below `root`, in the order of the binary.
     #[inline]
     pub(crate) fn descendants(&self, root: Option<Inst>) -> impl Iterator<Item = Inst> + '_ {
@@ -369,15 +380,19 @@ impl Module {
         let Range { start, end } = node.slots();
         match node.op {
             Op::GroupDecorate | Op::GroupMemberDecorate => start..end.min(start + 1),
+            Op::Name | Op::MemberName => end..end,
             op if annotates(op) => start + 1..end,
             _ => start..end,
         }
     }
 
-    /// The ids that `inst` names or decorates.
+    /// The ids that the annotation `inst` names or decorates.
+    #[inline]
     pub(crate) fn annotation_targets(&self, inst: Inst) -> impl Iterator<Item = Id> + '_ {
-        let uses = self.use_slots(inst);
-        let targets = self.node(inst).slots().filter(move |slot| !uses.contains(slot));
+        let Range { start, end } = self.node(inst).slots();
+        let applies_group =
+            matches!(self.node(inst).op, Op::GroupDecorate | Op::GroupMemberDecorate);
+        let targets = if applies_group { start + 1..end } else { start..end.min(start + 1) };
         targets.filter(|slot| self.is_id[*slot]).map(|slot| Id::new(self.pool[slot]))
     }
 

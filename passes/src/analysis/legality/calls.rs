@@ -4,6 +4,7 @@ use super::decorations::{Role, is_pinned, role};
 use super::motion::may_repeat;
 use super::visibility::is_called_from_outside;
 use crate::analysis::Facts;
+use crate::analysis::code::calls_to;
 use crate::analysis::facts::Contents;
 use crate::analysis::pointers::root;
 use crate::analysis::types::is_decorated_within;
@@ -22,8 +23,7 @@ pub(crate) fn may_inline(ctx: &IrContext, facts: &Facts, function: Id) -> bool {
                 && says_no_more(ctx, facts, parameter, argument)
         })
     };
-    let mut calls =
-        ctx.strong_uses(function).map(|it| it.inst).filter(|it| ctx.op(*it) == Op::FunctionCall);
+    let mut calls = calls_to(ctx, function);
     ctx.entry_block(function).is_some()
         && !ctx.function_control(function).has(FunctionControl::DontInline)
         && is_final(ctx, function)

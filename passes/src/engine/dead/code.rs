@@ -3,6 +3,9 @@
 //! That includes control flow. A construct is live if anything in it is, or if a live phi tells its
 //! paths apart; a branch is live with the construct that it heads, stands in or breaks out of. A
 //! store to a local variable is live only if something live uses the variable.
+//!
+//! One walk backwards meets nearly every use before its definition. What it has passed over and
+//! then finds a use for, as round a loop, is revived.
 
 use crate::analysis::Facts;
 use crate::analysis::legality::{local_written_by, may_remove};
@@ -10,29 +13,38 @@ use crate::edit::prune::prune;
 use crate::edit::variable_info::end_assignments_between;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use spirv_opt_core::{Block, Cfg, Id, Inst, IrContext, Op, Structure};
+use spirv_opt_core::{Block, Cfg, Id, IdMap, Inst, IrContext, Op, Structure};
 
-/// One mark for each instruction. A new generation clears them all at once.
+/// What is known of each id. The label of a block stands for the branch that ends it.
 #[derive(Default)]
 pub(crate) struct Marks {
-    generations: Vec<u32>,
-    current: u32,
+    marks: IdMap<u32>,
+    /// This run's mark for what the walk has passed over. One more means live, and less unseen.
+    passed: u32,
 }
 
 impl Marks {
-    fn restart(&mut self, ctx: &IrContext) {
-        self.current += 1;
-        self.generations.resize(ctx.inst_limit(), 0);
+    fn restart(&mut self) {
+        self.passed += 2;
     }
 
     #[inline]
-    fn contains(&self, inst: Inst) -> bool {
-        self.generations[inst.index()] == self.current
+    fn is_live(&self, id: Id) -> bool {
+        self.marks[id] > self.passed
     }
 
+    /// Returns whether `id` was passed over, so that its own needs are still to be followed.
     #[inline]
-    fn insert(&mut self, inst: Inst) -> bool {
-        std::mem::replace(&mut self.generations[inst.index()], self.current) != self.current
+    fn set_live(&mut self, id: Id) -> bool {
+        std::mem::replace(&mut self.marks[id], self.passed + 1) == self.passed
+    }
+
+    /// Returns whether `id` is live instead.
+    #[inline]
+    fn pass_over(&mut self, id: Id) -> bool {
+        let mark = &mut self.marks[id];
+        *mark = self.passed.max(*mark);
+        *mark > self.passed
     }
 }
 
@@ -51,27 +63,23 @@ pub(crate) fn remove_dead_code(
     function: Id,
 ) -> Removal {
     let (cfg, structure) = (ctx.cfg(function), ctx.structure(function));
-    marks.restart(ctx);
+    marks.restart();
     let mut liveness = Liveness {
         ctx,
+        facts,
         cfg: &cfg,
         structure: &structure,
         marks,
-        pending: Vec::with_capacity(128 + cfg.len()),
-        candidates: Vec::with_capacity(128 + 8 * cfg.len()),
+        revived: Vec::new(),
+        candidates: Vec::new(),
         live_constructs: vec![false; cfg.len()],
-        undecided_constructs: cfg.blocks().filter_map(|block| cfg.construct(block)).count(),
-        branches: cfg.blocks().map(|_| SmallVec::new()).collect(),
+        branches: FxHashMap::default(),
         stores: FxHashMap::default(),
-        last_block: Id::NONE,
     };
-    liveness.find_roots(facts);
-    liveness.propagate();
+    liveness.walk();
     let Liveness { candidates, live_constructs, .. } = liveness;
-    candidates
-        .into_iter()
-        .filter(|inst| !marks.contains(*inst))
-        .for_each(|inst| ctx.kill_inst(inst));
+    let dead = candidates.into_iter().rev().filter(|(_, needed_for)| !marks.is_live(*needed_for));
+    dead.for_each(|(inst, _)| ctx.kill_inst(inst));
 
     let mut bypassed = Vec::new();
     for block in cfg.blocks() {
@@ -100,31 +108,24 @@ pub(crate) fn remove_dead_code(
 
 struct Liveness<'a> {
     ctx: &'a IrContext,
+    facts: &'a Facts,
     cfg: &'a Cfg,
     structure: &'a Structure,
     marks: &'a mut Marks,
-    pending: Vec<Inst>,
-    /// What goes unless it is marked.
-    candidates: Vec<Inst>,
+    /// What has turned out to be live after the walk passed over it.
+    revived: Vec<Id>,
+    /// What was passed over, and the id that it is live with: its result, or the variable it writes.
+    candidates: Vec<(Inst, Id)>,
     /// By header.
     live_constructs: Vec<bool>,
-    undecided_constructs: usize,
-    /// For each header, the branches that are live if its construct is.
-    branches: Vec<SmallVec<[Inst; 4]>>,
-    /// The stores to each local variable that is not known to be live yet.
+    /// For each header, the blocks whose branch was passed over, and is live if the construct is.
+    branches: FxHashMap<Block, SmallVec<[Id; 4]>>,
+    /// The stores that were passed over, for each local variable.
     stores: FxHashMap<Id, SmallVec<[Inst; 4]>>,
-    last_block: Id,
 }
 
 impl Liveness<'_> {
-    #[inline]
-    fn mark(&mut self, inst: Inst) {
-        if self.marks.insert(inst) {
-            self.pending.push(inst);
-        }
-    }
-
-    fn find_roots(&mut self, facts: &Facts) {
+    fn walk(&mut self) {
         let (ctx, cfg) = (self.ctx, self.cfg);
         // The construct that a branch to each block leaves or continues.
         let mut exit_of = vec![None; cfg.len()];
@@ -134,100 +135,116 @@ impl Liveness<'_> {
             }
             // Skipping a loop that never ends would run into `OpUnreachable`.
             if construct.is_loop() && cfg.predecessors(construct.merge).is_empty() {
-                ctx.terminator(cfg.label(construct.header))
-                    .into_iter()
-                    .for_each(|it| self.mark(it));
+                self.mark(cfg.label(construct.header));
             }
         }
-        for block in cfg.blocks() {
-            for inst in ctx.insts(cfg.label(block)) {
-                match ctx.op(inst) {
-                    op if op.is_branch() && !facts.structured => self.mark(inst),
+        for block in cfg.blocks().rev() {
+            let mut has_live_code = false;
+            for inst in ctx.insts_backwards(cfg.label(block)) {
+                let needed_for = match ctx.op(inst) {
                     Op::Branch | Op::BranchConditional | Op::Switch => {
-                        self.register_branch(block, inst, &exit_of)
+                        self.visit_branch(block, inst, &exit_of);
+                        continue;
                     }
-                    Op::SelectionMerge | Op::LoopMerge | Op::Unreachable => {}
-                    Op::Store | Op::CopyMemory => self.register_store(facts, inst),
-
-                    Op::ExtInst | Op::ExtInstWithForwardRefsKHR if ctx.debug_op(inst).is_some() => {
+                    Op::SelectionMerge | Op::LoopMerge | Op::Unreachable => continue,
+                    Op::Store | Op::CopyMemory => self.variable_to_wait_for(inst),
+                    _ if ctx.debug_op(inst).is_some() => continue,
+                    _ if self.marks.pass_over(ctx.result(inst)) => None,
+                    _ => may_remove(ctx, self.facts, inst).then(|| ctx.result(inst)),
+                };
+                match needed_for {
+                    Some(id) => self.candidates.push((inst, id)),
+                    None => {
+                        has_live_code = true;
+                        self.mark_operands(inst);
                     }
-                    _ if may_remove(ctx, facts, inst) => self.candidates.push(inst),
-                    _ => self.mark(inst),
                 }
             }
-        }
-    }
-
-    fn register_branch(&mut self, block: Block, branch: Inst, exit_of: &[Option<Block>]) {
-        let owner = self.cfg.construct(block).map(|it| it.header).or(self.structure.parent(block));
-        let Some(owner) = owner else { return self.mark(branch) };
-        self.branches[owner.index()].push(branch);
-        for left in self.cfg.successors(block).iter().filter_map(|to| exit_of[to.index()]) {
-            // Entering a loop that is its own continue target does not leave it.
-            let is_inside =
-                self.cfg.construct(left).is_some_and(|it| self.structure.contains(it, block));
-            if left != owner && is_inside {
-                self.branches[left.index()].push(branch);
+            if has_live_code {
+                self.mark_constructs_around(block, false);
+            }
+            while let Some(id) = self.revived.pop() {
+                self.revive(id);
             }
         }
     }
 
-    fn register_store(&mut self, facts: &Facts, store: Inst) {
-        match local_written_by(self.ctx, facts, store) {
-            Some(variable) => {
-                self.stores.entry(variable).or_default().push(store);
-                self.candidates.push(store);
-            }
-            None => self.mark(store),
+    #[inline]
+    fn mark(&mut self, id: Id) {
+        if self.marks.set_live(id) {
+            self.revived.push(id);
         }
     }
 
-    fn propagate(&mut self) {
-        let ctx = self.ctx;
-        while let Some(inst) = self.pending.pop() {
-            ctx.id_operands(inst).for_each(|id| {
-                if let Some(def) = ctx.def(id)
-                    && self.marks.insert(def)
-                    && ctx.block_of(def).is_some()
-                {
-                    self.pending.push(def);
-                }
-            });
-            match ctx.op(inst) {
-                Op::Phi => ctx
-                    .phi_entries(inst)
-                    .filter_map(|(_, from)| ctx.terminator(from))
-                    .for_each(|it| self.mark(it)),
-                Op::Variable => self
-                    .stores
-                    .remove(&ctx.result(inst))
-                    .into_iter()
-                    .flatten()
-                    .for_each(|it| self.mark(it)),
-                _ => {}
-            }
-            if self.undecided_constructs > 0
-                && let Some(label) = ctx.block_of(inst)
-            {
-                let is_header_branch = ctx.op(inst).is_branch();
-                if is_header_branch || std::mem::replace(&mut self.last_block, label) != label {
-                    self.mark_constructs_around(label, is_header_branch);
-                }
+    /// Those of a phi include labels, and so the branches that lead to it.
+    #[inline]
+    fn mark_operands(&mut self, inst: Inst) {
+        self.ctx.id_operands(inst).for_each(|id| self.mark(id));
+    }
+
+    /// The local variable that is all that `store` writes, unless that is known to be live.
+    fn variable_to_wait_for(&mut self, store: Inst) -> Option<Id> {
+        let variable = local_written_by(self.ctx, self.facts, store)?;
+        (!self.marks.pass_over(variable)).then(|| {
+            self.stores.entry(variable).or_default().push(store);
+            variable
+        })
+    }
+
+    #[inline]
+    fn visit_branch(&mut self, block: Block, branch: Inst, exit_of: &[Option<Block>]) {
+        let (cfg, structure, label) = (self.cfg, self.structure, self.cfg.label(block));
+        let owner = cfg.construct(block).map(|it| it.header).or(structure.parent(block));
+        let is_needed = self.marks.pass_over(label) || !self.facts.structured;
+        let Some(owner) = owner.filter(|it| !is_needed && !self.live_constructs[it.index()]) else {
+            self.marks.set_live(label);
+            return self.mark_branch(block, branch);
+        };
+        // Entering a loop that is its own continue target does not leave it.
+        let is_left = |header: &Block| {
+            *header != owner
+                && cfg.construct(*header).is_some_and(|it| structure.contains(it, block))
+        };
+        let left =
+            cfg.successors(block).iter().filter_map(|to| exit_of[to.index()]).filter(is_left);
+        // A branch with no condition needs nothing that its own construct does not.
+        for header in left.chain((self.ctx.op(branch) != Op::Branch).then_some(owner)) {
+            match self.live_constructs[header.index()] {
+                true => self.mark(label),
+                false => self.branches.entry(header).or_default().push(label),
             }
         }
     }
 
-    fn mark_constructs_around(&mut self, label: Id, including_own: bool) {
-        let Some(block) = self.cfg.block(label) else { return };
+    #[inline]
+    fn mark_branch(&mut self, block: Block, branch: Inst) {
+        if self.ctx.op(branch) != Op::Branch {
+            self.mark(self.ctx.condition(branch));
+        }
+        self.mark_constructs_around(block, true);
+    }
+
+    fn revive(&mut self, id: Id) {
+        let (ctx, cfg) = (self.ctx, self.cfg);
+        if let Some((block, branch)) = cfg.block(id).zip(ctx.terminator(id)) {
+            return self.mark_branch(block, branch);
+        }
+        for inst in ctx.def(id).into_iter().chain(self.stores.remove(&id).into_iter().flatten()) {
+            self.mark_operands(inst);
+            if let Some(block) = ctx.block_of(inst).and_then(|label| cfg.block(label)) {
+                self.mark_constructs_around(block, false);
+            }
+        }
+    }
+
+    #[inline]
+    fn mark_constructs_around(&mut self, block: Block, including_own: bool) {
         // What is in a loop's header runs on every iteration.
         let own = self.cfg.construct(block).filter(|it| including_own || it.is_loop());
         let mut next = own.map(|it| it.header).or(self.structure.parent(block));
         while let Some(header) = next.filter(|header| !self.live_constructs[header.index()]) {
             self.live_constructs[header.index()] = true;
-            self.undecided_constructs -= 1;
-            std::mem::take(&mut self.branches[header.index()])
-                .into_iter()
-                .for_each(|it| self.mark(it));
+            self.branches.remove(&header).into_iter().flatten().for_each(|label| self.mark(label));
             next = self.structure.parent(header);
         }
     }

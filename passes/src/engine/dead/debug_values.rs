@@ -35,11 +35,13 @@ pub(crate) fn remove_idle_debug_values(ctx: &mut IrContext, function: Id) {
     let has_value = |it: &Description| !is_unavailable(ctx, it.inst);
     let ever_available: FxHashSet<SourceVariable> =
         lists.iter().filter(|(_, list)| list.iter().any(has_value)).map(|(key, _)| key.0).collect();
+    let mut seen_by = vec![None; cfg.len()];
     for (&(variable, block), list) in &lists {
         for (position, it) in list.iter().enumerate() {
             let search = Search { ctx, cfg: &cfg, lists: &lists, variable, inst: it.inst };
             if is_value(ctx, it.inst)
-                && (!ever_available.contains(&variable) || search.holds(block, &list[..position]))
+                && (!ever_available.contains(&variable)
+                    || search.holds(block, &list[..position], &mut seen_by))
             {
                 idle.push(it.inst);
             }
@@ -114,9 +116,10 @@ struct Search<'a> {
 
 impl Search<'_> {
     /// Whether the last word on every path says the same. `earlier` are those of its own `block`.
-    fn holds(&self, block: Block, earlier: &[Description]) -> bool {
+    /// `seen_by` has the last search to come to each block.
+    fn holds(&self, block: Block, earlier: &[Description], seen_by: &mut [Option<Inst>]) -> bool {
         let mut pending = SmallVec::<[_; 8]>::from_slice(&[(block, earlier)]);
-        let mut seen = SmallVec::<[Block; 16]>::new();
+        let mut seen = 0;
         while let Some((block, list)) = pending.pop() {
             let mut backwards = list.iter().rev().take(MAX_STEPS).map(|it| it.inst);
             if let Some(last) = backwards.find(|it| !are_disjoint(self.ctx, *it, self.inst)) {
@@ -128,13 +131,13 @@ impl Search<'_> {
             let predecessors = self.cfg.predecessors(block);
             // A variable starts out unavailable.
             if (block == Block::ENTRY && !is_unavailable(self.ctx, self.inst))
-                || list.len() + seen.len() + predecessors.len() > MAX_STEPS
+                || list.len() + seen + predecessors.len() > MAX_STEPS
             {
                 return false;
             }
             for &from in predecessors {
-                if !seen.contains(&from) {
-                    seen.push(from);
+                if seen_by[from.index()].replace(self.inst) != Some(self.inst) {
+                    seen += 1;
                     let list = self.lists.get(&(self.variable, from));
                     pending.push((from, list.map_or(&[][..], SmallVec::as_slice)));
                 }

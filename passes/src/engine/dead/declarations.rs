@@ -11,12 +11,14 @@ pub(crate) fn remove_dead_declarations(ctx: &mut IrContext) {
     remove_unobserved_interface_variables(ctx);
     let mut marker =
         Marker { live: IdSet::new(), pending: Vec::new(), last_location: Location::default() };
-    for inst in Section::ALL.iter().flat_map(|section| ctx.section(*section)) {
-        if !is_removable(ctx, inst) {
-            marker.mark(ctx, ctx.result(inst));
-            marker.mark_operands(ctx, inst);
-        } else if is_used_by_code(ctx, ctx.result(inst)) {
-            marker.mark(ctx, ctx.result(inst));
+    for section in Section::ALL {
+        for inst in ctx.section(*section) {
+            if !is_removable(ctx, inst) {
+                marker.mark(ctx, ctx.result(inst));
+                marker.mark_operands(ctx, inst);
+            } else if is_used_by_code(ctx, ctx.result(inst)) {
+                marker.mark(ctx, ctx.result(inst));
+            }
         }
     }
     if ctx.has_attached_locations() {
