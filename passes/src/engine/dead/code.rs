@@ -150,6 +150,11 @@ impl Liveness<'_> {
                     Op::Store | Op::CopyMemory => self.variable_to_wait_for(inst),
                     _ if ctx.debug_op(inst).is_some() => continue,
                     _ if self.marks.pass_over(ctx.result(inst)) => None,
+                    // A variable that has to stay keeps its stores, though nothing reads it.
+                    Op::Variable if !may_remove(ctx, self.facts, inst) => {
+                        self.mark(ctx.result(inst));
+                        continue;
+                    }
                     _ => may_remove(ctx, self.facts, inst).then(|| ctx.result(inst)),
                 };
                 match needed_for {
