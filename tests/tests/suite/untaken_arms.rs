@@ -4,8 +4,9 @@ use anyhow::Result;
 use spirv_opt_rs::verify::{Settings, Verdict, compare};
 use spirv_opt_rs::{IrContext, Op, assemble, builtin_passes, run_passes};
 
-/// `%pick` reverses the bits of its value if its mode is 1. `%main` runs `code`, which calls it once
-/// for `%result`, and then calls it with a mode that is not known.
+/// `%pick` reverses the bits of its value if its mode is 1. `%main` calls it with a mode that is not
+/// known, and then runs `code`, which calls it again. Only that call gets a copy: the callee is moved
+/// whole into the first.
 fn shader(code: &str) -> Result<IrContext> {
     let text = format!(
         "; Version: 1.3
@@ -44,27 +45,28 @@ fn shader(code: &str) -> Result<IrContext> {
          %x = OpVariable %local Function %unknown = OpVariable %local Function
          %held = OpVariable %local_options Function %initialized = OpVariable %local Function %c1
          %given = OpLoad %uint %in %is_small = OpULessThan %bool %given %c9
-         {code}
          %low = OpBitwiseAnd %uint %given %c1 OpStore %unknown %low
-         %again = OpFunctionCall %uint %pick %unknown %result OpStore %out %again OpReturn OpFunctionEnd"
+         %first = OpFunctionCall %uint %pick %unknown %given OpStore %out %first
+         {code}
+         OpReturn OpFunctionEnd"
     );
     Ok(IrContext::from_words(assemble(&text)?)?)
 }
 
-const CALL: &str = "%result = OpFunctionCall %uint %pick %x %given";
+const CALL: &str = "%result = OpFunctionCall %uint %pick %x %first OpStore %out %result";
 
 /// Whether inlining copies the arm for mode 1 into the call in `code`.
 fn copies_arm(code: &str) -> Result<bool> {
     let input = shader(code)?;
     input.validate()?;
-    let (mut output, passes) = (input.clone(), builtin_passes("-O")?);
+    let (mut output, passes) = (input.clone(), builtin_passes(["-O"])?);
     let inlining = passes.iter().position(|pass| pass.name() == "O:inline").expect("-O inlines");
     run_passes(&mut output, &passes[..=inlining])?;
     output.validate()?;
     let copies = output.instructions().filter(|inst| output.op(*inst) == Op::BitReverse).count();
     run_passes(&mut output, &passes[inlining + 1..])?;
     output.validate()?;
-    assert!(matches!(compare(&input, &output, &Settings::default()), Verdict::Same), "{code}");
+    assert_eq!(compare(&input, &output, &Settings::default()).verdict, Verdict::Same, "{code}");
     Ok(copies == 2)
 }
 
@@ -108,7 +110,7 @@ fn a_variable_that_may_hold_something_else_rules_out_nothing() -> Result<()> {
         format!("OpStore %x %c2 Volatile {CALL}"),
         // naga reads these as zero.
         format!("{} {CALL}", branch("OpStore %x %c2")),
-        format!("{CALL} OpStore %x %c2"),
+        branch(&format!("{CALL} OpStore %x %c2")),
     ] {
         assert!(copies_arm(&code)?, "{code}");
     }
