@@ -3,17 +3,19 @@
 //! Each instruction that learned a type from its pointer names that type instead.
 
 use crate::analysis::code::find_code;
-use crate::analysis::types::element_of;
+use crate::analysis::pointers::MAX_CHAIN;
+use crate::analysis::types::{element_of, peel_arrays};
 use crate::edit::builder::Builder;
 use crate::edit::duplicates::{Merging, merge_declarations};
 use crate::edit::memory_operands::split_copy;
 use crate::edit::output_pointers::{output_pointer, split_output};
 use crate::edit::storage_class::{fix_storage_class, set_storage_class};
+use crate::engine::fold::{combine_access_chain, combine_element_chain};
 use spirv_opt_core::grammar::Class;
-use spirv_opt_core::operand::FORWARD_POINTER;
+use spirv_opt_core::operand::{FORWARD_POINTER, POINTER};
 use spirv_opt_core::{
-    At, Capability, DebugOp, Decoration, Error, Id, IdSet, Inst, IrContext, Op, Result, Section,
-    StorageClass, Type, Use, Version, words,
+    AccessChain, At, Capability, DebugOp, Decoration, Error, Id, IdSet, Inst, IrContext, Op,
+    Result, Section, StorageClass, Type, Use, Version, View, words,
 };
 
 /// Where `OpUntypedVariableKHR` names its type: after the storage class.
@@ -57,7 +59,11 @@ pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
     // The instructions read the old types, so those change last.
     let converted: IdSet = types.iter().copied().collect();
     let uses_converted = |inst| ctx.id_operands(inst).any(|id| converted.contains(ctx.type_of(id)));
-    for inst in find_code(ctx, uses_converted) {
+    let code = find_code(ctx, uses_converted);
+    for &inst in &code {
+        keep_matrix_layout(ctx, inst)?;
+    }
+    for inst in code {
         convert_instruction(ctx, inst)?;
     }
     for inst in ctx.section(Section::Globals).collect::<Vec<_>>() {
@@ -111,6 +117,44 @@ fn upgrade_buffer_blocks(ctx: &mut IrContext) -> Result<()> {
     }
     fix_storage_class(ctx);
     Ok(())
+}
+
+/// The stride and majorness of a matrix belong to the struct member that holds it. So a chain into
+/// a matrix has to start at a type that has that member. The chain of its base must do so already.
+fn keep_matrix_layout(ctx: &mut IrContext, inst: Inst) -> Result<()> {
+    let Some(chain) = AccessChain::new(ctx, inst).filter(|it| it.is_typed) else { return Ok(()) };
+    let copied = |id: &Id| match ctx.view_def(*id) {
+        View::CopyObject { value } => Some(value),
+        _ => None,
+    };
+    let copies: Vec<Id> = std::iter::successors(Some(chain.base), copied).take(MAX_CHAIN).collect();
+    let base = copies[copies.len() - 1];
+    let has_matrices = ctx.def_op(peel_arrays(ctx, chain.base_type).1) == Op::TypeMatrix;
+    if !has_matrices && !is_row_major_column(ctx, base) {
+        return Ok(());
+    }
+    for copy in copies {
+        ctx.clone_decorations(copy, ctx.result(inst), |it| it.kind == Decoration::NonUniform);
+    }
+    ctx.set_operand(inst, POINTER, base);
+    if combine_access_chain(ctx, inst) || combine_element_chain(ctx, inst).is_some() {
+        return Ok(());
+    }
+    let cause = "cannot start at the struct that gives its matrix a layout";
+    Err(Error::refused(format!("the access chain {} {cause}", ctx.result(inst))))
+}
+
+fn is_row_major_column(ctx: &IrContext, pointer: Id) -> bool {
+    let Some(chain) = ctx.def(pointer).and_then(|it| AccessChain::new(ctx, it)) else {
+        return false;
+    };
+    let is_column =
+        chain.steps(ctx).last().is_some_and(|it| ctx.def_op(it.composite) == Op::TypeMatrix);
+    let member = chain.steps(ctx).filter(|it| ctx.def_op(it.composite) == Op::TypeStruct).last();
+    let row_major = member.filter(|_| is_column).and_then(|it| {
+        ctx.member_decoration(it.composite, ctx.constant_u32(it.index)?, Decoration::RowMajor)
+    });
+    row_major.is_some()
 }
 
 /// Turns `inst` into an `op`, which has `ty` as an extra operand at `position`.
