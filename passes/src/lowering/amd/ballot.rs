@@ -1,36 +1,35 @@
 //! The instructions of `SPV_AMD_shader_ballot`, as the subgroup operations of SPIR-V 1.3.
 
 use crate::edit::builder::Builder;
-use crate::edit::sweep::kill_in_section;
 use spirv_opt_core::grammar::{GroupOperation, Scope};
-use spirv_opt_core::{Capability, Id, Inst, IrContext, Op, Section, Version, words};
+use spirv_opt_core::{Capability, Id, Inst, IrContext, Op, Version, words};
 
-pub(super) fn replace_group_operation(ctx: &mut IrContext, inst: Inst) {
+pub(super) fn replace_group_operation(ctx: &mut IrContext, inst: Inst, has_extension: bool) {
     let op = match ctx.op(inst) {
-        Op::GroupIAddNonUniformAMD => Op::GroupNonUniformIAdd,
-        Op::GroupFAddNonUniformAMD => Op::GroupNonUniformFAdd,
-        Op::GroupFMinNonUniformAMD => Op::GroupNonUniformFMin,
-        Op::GroupUMinNonUniformAMD => Op::GroupNonUniformUMin,
-        Op::GroupSMinNonUniformAMD => Op::GroupNonUniformSMin,
-        Op::GroupFMaxNonUniformAMD => Op::GroupNonUniformFMax,
-        Op::GroupUMaxNonUniformAMD => Op::GroupNonUniformUMax,
-        Op::GroupSMaxNonUniformAMD => Op::GroupNonUniformSMax,
+        Op::GroupIAdd | Op::GroupIAddNonUniformAMD => Op::GroupNonUniformIAdd,
+        Op::GroupFAdd | Op::GroupFAddNonUniformAMD => Op::GroupNonUniformFAdd,
+        Op::GroupFMin | Op::GroupFMinNonUniformAMD => Op::GroupNonUniformFMin,
+        Op::GroupUMin | Op::GroupUMinNonUniformAMD => Op::GroupNonUniformUMin,
+        Op::GroupSMin | Op::GroupSMinNonUniformAMD => Op::GroupNonUniformSMin,
+        Op::GroupFMax | Op::GroupFMaxNonUniformAMD => Op::GroupNonUniformFMax,
+        Op::GroupUMax | Op::GroupUMaxNonUniformAMD => Op::GroupNonUniformUMax,
+        Op::GroupSMax | Op::GroupSMaxNonUniformAMD => Op::GroupNonUniformSMax,
         _ => return,
     };
+    // The core ones are the extension's only where it lends them to a shader.
+    let is_core = (Op::GroupIAdd..=Op::GroupSMax).contains(&ctx.op(inst));
+    let [scope] = ctx.ids(inst);
+    if is_core && !(has_extension && ctx.constant_u32(scope) == Some(Scope::Subgroup.0)) {
+        return;
+    }
     require(ctx, Capability::GroupNonUniformArithmetic);
     ctx.rewrite(inst, op, ctx.operands(inst).to_vec());
 }
 
-/// Vulkan allows `Groups` only with the AMD extension, so it goes too unless something needs it.
-pub(super) fn drop_groups_capability(ctx: &mut IrContext) {
-    let needs_it = |inst| {
+pub(super) fn needs_groups(ctx: &IrContext) -> bool {
+    ctx.instructions().any(|inst| {
         ctx.op(inst).info().is_some_and(|it| it.capabilities().contains(&Capability::Groups))
-    };
-    if !ctx.instructions().any(needs_it) {
-        kill_in_section(ctx, Section::Capabilities, |ctx, inst| {
-            ctx.operands(inst) == words![Capability::Groups]
-        });
-    }
+    })
 }
 
 fn require(ctx: &mut IrContext, capability: Capability) {

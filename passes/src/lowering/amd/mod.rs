@@ -8,7 +8,9 @@ use crate::edit::builder::Builder;
 use crate::edit::sweep::kill_in_section;
 use spirv_opt_core::grammar::Scope;
 use spirv_opt_core::operand::NAME;
-use spirv_opt_core::{Capability, Error, ExtSet, GlslOp, Id, Inst, IrContext, Op, Result, Section};
+use spirv_opt_core::{
+    Capability, Error, ExtSet, GlslOp, Id, Inst, IrContext, Op, Result, Section, words,
+};
 
 const BALLOT: &str = "SPV_AMD_shader_ballot";
 /// Each is the name of an extension and of its instruction set.
@@ -17,19 +19,25 @@ const EXTENSIONS: [&str; 3] = [BALLOT, "SPV_AMD_gcn_shader", "SPV_AMD_shader_tri
 pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
     let had_ballot = ctx.has_extension(BALLOT);
     for inst in find_code(ctx, |_| true) {
-        ballot::replace_group_operation(ctx, inst);
+        ballot::replace_group_operation(ctx, inst, had_ballot);
         if let Some(replacement) = replace_extended(ctx, inst)? {
             ctx.clone_decorations(ctx.result(inst), replacement, |_| true);
             ctx.replace_def(ctx.result(inst), replacement);
         }
     }
+    // Vulkan allows `Groups` only with the extension, so they stay or go together.
+    let keeps_ballot = had_ballot && ballot::needs_groups(ctx);
     for section in [Section::Extensions, Section::Imports] {
         kill_in_section(ctx, section, |ctx, inst| {
-            EXTENSIONS.contains(&&*ctx.string_at(inst, NAME))
+            let name = ctx.string_at(inst, NAME);
+            EXTENSIONS.contains(&&*name)
+                && !(keeps_ballot && name == BALLOT && section == Section::Extensions)
         });
     }
-    if had_ballot {
-        ballot::drop_groups_capability(ctx);
+    if had_ballot && !keeps_ballot {
+        kill_in_section(ctx, Section::Capabilities, |ctx, inst| {
+            ctx.operands(inst) == words![Capability::Groups]
+        });
     }
     Ok(())
 }
