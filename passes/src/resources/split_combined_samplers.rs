@@ -9,10 +9,10 @@ use crate::edit::interfaces::replace_in_interfaces;
 use crate::edit::types::with_element;
 use crate::engine::dead::remove_if_unused;
 use rustc_hash::FxHashMap;
-use spirv_opt_core::grammar::Class;
+use spirv_opt_core::grammar::{Class, Dim};
 use spirv_opt_core::operand::FUNCTION_TYPE;
 use spirv_opt_core::{
-    At, Error, Id, Inst, IrContext, Op, Result, Section, StorageClass, Type, View,
+    At, Error, Id, ImageType, Inst, IrContext, Op, Result, Section, StorageClass, Type, View,
 };
 
 /// An image and a sampler, or their types.
@@ -147,11 +147,9 @@ impl Splitter {
         for argument in arguments.iter().copied().map(Id::new) {
             match (self.halves.get(&argument), ctx.def_if(argument, Op::SampledImage)) {
                 (Some(halves), _) => operands.extend(halves),
+                _ if image_type_in(ctx, ctx.type_of(argument)).is_none() => operands.push(argument),
                 (None, Some(combine)) => operands.extend(ctx.ids::<2>(combine)),
-                _ if image_type_in(ctx, ctx.type_of(argument)).is_some() => {
-                    return Err(refusal(ctx, argument, call));
-                }
-                _ => operands.push(argument),
+                (None, None) => return Err(refusal(ctx, argument, call)),
             }
         }
         ctx.rewrite(call, Op::FunctionCall, operands);
@@ -168,9 +166,12 @@ fn descriptor_pointee(ctx: &IrContext, ty: Id) -> Option<Id> {
 }
 
 /// The image type of a combined type: a sampled image, an array of them, or a pointer to either.
+/// A texel buffer has no sampler, although GLSL's `samplerBuffer` has such a type.
 fn image_type_in(ctx: &IrContext, ty: Id) -> Option<Id> {
     match ctx.ty(peel_arrays(ctx, descriptor_pointee(ctx, ty).unwrap_or(ty)).1) {
-        Type::SampledImage { image } => Some(image),
+        Type::SampledImage { image } => {
+            ImageType::new(ctx, image).is_none_or(|it| it.dim != Dim::Buffer).then_some(image)
+        }
         _ => None,
     }
 }
