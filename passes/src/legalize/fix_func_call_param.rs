@@ -12,6 +12,10 @@ use spirv_opt_core::{At, Id, Inst, IrContext, Op, Result, StorageClass, Type, wo
 
 pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
     let facts = Facts::new(ctx);
+    // Any address may be passed, and the callee may step from it to what a copy would not hold.
+    if facts.physical {
+        return Ok(());
+    }
     for call in find_code(ctx, |inst| ctx.op(inst) == Op::FunctionCall) {
         let passed: Vec<(Id, Id)> = ctx.passed_arguments(call).collect();
         for (operand, (argument, parameter)) in (FIRST_ARGUMENT..).zip(passed) {
