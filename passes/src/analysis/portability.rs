@@ -135,12 +135,11 @@ pub(crate) fn types_without_offsets(ctx: &IrContext, variable: Id) -> Vec<Id> {
     }
 }
 
-/// Whether `member` of `block` may come directly after `previous`, once those between them are gone.
+/// Whether a member at `offset` may follow member `previous` of `block`, once those between are gone.
 /// After a struct SPIRV-Cross wants the alignment of that, which for doubles is up to 32 bytes.
-pub(crate) fn may_follow(ctx: &IrContext, block: Id, previous: u32, member: u32) -> bool {
-    let offset = ctx.member_decoration(block, member, Decoration::Offset);
+pub(crate) fn may_follow(ctx: &IrContext, block: Id, previous: u32, offset: Option<u32>) -> bool {
     ctx.def_op(peel_arrays(ctx, ctx.part_type(block, previous)).1) != Op::TypeStruct
-        || matches!(offset, Some([offset]) if offset % 32 == 0)
+        || offset.is_some_and(|it| it % 32 == 0)
 }
 
 /// The fewest members of a struct. Neither WGSL nor GLSL has an empty one.

@@ -141,9 +141,16 @@ impl Liveness {
         let members = self.members(block);
         let live: Vec<u32> =
             (0..).zip(&*members).filter_map(|(at, live)| live.then_some(at)).collect();
+        let mut offsets = vec![None; members.len()];
+        for decoration in ctx.decorations_of_kind(block, Decoration::Offset) {
+            if let Some(offset) = decoration.member.and_then(|at| offsets.get_mut(at as usize)) {
+                *offset = decoration.parameters.first().copied();
+            }
+        }
         for pair in live.windows(2) {
+            let offset = offsets[pair[1] as usize];
             let needed =
-                (pair[0] + 1..pair[1]).take_while(|at| !may_follow(ctx, block, at - 1, pair[1]));
+                (pair[0] + 1..pair[1]).take_while(|at| !may_follow(ctx, block, at - 1, offset));
             needed.for_each(|at| members[at as usize] = true);
         }
     }
