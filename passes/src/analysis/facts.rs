@@ -1,7 +1,7 @@
 //! What the engines need to know about the module as a whole, gathered once.
 
 use super::float_controls::FloatControls;
-use super::legality::Hazards;
+use super::legality::{Hazards, WideStructs};
 use super::workgroup::workgroup_size;
 use spirv_opt_core::grammar::AddressingModel;
 use spirv_opt_core::{
@@ -48,6 +48,7 @@ pub(crate) struct Facts {
     /// Something is decorated as the position of a vertex.
     pub(crate) has_positions: bool,
     pub(crate) hazards: Hazards,
+    pub(crate) wide_structs: WideStructs,
     /// Some type is [`Contents::STORAGE_ONLY`].
     pub(crate) has_storage_only_types: bool,
     /// That, or an extension may make pointers, which no variable can hold either.
@@ -83,6 +84,7 @@ impl Facts {
                 || ctx.has_capability(Capability::RayTracingNV),
             has_positions,
             hazards: Hazards::new(ctx),
+            wide_structs: WideStructs::default(),
             has_storage_only_types: false,
             has_unstorable_values: ctx.section(Section::Extensions).next().is_some(),
             floats,
@@ -94,6 +96,7 @@ impl Facts {
             let contents = facts.contents_of_new(ctx, ty);
             facts.has_storage_only_types |= contents.contains(Contents::STORAGE_ONLY);
             facts.contents[ty] = Some(contents);
+            facts.wide_structs.note(ctx, inst);
         }
         facts.has_unstorable_values |= facts.has_storage_only_types;
         facts

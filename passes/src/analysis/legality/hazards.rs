@@ -3,7 +3,7 @@
 //! Most modules have none, and each question about them then takes one test.
 
 use super::decorations::{Role, role};
-use super::memory::is_declared_unwritable;
+use super::memory::{WideStructs, is_declared_unwritable};
 use crate::analysis::types::{element_of, is_decorated_within};
 use spirv_opt_core::{Capability, Decoration, Id, IdSet, IrContext, Op, Section, StorageClass};
 
@@ -111,5 +111,5 @@ fn can_write_through(ctx: &IrContext, resource: Id) -> bool {
         (_, Op::TypeSampler | Op::TypeSampledImage | Op::TypeAccelerationStructureKHR) => false,
         _ => spirv_opt_core::ImageType::new(ctx, element).is_none_or(|image| image.may_be_storage),
     };
-    is_writable_kind && !is_declared_unwritable(ctx, resource)
+    is_writable_kind && !is_declared_unwritable(ctx, &WideStructs::default(), resource)
 }

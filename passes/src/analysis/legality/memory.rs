@@ -6,7 +6,7 @@ use crate::analysis::Facts;
 use crate::analysis::facts::Contents;
 use crate::analysis::pointers::{MAX_CHAIN, Path, literal_path, root};
 use crate::analysis::types::{built_ins_within, element_of, peel_arrays};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use spirv_opt_core::grammar::{AddressingModel, MemoryAccess};
 use spirv_opt_core::{
@@ -56,7 +56,7 @@ pub(crate) fn region(ctx: &IrContext, facts: &Facts, root: Id) -> Region {
     }
     let is_variable = ctx.def_op(root).is_variable();
     let has_one_name = is_variable && !hazards.aliased.contains(root);
-    let is_block = || ctx.has_decoration(element_of(ctx, root), Decoration::Block);
+    let is_block = || facts.wide_structs.is_block(ctx, element_of(ctx, root));
     match class {
         StorageClass::Input if !is_variable || changes_while_running(ctx, facts, root) => {
             Region::Volatile
@@ -66,7 +66,7 @@ pub(crate) fn region(ctx: &IrContext, facts: &Facts, root: Id) -> Region {
         }
         StorageClass::Uniform if has_one_name && is_block() => Region::ReadOnly,
         StorageClass::Uniform | StorageClass::StorageBuffer
-            if has_one_name && is_declared_unwritable(ctx, root) =>
+            if has_one_name && is_declared_unwritable(ctx, &facts.wide_structs, root) =>
         {
             Region::ReadOnlyBuffer
         }
@@ -129,12 +129,45 @@ fn changes_while_running(ctx: &IrContext, facts: &Facts, input: Id) -> bool {
 }
 
 /// Whether nothing is written through `resource` itself.
-pub(super) fn is_declared_unwritable(ctx: &IrContext, resource: Id) -> bool {
-    ctx.has_decoration(resource, Decoration::NonWritable) || {
-        let block = element_of(ctx, resource);
-        let members = ctx.decorations_of_kind(block, Decoration::NonWritable);
+pub(super) fn is_declared_unwritable(ctx: &IrContext, wide: &WideStructs, resource: Id) -> bool {
+    ctx.has_decoration(resource, Decoration::NonWritable)
+        || wide.is_unwritable(ctx, element_of(ctx, resource))
+}
+
+/// Answers about the structs that have too many members to search their decorations on each access.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct WideStructs(FxHashMap<Id, WideStruct>);
+
+#[derive(Clone, Copy, Debug)]
+struct WideStruct {
+    is_block: bool,
+    is_unwritable: bool,
+}
+
+impl WideStructs {
+    /// Takes note of the type that `inst` declares, if it is one.
+    #[inline]
+    pub(crate) fn note(&mut self, ctx: &IrContext, inst: Inst) {
+        const MAX_SEARCHED: usize = 64;
+        if ctx.op(inst) == Op::TypeStruct && ctx.operands(inst).len() > MAX_SEARCHED {
+            let ty = ctx.result(inst);
+            let (is_block, is_unwritable) = (self.is_block(ctx, ty), self.is_unwritable(ctx, ty));
+            self.0.insert(ty, WideStruct { is_block, is_unwritable });
+        }
+    }
+
+    fn is_block(&self, ctx: &IrContext, ty: Id) -> bool {
+        self.0.get(&ty).map_or_else(|| ctx.has_decoration(ty, Decoration::Block), |it| it.is_block)
+    }
+
+    /// Whether `ty` is a struct whose members are all `NonWritable`.
+    fn is_unwritable(&self, ctx: &IrContext, ty: Id) -> bool {
+        if let Some(known) = self.0.get(&ty) {
+            return known.is_unwritable;
+        }
+        let members = ctx.decorations_of_kind(ty, Decoration::NonWritable);
         let members: FxHashSet<u32> = members.filter_map(|it| it.member).collect();
-        ctx.def_op(block) == Op::TypeStruct && ctx.part_count(block) == Some(members.len() as u32)
+        ctx.def_op(ty) == Op::TypeStruct && ctx.part_count(ty) == Some(members.len() as u32)
     }
 }
 

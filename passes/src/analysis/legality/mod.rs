@@ -32,8 +32,8 @@ pub(crate) use calls::{
 pub(crate) use decorations::{computes_as_written, is_permission, is_pinned, is_promise};
 pub(crate) use hazards::Hazards;
 pub(crate) use memory::{
-    Overlap, Region, indices_select_apart, is_plain, may_add_indices, may_resize_load, overlap,
-    region, region_of,
+    Overlap, Region, WideStructs, indices_select_apart, is_plain, may_add_indices, may_resize_load,
+    overlap, region, region_of,
 };
 pub(crate) use motion::{
     depends_on_active_set, is_harmless_read, is_tied_to_block, is_tied_to_loop, is_total,
