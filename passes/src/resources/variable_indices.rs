@@ -6,7 +6,7 @@
 
 use super::binding::{describe, descriptors};
 use crate::analysis::Facts;
-use crate::analysis::code::defined_functions;
+use crate::analysis::code::{defined_functions, find_code};
 use crate::analysis::derived::{Derived, steps_to};
 use crate::analysis::facts::Contents;
 use crate::analysis::types::{peel_arrays, types_containing};
@@ -15,7 +15,7 @@ use crate::edit::repair::repair_uses;
 use crate::edit::values::NO_OPERANDS;
 use crate::limits::MAX_CASES;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spirv_opt_core::grammar::SelectionControl;
 use spirv_opt_core::{
     At, Error, ErrorKind, Id, IdSet, Inst, IrContext, Op, Result, StorageClass, Type, View, words,
@@ -27,9 +27,9 @@ pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
     if chains.is_empty() {
         return Ok(());
     }
-    // Splitting a block moves what follows, so the last access goes first.
     chains.sort_unstable();
     let mut expander = Expander::new(ctx, chains);
+    expander.split_before_consumers(ctx);
     while let Some(chain) = expander.chains.pop() {
         if let Some(access) = Access::new(ctx, chain) {
             expander.expand(ctx, access)?;
@@ -69,6 +69,8 @@ struct Expander {
     opaque: IdSet,
     /// The types that have no null constant.
     holds_pointer: IdSet,
+    /// The consumers that already start the block where their switch is to merge.
+    split_off: FxHashSet<Inst>,
 }
 
 impl Expander {
@@ -79,7 +81,31 @@ impl Expander {
             _ => matches!(ctx.def_op(ty), Op::TypeAccelerationStructureKHR | Op::TypeTensorARM),
         });
         let holds_pointer = types_containing(ctx, |ty| ctx.def_op(ty) == Op::TypePointer);
-        Self { facts: Facts::new(ctx), chains, opaque, holds_pointer }
+        Self {
+            facts: Facts::new(ctx),
+            chains,
+            opaque,
+            holds_pointer,
+            split_off: FxHashSet::default(),
+        }
+    }
+
+    /// Splitting a block moves what follows, so this goes last to first, whichever chain is consumed.
+    fn split_before_consumers(&mut self, ctx: &mut IrContext) {
+        let needs_switch = |it: &Inst| Access::new(ctx, *it).is_some_and(|it| it.length > 1);
+        let chains = self.chains.iter().copied().filter(needs_switch);
+        // What is wrong is reported when its chain is expanded.
+        let Ok(Derived { consumers, .. }) =
+            Derived::trace(ctx, &self.facts, chains, |ty| self.opaque.contains(ty))
+        else {
+            return;
+        };
+        for inst in find_code(ctx, |it| consumers.binary_search(&it).is_ok()).into_iter().rev() {
+            if ctx.block_of(inst).is_some_and(|block| isolate_loop_header(ctx, block)) {
+                split_before(ctx, inst);
+                self.split_off.insert(inst);
+            }
+        }
     }
 
     fn expand(&mut self, ctx: &mut IrContext, access: Access) -> Result<()> {
@@ -121,7 +147,7 @@ impl Expander {
 
     /// Replaces the last of `code`, the consumer, with a switch that has all of `code` in each case.
     fn wrap_in_switch(&mut self, ctx: &mut IrContext, access: Access, code: &[Inst]) -> Result<()> {
-        let Some((&consumer, header)) = code.last().and_then(|it| Some((it, ctx.block_of(*it)?)))
+        let Some((&consumer, block)) = code.last().and_then(|it| Some((it, ctx.block_of(*it)?)))
         else {
             return Ok(());
         };
@@ -134,7 +160,11 @@ impl Expander {
         let index_width = ctx.scalar_width(ctx.type_of(index)).unwrap_or(32);
         // Indices are signed, so a narrow one cannot reach every element of a long array.
         let cases = access.length.min(1 << (index_width - 1).min(31));
-        let merge = split_before(ctx, consumer);
+        let before = self.split_off.take(&consumer).and_then(|_| ctx.predecessors(block).next());
+        let (header, merge) = match before {
+            Some(header) => (header, block),
+            None => (block, split_before(ctx, consumer)),
+        };
         ctx.terminator(header).into_iter().for_each(|branch| ctx.kill_inst(branch));
         let before_merge = ctx.def(merge).map_or(At::End(header), At::Before);
 
