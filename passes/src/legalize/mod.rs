@@ -32,7 +32,8 @@ pub(crate) const FLAGS: &[Flag] = &[
     Flag::new(
         "--fix-func-call-param",
         "Pass a variable to a function where a call passes an access chain.\n\n\
-         The part is copied in before the call and back after it, so arguments no longer alias.",
+         The part is copied in before the call and back after it, so arguments no longer alias. \
+         A module with physical addressing needs no copies, and stays as it is.",
         fix_func_call_param::run,
     )
     .changing_behavior(),

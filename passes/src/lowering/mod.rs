@@ -18,7 +18,8 @@ pub(crate) const FLAGS: &[Flag] = &[
         "--amd-ext-to-khr",
         "Replace AMD extension instructions with core and KHR ones.\n\n\
          Covers SPV_AMD_shader_ballot, SPV_AMD_gcn_shader and SPV_AMD_shader_trinary_minmax. A \
-         module that needs subgroup operations for it is raised to SPIR-V 1.3.",
+         module that needs subgroup operations for it is raised to SPIR-V 1.3. \
+         SPV_AMD_shader_ballot stays declared if an instruction still needs the Groups capability.",
         amd::run,
     )
     .changing_behavior(),
@@ -35,7 +36,8 @@ pub(crate) const FLAGS: &[Flag] = &[
         "Use untyped pointers for buffers, push constants and explicitly laid out workgroup memory.\n\n\
          The result needs SPV_KHR_untyped_pointers, and BufferBlock variables move to the \
          StorageBuffer class. A module that subtracts such pointers, or loads or stores \
-         NV cooperative types through them, is refused.",
+         NV cooperative types through them, is refused. So is one that indexes a matrix through a \
+         pointer that no access chain leads to from its struct, such as a parameter.",
         untyped_pointers::run,
     ),
     Flag::new(

@@ -59,7 +59,7 @@ pub(crate) const FLAGS: &[Flag] = &[
         "--split-combined-image-sampler",
         "Split each combined image sampler into an image and a sampler.\n\n\
          Both keep its binding; --resolve-binding-conflicts can then part them. Function \
-         parameters are split too.",
+         parameters are split too. A texel buffer has no sampler, and stays as it is.",
         split_combined_samplers::run,
     )
     .changing_behavior(),
