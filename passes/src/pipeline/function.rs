@@ -8,7 +8,7 @@ use crate::edit::texel_offsets::mark_constant_offsets;
 use crate::engine::budget::{Rounds, give_up_rounds};
 use crate::engine::choices::resolve_choices;
 use crate::engine::dead::{
-    Follow, Marks, Removal, remove_dead_code, remove_dead_lanes, remove_idle_debug_values,
+    Follow, Marks, remove_dead_code, remove_dead_lanes, remove_idle_debug_values,
 };
 use crate::engine::flow::{
     Measure, Merging, convert_ifs, fold_branches, force_out_wrappers, merge_blocks,
@@ -42,8 +42,6 @@ pub(crate) struct FunctionOptimizer<'a> {
     goal: Goal,
     /// The functions whose next round can wait for the sweep that follows polishing anyway.
     unswept: IdSet,
-    /// The function that dead code was last removed from, and the revision after that.
-    without_dead_code: Option<(Id, u64)>,
     marks: Marks,
     cloner: Cloner,
     steps: Steps<'a>,
@@ -55,7 +53,6 @@ impl<'a> FunctionOptimizer<'a> {
             facts: Facts::new(ctx),
             goal,
             unswept: IdSet::new(),
-            without_dead_code: None,
             marks: Marks::default(),
             cloner: Cloner::default(),
             steps,
@@ -131,14 +128,8 @@ impl<'a> FunctionOptimizer<'a> {
             });
             false
         });
-        let mut removal = Removal::default();
-        if self.without_dead_code != Some((function, ctx.revision())) {
-            removal = steps.run(ctx, "dead-code", |ctx| {
-                remove_dead_code(ctx, facts, &mut self.marks, function)
-            });
-            self.without_dead_code =
-                Some((function, ctx.revision())).filter(|_| !removal.changed_control_flow);
-        }
+        let removal = steps
+            .run(ctx, "dead-code", |ctx| remove_dead_code(ctx, facts, &mut self.marks, function));
         // A sweep already ignores the edges that tidying removes, so the next finds little.
         let may_postpone = matches!(self.goal, Goal::Speed | Goal::QuickBuild);
         if tidied && may_postpone {

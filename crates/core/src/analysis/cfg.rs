@@ -36,31 +36,23 @@ pub struct Cfg {
 
 impl Cfg {
     pub(crate) fn new(ctx: &IrContext, function: Id) -> Self {
-        let (mut labels, mut ends) = (Vec::with_capacity(64), Vec::with_capacity(64));
-        for label in ctx.insts(function).filter(|inst| ctx.op(*inst) == Op::Label) {
-            labels.push(ctx.result(label));
-            ends.push(ctx.module.last_child(label));
-        }
+        let mut labels = Vec::with_capacity(64);
+        ctx.blocks(function).for_each(|label| labels.push(label));
         let blocks = index_labels(&labels);
         let find = |label: Id| find_label(&blocks, &labels, label);
 
         let mut successors = Graph::with_capacity(labels.len());
         let mut constructs = vec![None; labels.len()];
         let mut last_source = vec![u32::MAX; labels.len()];
-        for ((index, end), construct) in (0..).zip(ends).zip(&mut constructs) {
-            let Some(end) = end.filter(|end| ctx.op(*end).is_terminator()) else {
+        for (index, &label) in (0..).zip(&labels) {
+            let Some(end) = ctx.terminator(label) else {
                 successors.end_node();
                 continue;
             };
-            for label in ctx.targets(end) {
-                if let Some(to) = find(label)
-                    && std::mem::replace(&mut last_source[to.index()], index) != index
-                {
-                    successors.add_edge(to);
-                }
-            }
-            successors.end_node();
-            *construct = ctx.merge_before(end).and_then(|merge| {
+            let is_new =
+                |to: &Block| std::mem::replace(&mut last_source[to.index()], index) != index;
+            successors.push(ctx.targets(end).filter_map(find).filter(is_new));
+            constructs[index as usize] = ctx.merge_before(end).and_then(|merge| {
                 let kind = match merge.continue_target {
                     Some(target) => ConstructKind::Loop { continue_target: find(target)? },
                     None if ctx.op(end) == Op::Switch => ConstructKind::Switch,

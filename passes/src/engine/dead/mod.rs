@@ -8,7 +8,7 @@ mod lanes;
 mod members;
 mod unused_globals;
 
-pub(crate) use code::{Marks, Removal, remove_dead_code};
+pub(crate) use code::{Marks, remove_dead_code};
 pub(crate) use debug_values::remove_idle_debug_values;
 pub(crate) use declarations::remove_dead_declarations;
 pub(crate) use functions::remove_dead_functions;
