@@ -36,8 +36,8 @@ pub(crate) const FLAGS: &[Flag] = &[
         "Use untyped pointers for buffers, push constants and explicitly laid out workgroup memory.\n\n\
          The result needs SPV_KHR_untyped_pointers, and BufferBlock variables move to the \
          StorageBuffer class. A module that subtracts such pointers, or loads or stores \
-         NV cooperative types through them, is refused. So is one that indexes a matrix through a \
-         pointer that no access chain leads to from its struct, such as a parameter.",
+         NV cooperative types through them, is refused. A warning names each matrix that is indexed \
+         through a pointer that no access chain leads to from its struct, such as a parameter.",
         untyped_pointers::run,
     ),
     Flag::new(

@@ -60,9 +60,7 @@ pub(super) fn run(ctx: &mut IrContext) -> Result<()> {
     let converted: IdSet = types.iter().copied().collect();
     let uses_converted = |inst| ctx.id_operands(inst).any(|id| converted.contains(ctx.type_of(id)));
     let code = find_code(ctx, uses_converted);
-    for &inst in &code {
-        keep_matrix_layout(ctx, inst)?;
-    }
+    code.iter().for_each(|inst| keep_matrix_layout(ctx, *inst));
     for inst in code {
         convert_instruction(ctx, inst)?;
     }
@@ -121,8 +119,8 @@ fn upgrade_buffer_blocks(ctx: &mut IrContext) -> Result<()> {
 
 /// The stride and majorness of a matrix belong to the struct member that holds it. So a chain into
 /// a matrix has to start at a type that has that member. The chain of its base must do so already.
-fn keep_matrix_layout(ctx: &mut IrContext, inst: Inst) -> Result<()> {
-    let Some(chain) = AccessChain::new(ctx, inst).filter(|it| it.is_typed) else { return Ok(()) };
+fn keep_matrix_layout(ctx: &mut IrContext, inst: Inst) {
+    let Some(chain) = AccessChain::new(ctx, inst).filter(|it| it.is_typed) else { return };
     let copied = |id: &Id| match ctx.view_def(*id) {
         View::CopyObject { value } => Some(value),
         _ => None,
@@ -131,17 +129,16 @@ fn keep_matrix_layout(ctx: &mut IrContext, inst: Inst) -> Result<()> {
     let base = copies[copies.len() - 1];
     let has_matrices = ctx.def_op(peel_arrays(ctx, chain.base_type).1) == Op::TypeMatrix;
     if !has_matrices && !is_row_major_column(ctx, base) {
-        return Ok(());
+        return;
     }
     for copy in copies {
         ctx.clone_decorations(copy, ctx.result(inst), |it| it.kind == Decoration::NonUniform);
     }
     ctx.set_operand(inst, POINTER, base);
-    if combine_access_chain(ctx, inst) || combine_element_chain(ctx, inst).is_some() {
-        return Ok(());
+    if !combine_access_chain(ctx, inst) && combine_element_chain(ctx, inst).is_none() {
+        let cause = "cannot start at the struct that gives its matrix a layout";
+        ctx.warn(format!("the access chain {} {cause}", ctx.result(inst)));
     }
-    let cause = "cannot start at the struct that gives its matrix a layout";
-    Err(Error::refused(format!("the access chain {} {cause}", ctx.result(inst))))
 }
 
 fn is_row_major_column(ctx: &IrContext, pointer: Id) -> bool {
