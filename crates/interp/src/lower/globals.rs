@@ -5,10 +5,10 @@ use super::{ILL_FORMED, Lowered, Lowering, TOO_LARGE};
 use crate::address::{Address, MAX_OBJECTS, Space};
 use crate::entry::{linkage_name, linkage_type};
 use crate::interface::ports;
-use crate::layout::{LayoutId, descriptor_address, innermost_element, variable_type};
+use crate::layout::{LayoutId, Leaf, descriptor_address, innermost_element, variable_type};
 use crate::program::{Export, Step, Variables};
 use crate::run::Alu;
-use crate::scalar::{Cell, Tags, hash_text};
+use crate::scalar::{Cell, Tags, hash_text, mix};
 use spirv_opt_core::grammar::LinkageType;
 use spirv_opt_core::operand::{FORWARD_POINTER, TARGET};
 use spirv_opt_core::{
@@ -120,16 +120,19 @@ impl Lowering<'_> {
         let (layout, initializer) = self.variable_contents(inst);
         let class = ctx.storage_class_of(id).ok_or(ILL_FORMED)?;
         let linkage = linkage_type(ctx, id);
+        // Another module may decide what it starts as.
+        let open_name = linkage
+            .filter(|kind| initializer.is_none() || *kind == LinkageType::WeakAMD)
+            .map(|_| hash_text(&linkage_name(ctx, id).unwrap_or_default()));
+        let is_small = self.layouts[layout].cells <= MAX_POINTEE_CELLS;
         let address = match class {
             StorageClass::Output if self.entry.shares_outputs() => {
                 self.place(Space::Shared, layout)?
             }
             StorageClass::Input | StorageClass::Output => self.place(Space::Private, layout)?,
-            _ if linkage
-                .is_some_and(|kind| initializer.is_none() || kind == LinkageType::WeakAMD) =>
-            {
-                Address::new(Space::Linked, hash_text(&linkage_name(ctx, id).unwrap_or_default()))
-            }
+            // Linked or not, each invocation has its own.
+            StorageClass::Private if is_small => self.place(Space::Private, layout)?,
+            _ if open_name.is_some() => Address::new(Space::Linked, open_name.unwrap_or_default()),
             StorageClass::Private
             | StorageClass::RayPayloadKHR
             | StorageClass::CallableDataKHR
@@ -151,8 +154,11 @@ impl Lowering<'_> {
         if address.is_local() {
             let size = self.variables(address.space()).size;
             self.variables(address.space()).initial.grow(size);
-            initializer
-                .map_or(Ok(()), |initializer| self.initialize(address, layout, initializer))?;
+            match (open_name.filter(|_| class == StorageClass::Private), initializer) {
+                (Some(name), _) => self.initialize_by_name(address, layout, name),
+                (None, Some(initializer)) => self.initialize(address, layout, initializer)?,
+                (None, None) => {}
+            }
         }
         if linkage.is_some() {
             self.link_variable(id, class, address, layout);
@@ -263,6 +269,23 @@ impl Lowering<'_> {
         let value = self.value(initializer)?.slice(0, self.layouts[layout].cells)?;
         let cells = self.program.constants.get(value.first as usize..).ok_or(ILL_FORMED)?;
         let cells = cells[..value.cells.min(cells.len() as u32) as usize].to_vec();
+        self.start_as(address, layout, cells);
+        Ok(())
+    }
+
+    /// Gives a variable small numbers that depend on the hash of its linkage name.
+    fn initialize_by_name(&mut self, address: Address, layout: LayoutId, name: u64) {
+        let cell = |(leaf, nth): (&Leaf, u64)| {
+            let number = 2 + mix(name, nth) % 61;
+            let bits =
+                if leaf.scalar.is_float() { leaf.scalar.round(number as f64) } else { number };
+            Cell::new(bits & leaf.scalar.mask())
+        };
+        let cells = self.layouts.leaves(layout).iter().zip(0..).map(cell).collect();
+        self.start_as(address, layout, cells);
+    }
+
+    fn start_as(&mut self, address: Address, layout: LayoutId, cells: Vec<Cell>) {
         let leaves = self.layouts.leaves(layout);
         let variables = self.variables(address.space());
         let extent = variables.extents[address.object()].clone();
@@ -271,7 +294,6 @@ impl Lowering<'_> {
         {
             variables.initial.write(extent.start, leaf, cell);
         }
-        Ok(())
     }
 
     /// The operands of an execution mode of the entry point.

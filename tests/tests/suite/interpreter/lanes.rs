@@ -241,3 +241,30 @@ fn the_zeroing_of_shared_memory_may_be_spread_over_the_invocations() {
         "undefined after",
     );
 }
+
+#[test]
+fn each_lane_has_its_own_copy_of_a_linked_private_variable() {
+    let writing = |value: &str| {
+        super::module(&format!(
+            "OpCapability Shader  OpCapability Linkage  OpCapability GroupNonUniform
+             OpMemoryModel Logical GLSL450  OpEntryPoint GLCompute %main \"main\" %index %own %out
+             OpExecutionMode %main LocalSize 4 1 1  OpDecorate %index BuiltIn LocalInvocationIndex
+             OpDecorate %own LinkageAttributes \"own\" Export  OpDecorate %words ArrayStride 4
+             OpDecorate %block Block  OpMemberDecorate %block 0 Offset 0
+             OpDecorate %out DescriptorSet 0  OpDecorate %out Binding 0
+             %void = OpTypeVoid  %action = OpTypeFunction %void  %bool = OpTypeBool
+             %uint = OpTypeInt 32 0  %u0 = OpConstant %uint 0  %u3 = OpConstant %uint 3
+             %words = OpTypeRuntimeArray %uint  %block = OpTypeStruct %words
+             %to_block = OpTypePointer StorageBuffer %block  %to_word = OpTypePointer StorageBuffer %uint
+             %input = OpTypePointer Input %uint  %private = OpTypePointer Private %uint
+             %index = OpVariable %input Input  %own = OpVariable %private Private
+             %out = OpVariable %to_block StorageBuffer
+             %main = OpFunction %void None %action  %entry = OpLabel
+             %lane = OpLoad %uint %index  %first = OpLoad %uint %own  OpStore %own %lane
+             %elected = OpGroupNonUniformElect %bool %u3  %back = OpLoad %uint %own
+             %word = OpAccessChain %to_word %out %u0 %lane  OpStore %word {value}  OpReturn  OpFunctionEnd"
+        ))
+    };
+    assert_same(&writing("%back"), &writing("%lane"));
+    assert_differs(&writing("%first"), &writing("%u0"), "binding 0");
+}
