@@ -12,10 +12,17 @@ const NOISE: f64 = 2.0;
 pub(crate) struct Alu {
     /// If set, approximate operations are disturbed by a sequence that this seeds. What then
     /// changes in the results is what rounding alone can change.
-    pub noise: Option<u64>,
+    noise: Option<u64>,
+    /// Whether an approximate operation overflows as soon as the square of an operand would. With
+    /// such a number, another order of the same factors may overflow.
+    overflows_early: bool,
 }
 
 impl Alu {
+    pub fn new(noise: Option<u64>) -> Self {
+        Self { noise, overflows_early: noise.is_some_and(|seed| seed % 4 == 0) }
+    }
+
     #[inline(always)]
     pub fn compute(&mut self, step: &Compute, registers: &mut [Cell]) -> Result<(), Stop> {
         match *step {
@@ -178,7 +185,12 @@ impl Alu {
             operands = operands.map(|real| operand.flush(real));
         }
         let real = match &mut self.noise {
-            Some(state) if rules.approximate => disturbed(state, f, operands, result, rules),
+            Some(state) if rules.approximate => {
+                if self.overflows_early && operands.iter().any(|it| is_huge(*it, result, rules)) {
+                    return None;
+                }
+                disturbed(state, f, operands, result, rules)
+            }
             _ => f(operands[0], operands[1], operands[2]),
         };
         let bits = match rules.unusual {
@@ -217,6 +229,13 @@ impl Alu {
 fn round_unusually(real: f64, scalar: Scalar, unusual: Unusual) -> u64 {
     let bits = scalar.round_toward(real, unusual.rounding);
     if unusual.flushes_result { scalar.round(scalar.flush(scalar.real(bits))) } else { bits }
+}
+
+/// Half precision has too little range for any order to be as good as another.
+#[cold]
+fn is_huge(real: f64, scalar: Scalar, rules: FloatRules) -> bool {
+    let overflows = real.is_finite() && scalar.real(scalar.round(real * real)).is_infinite();
+    overflows && scalar.width() >= 32 && !rules.keeps_special_values
 }
 
 /// `f` of slightly moved operands, slightly moved. A zero gets either sign, and a subnormal number

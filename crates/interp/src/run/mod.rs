@@ -122,7 +122,7 @@ impl Machine {
             program,
             inputs,
             plan,
-            alu: Alu { noise },
+            alu: Alu::new(noise),
             shared: program.shared.initial.clone(),
             observed: Observed {
                 entered: vec![false; program.blocks.len()],

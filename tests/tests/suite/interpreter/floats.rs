@@ -152,3 +152,17 @@ fn a_long_vector_has_a_dot_product() {
     ));
     assert_eq!(run_workgroup(&module, &[], 3).unwrap()[2], Some(32f32.to_bits()));
 }
+
+#[test]
+fn another_order_may_overflow_only_if_the_input_has_a_huge_factor() {
+    let globals = "%huge = OpConstant %float 1e38  %tiny = OpConstant %float 1e-30";
+    let storing = |body: &str| {
+        Shader { globals, ..Shader::default() }.running(&format!("{body}  OpStore %real_out %r"))
+    };
+    let overflowing = storing("%p = OpFMul %float %huge %x  %r = OpFMul %float %p %tiny");
+    assert_same(&storing("%p = OpFMul %float %huge %tiny  %r = OpFMul %float %p %x"), &overflowing);
+    let moderate = storing("%r = OpFMul %float %x %f41");
+    let inflated =
+        "%p = OpFMul %float %huge %x  %q = OpFDiv %float %p %huge  %r = OpFMul %float %q %f41";
+    assert_differs(&moderate, &storing(inflated), "undefined after");
+}
