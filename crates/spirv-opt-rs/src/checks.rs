@@ -5,7 +5,7 @@
 
 use crate::{
     Capability, Error, ErrorKind, IrContext, Op, Optimizer, Pass, Result, TargetEnv,
-    ValidatorOptions, Violation,
+    ValidatorOptions, Violation, ViolationKind,
 };
 use spirv_opt_core::Client;
 use std::collections::{HashMap, HashSet};
@@ -23,6 +23,8 @@ pub(crate) struct Checks {
     legalizes: bool,
     /// What the input breaks.
     inherited: Vec<Violation>,
+    /// Whether the user has chosen a struct's layout, and so knows what the device allows.
+    has_repacked: bool,
     /// The pass since which the module has broken a rule of its own, if each pass was checked.
     culprit: Option<String>,
 }
@@ -41,12 +43,13 @@ impl Checks {
             None if legalizes => {}
             None => one_for_each_rule(&inherited).for_each(|warning| ctx.warn(warning)),
         }
-        Ok(Self { options, client, legalizes, inherited, culprit: None })
+        Ok(Self { options, client, legalizes, inherited, has_repacked: false, culprit: None })
     }
 
     /// Keeps track of the pass to blame. The pass manager itself stops at a broken essential rule,
     /// but a later pass may repair any other.
     pub(crate) fn after_change(&mut self, ctx: &IrContext, pass: &dyn Pass) {
+        self.has_repacked |= pass.name() == "struct-packing";
         if ctx.options().validate_after_all && !self.legalizes {
             let earlier = self.culprit.take();
             self.culprit =
@@ -66,7 +69,17 @@ impl Checks {
         for violation in illegal.into_iter().flatten() {
             ctx.warn(format!("still illegal after legalization: {violation}"));
         }
+        if self.has_repacked
+            && let Some(violation) =
+                ctx.violations(&self.options, self.client).iter().find(|it| self.is_asked_for(it))
+        {
+            ctx.warn(format!("--struct-packing gave a layout that the target lacks: {violation}"));
+        }
         Ok(())
+    }
+
+    fn is_asked_for(&self, violation: &Violation) -> bool {
+        self.has_repacked && violation.kind() == ViolationKind::BlockLayout
     }
 
     /// What a driver would refuse. If none is named, one with the features that drivers commonly have.
@@ -100,6 +113,7 @@ impl Checks {
         let places: HashSet<_> = self.inherited.iter().map(|it| (it.kind(), it.op())).collect();
         let is_new =
             |it: &Violation| !rules.contains(&it.rule()) && !places.contains(&(it.kind(), it.op()));
+        violations.retain(|it| !self.is_asked_for(it));
         violations.iter().position(is_new).map(|index| violations.swap_remove(index))
     }
 

@@ -30,6 +30,7 @@ fn a_joined_argument_may_be_any_path() {
         assert!(sandbox.path("").join(OsStr::from_bytes(name)).is_file());
     }
     sandbox.refuse("--report=./in.spv in.spv", "in.spv: --report would overwrite it");
+    sandbox.refuse("--report=./both in.spv -o both", "would both go to both");
     assert_eq!(sandbox.read("in.spv"), SHADER);
 }
 

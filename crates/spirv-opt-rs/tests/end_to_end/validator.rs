@@ -145,6 +145,20 @@ fn the_optimizer_warns_about_a_rule_that_its_input_breaks() {
 }
 
 #[test]
+fn a_packing_that_the_target_lacks_is_a_warning() {
+    let sandbox = sandbox();
+    let named = with_set()
+        .replace("OpDecorate %Block", "OpName %Block \"Block\" OpDecorate %Block")
+        .replace("Offset 4", "Offset 0 OpMemberDecorate %Block 1 Offset 16")
+        .replace("OpTypeStruct %vec4", "OpTypeStruct %float %vec4");
+    sandbox.write("named.spvasm", named);
+    let flags = "--target-env=vulkan1.3 --struct-packing=Block:scalar named.spvasm -o out.spv";
+    let warned = sandbox.run(flags).stderr;
+    assert!(warned.contains("--struct-packing gave") && warned.contains("straddle"), "{warned}");
+    assert_eq!(sandbox.run(&format!("{flags} --scalar-block-layout")).stderr, "");
+}
+
+#[test]
 fn the_library_denies_warnings_and_takes_the_options_of_the_validator() {
     let module = binary(&with_set());
     let vulkan = || Optimizer::new().with_flags(["--target-env=vulkan1.3"]).unwrap();

@@ -7,7 +7,7 @@ use crate::stats::{self, Record};
 use crate::{job, output, plan};
 use anyhow::{Result, bail, ensure};
 use std::io::{IsTerminal, stdin, stdout};
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, absolute};
 
 const BATCH_HINT: &str = "to optimize many modules, use --out-dir FOLDER or --in-place";
 
@@ -23,6 +23,10 @@ pub fn run(command: &Command, output: Option<&Path>) -> Result<()> {
         destination.is_some() || command.format == Format::Assembly || !stdout().is_terminal(),
         "a binary module is not written to a terminal: use -o FILE or --emit=text"
     );
+    if let Some((page, module)) = command.report.as_ref().zip(destination.as_ref()) {
+        let is_shared = absolute(page)? == absolute(module)?;
+        ensure!(!is_shared, "the module and --report would both go to {}", terminal::name(module));
+    }
 
     let finished = job::run(command, source).map_err(|error| match source {
         Source::File(path) if path.is_dir() || (plan::is_list(path) && !path.exists()) => {
