@@ -130,7 +130,9 @@ impl Liveness<'_> {
         // The construct that a branch to each block leaves or continues.
         let mut exit_of = vec![None; cfg.len()];
         for construct in cfg.blocks().filter_map(|block| cfg.construct(block)) {
-            for exit in [construct.merge].into_iter().chain(construct.continue_target()) {
+            // A header that is its own continue target may be the merge block of another construct.
+            let continue_target = construct.continue_target().filter(|it| *it != construct.header);
+            for exit in [construct.merge].into_iter().chain(continue_target) {
                 exit_of[exit.index()] = Some(construct.header);
             }
             // Skipping a loop that never ends would run into `OpUnreachable`.
@@ -205,7 +207,7 @@ impl Liveness<'_> {
             self.marks.set_live(label);
             return self.mark_branch(block, branch);
         };
-        // Entering a loop that is its own continue target does not leave it.
+        // A back edge to the merge block of an earlier construct does not leave that.
         let is_left = |header: &Block| {
             *header != owner
                 && cfg.construct(*header).is_some_and(|it| structure.contains(it, block))

@@ -27,7 +27,9 @@ pub(crate) fn pass_by_value(ctx: &mut IrContext, facts: &Facts, function: Id) ->
             && facts.is_plain_data(ctx, ty)
             && ctx.decorations(parameter).all(|it| it.kind == Decoration::RelaxedPrecision)
             && calls.iter().all(|call| {
-                is_unaliased(ctx, *call, operand)
+                // Before legalization, the argument may be a global that the callee also names.
+                ctx.type_of(ctx.id_at(*call, operand)) == ctx.type_of(parameter)
+                    && is_unaliased(ctx, *call, operand)
                     && may_reshape(ctx, facts, ctx.id_at(*call, operand))
             })
             && may_reshape(ctx, facts, parameter);
