@@ -51,7 +51,8 @@ pub(crate) struct Facts {
     pub(crate) wide_structs: WideStructs,
     /// Some type is [`Contents::STORAGE_ONLY`].
     pub(crate) has_storage_only_types: bool,
-    /// That, or an extension may make pointers, which no variable can hold either.
+    /// That, or there may be other values that no variable can hold: pointers that an extension
+    /// makes, or structs with volatile members.
     pub(crate) has_unstorable_values: bool,
     pub(crate) floats: FloatControls,
     /// The invocations of a workgroup along each axis, if that is fixed.
@@ -98,7 +99,7 @@ impl Facts {
             facts.contents[ty] = Some(contents);
             facts.wide_structs.note(ctx, inst);
         }
-        facts.has_unstorable_values |= facts.has_storage_only_types;
+        facts.has_unstorable_values |= facts.has_storage_only_types || facts.hazards.volatile;
         facts
     }
 

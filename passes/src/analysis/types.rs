@@ -47,6 +47,11 @@ pub(crate) fn is_decorated_within(ctx: &IrContext, variable: Id, kind: Decoratio
     places.into_iter().any(|id| ctx.decorations_of_kind(id, kind).next().is_some())
 }
 
+/// Whether `ty` has the strides or offsets of a type in a buffer.
+pub(crate) fn has_explicit_layout(ctx: &IrContext, ty: Id) -> bool {
+    ctx.decorations(ty).any(|it| matches!(it.kind, Decoration::ArrayStride | Decoration::Offset))
+}
+
 /// The built-ins that `variable` is, or has as members of its [block](element_of).
 pub(crate) fn built_ins_within(ctx: &IrContext, variable: Id) -> impl Iterator<Item = BuiltIn> {
     let places = [variable, element_of(ctx, variable)].into_iter();

@@ -1,9 +1,11 @@
 //! The flags that run one engine, in one configuration, on every function.
 
 use crate::analysis::Facts;
+use crate::analysis::code::defined_functions;
 use crate::analysis::facts::Contents;
 use crate::edit::cloning::Cloner;
 use crate::edit::prune::prune;
+use crate::edit::repair::repair_uses;
 use crate::engine::budget::{Rounds, give_up_rounds};
 use crate::engine::dead::{
     Follow, Marks, remove_dead_code, remove_dead_declarations, remove_dead_functions,
@@ -24,10 +26,29 @@ use crate::engine::spec_constants::fold_spec_constants;
 use crate::engine::unroll::{Unroll, unroll_loops};
 use crate::flag::Transform;
 use crate::limits::MAX_ROUNDS;
-use spirv_opt_core::{Error, ErrorKind, IdSet, Inst, IrContext, Op, Result};
+use crate::pipeline::choosers::legal_choosers;
+use spirv_opt_core::{Error, ErrorKind, Id, IdSet, Inst, IrContext, Op, Result};
 
 fn repeat(mut step: impl FnMut() -> bool) {
     (0..MAX_ROUNDS).all(|_| step());
+}
+
+/// The functions that need their returns, since a single one would choose a resource at run time.
+fn choosers_to_keep(ctx: &mut IrContext) -> IdSet {
+    let choosers = legal_choosers(ctx);
+    for function in &choosers {
+        ctx.warn(format!(
+            "function {function} stays as it is: it returns one of several resources"
+        ));
+    }
+    choosers.into_iter().collect()
+}
+
+/// Merging returns keeps values in new variables, from `first_id` on. Not all of them are legal.
+fn promote_illegal_variables(ctx: &mut IrContext, facts: &Facts, function: Id, first_id: u32) {
+    if promote_variables(ctx, facts, function, Promote::LaidOutSince(first_id)) {
+        repair_uses(ctx, facts, function);
+    }
 }
 
 fn inline_where(
@@ -35,12 +56,18 @@ fn inline_where(
     wanted: &dyn Fn(&IrContext, &Facts, Inst) -> bool,
 ) -> Result<()> {
     let (facts, mut inliner) = (Facts::new(ctx), Inliner::new(ctx, Unneeded::Keep));
+    let (kept, first_id) = (choosers_to_keep(ctx), ctx.id_bound());
+    let is_wanted =
+        |ctx: &IrContext, call| !kept.contains(ctx.callee(call)) && wanted(ctx, &facts, call);
     let mut pending = ctx.root_functions();
     let mut seen: IdSet = pending.iter().copied().collect();
     while let Some(function) = pending.pop() {
-        inliner.inline_into(ctx, &facts, function, &|ctx, call| wanted(ctx, &facts, call));
+        inliner.inline_into(ctx, &facts, function, &is_wanted);
         let calls = ctx.body(function).filter(|inst| ctx.op(*inst) == Op::FunctionCall);
         pending.extend(calls.map(|call| ctx.callee(call)).filter(|callee| seen.insert(*callee)));
+    }
+    for function in defined_functions(ctx) {
+        promote_illegal_variables(ctx, &facts, function, first_id);
     }
     Ok(())
 }
@@ -61,7 +88,13 @@ pub(super) fn inline_opaque(ctx: &mut IrContext) -> Result<()> {
 }
 
 pub(super) fn merge_return(ctx: &mut IrContext) -> Result<()> {
-    for_each_function(ctx, merge_returns)
+    let (kept, first_id) = (choosers_to_keep(ctx), ctx.id_bound());
+    for_each_function(ctx, |ctx, facts, function| {
+        if !kept.contains(function) {
+            merge_returns(ctx, facts, function);
+            promote_illegal_variables(ctx, facts, function, first_id);
+        }
+    })
 }
 
 pub(super) fn wrap_kill(ctx: &mut IrContext) -> Result<()> {

@@ -12,8 +12,8 @@ use spirv_opt_core::grammar::FunctionControl;
 use spirv_opt_core::operand::FUNCTION_CONTROL;
 use spirv_opt_core::{Decoration, Id, IrContext, Op, Steps};
 
-/// Marks such functions `DontInline`, if a trial on a copy of the module shows that it has to be.
-pub(super) fn keep_choosers(ctx: &mut IrContext, goal: Goal) {
+/// The functions that return one of several resources. None, if the module is yet to be legalized.
+pub(crate) fn legal_choosers(ctx: &IrContext) -> Vec<Id> {
     let chooses = |function: &Id| {
         let (_, returned) = peel_arrays(ctx, ctx.type_of(*function));
         let returns_handle = matches!(
@@ -26,10 +26,14 @@ pub(super) fn keep_choosers(ctx: &mut IrContext, goal: Goal) {
         returns_handle && returns_of(ctx, *function).len() > 1
     };
     let choosers: Vec<Id> = defined_functions(ctx).into_iter().filter(chooses).collect();
-    if choosers.is_empty()
-        || has_illegal_locals(ctx)
-        || any_hides_handles(ctx, ctx.global_variables())
-    {
+    let is_illegal = || has_illegal_locals(ctx) || any_hides_handles(ctx, ctx.global_variables());
+    if choosers.is_empty() || is_illegal() { Vec::new() } else { choosers }
+}
+
+/// Marks such functions `DontInline`, if a trial on a copy of the module shows that it has to be.
+pub(super) fn keep_choosers(ctx: &mut IrContext, goal: Goal) {
+    let choosers = legal_choosers(ctx);
+    if choosers.is_empty() {
         return;
     }
     let mut trial = ctx.clone();

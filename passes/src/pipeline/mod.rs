@@ -4,7 +4,7 @@
 //! may skip every step from some point on. So each must leave the module valid, or be followed by a
 //! `steps.repair` that does, which is never skipped.
 
-mod choosers;
+pub(crate) mod choosers;
 pub(crate) mod function;
 pub(crate) mod module;
 pub(crate) mod size;

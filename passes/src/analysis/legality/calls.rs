@@ -98,6 +98,9 @@ pub(crate) fn may_merge_returns(ctx: &IrContext, facts: &Facts, function: Id) ->
         structure.enclosing_breakable(block).is_some()
             && ctx.terminator(cfg.label(block)).is_some_and(|it| ctx.op(it).is_return())
     };
+    // A variable with a volatile member would stay, though its type has the layout of a buffer.
+    let pins_variable =
+        |ty: Id| facts.contents(ctx, ty).intersects(Contents::VOLATILE | Contents::COHERENT);
     let cannot_be_kept = |inst: &Inst| {
         let contents = facts.contents(ctx, ctx.result_type(*inst));
         let is_from_variable = matches!(
@@ -105,6 +108,7 @@ pub(crate) fn may_merge_returns(ctx: &IrContext, facts: &Facts, function: Id) ->
             Op::Load | Op::Phi | Op::Variable | Op::UntypedVariableKHR | Op::FunctionCall
         );
         contents.contains(Contents::STORAGE_ONLY)
+            || pins_variable(ctx.result_type(*inst))
             || (contents.contains(Contents::LOGICAL_POINTER)
                 && !is_from_variable
                 && !may_repeat(ctx, facts, *inst))
@@ -116,5 +120,6 @@ pub(crate) fn may_merge_returns(ctx: &IrContext, facts: &Facts, function: Id) ->
                 .any(|it| ctx.block_of(it.inst) != ctx.block_of(inst))
     };
     !cfg.blocks().any(returns_from_inside)
-        || !ctx.body(function).filter(cannot_be_kept).any(crosses_blocks)
+        || !(pins_variable(ctx.type_of(function))
+            || ctx.body(function).filter(cannot_be_kept).any(crosses_blocks))
 }

@@ -14,6 +14,7 @@ use crate::analysis::facts::Contents;
 use crate::analysis::frontier::Frontiers;
 use crate::analysis::legality::may_promote;
 use crate::analysis::pointers::Accesses;
+use crate::analysis::types::has_explicit_layout;
 use crate::edit::dominance::demote_phi;
 use crate::edit::values::{recompute, replace_value};
 use crate::edit::variable_info::{declarations, describe_value};
@@ -36,6 +37,8 @@ pub(crate) enum Promote {
     EvenHandles,
     /// Those with one whole store, counting an initializer.
     SingleStore,
+    /// Those from this id on whose type has an explicit layout, which Vulkan allows in no local.
+    LaidOutSince(u32),
 }
 
 /// Returns whether any variable of `function` was promoted.
@@ -77,7 +80,7 @@ pub(crate) fn promote_variables(
         promoter.plan(ctx, *variable, ordered, spare).map(|excess| spare -= excess).is_some()
     });
     for (variable, accesses, ordered) in costly {
-        let is_demanded = matches!(which, Promote::All | Promote::SingleStore)
+        let is_demanded = !matches!(which, Promote::WhereCheap | Promote::EvenHandles)
             || facts.must_be_static(ctx, ctx.pointee_of(variable));
         if !is_demanded && !are_few {
             log::debug!("{variable} stays in memory: its phis would outweigh the code");
@@ -117,6 +120,7 @@ fn promotable_accesses(
     let is_wanted = match which {
         Promote::All | Promote::WhereCheap | Promote::EvenHandles => true,
         Promote::SingleStore => accesses.stores.len() + usize::from(is_initialized) <= 1,
+        Promote::LaidOutSince(first) => variable.get() >= first && has_explicit_layout(ctx, ty),
     };
     let is_possible = may_promote(ctx, facts, variable)
         && accesses.chains.iter().all(|chain| Part::of(ctx, ty, ctx.result(*chain)).is_some());
