@@ -35,6 +35,13 @@ pub(crate) fn restore_validity(ctx: &mut IrContext, facts: &Facts, function: Id)
     }
 }
 
+/// To be run after specialization constants have become ordinary ones.
+pub(crate) fn repair_constant_indices(ctx: &mut IrContext) {
+    let code = ctx.functions().flat_map(|function| ctx.body(function));
+    let chains: Vec<AccessChain> = code.filter_map(|inst| AccessChain::new(ctx, inst)).collect();
+    chains.into_iter().for_each(|chain| hide_negative_indices(ctx, chain));
+}
+
 /// An image, sampler or sampled image may be used only in the block that makes it.
 fn repeat_where_used(ctx: &mut IrContext, maker: Inst) {
     let (handle, home) = (ctx.result(maker), ctx.block_of(maker));

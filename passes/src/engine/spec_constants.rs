@@ -3,6 +3,7 @@
 use super::fold::{Folded, fold};
 use crate::analysis::Facts;
 use crate::edit::duplicates::{Merging, merge_declarations};
+use crate::edit::repair::repair_constant_indices;
 use spirv_opt_core::{At, Decoration, Id, Inst, IrContext, Op, Section};
 
 /// A fold of an insert into a nested constant takes a few steps for each level.
@@ -42,6 +43,7 @@ pub(crate) fn fold_spec_constants(ctx: &mut IrContext) {
         ctx.order_globals();
         // Types that differed only in how a size was computed are now declared twice.
         merge_declarations(ctx, Merging::default());
+        repair_constant_indices(ctx);
     }
 }
 

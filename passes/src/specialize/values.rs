@@ -1,5 +1,6 @@
 //! Sets the values of specialization constants, and makes them ordinary constants.
 
+use crate::edit::repair::repair_constant_indices;
 use spirv_opt_core::print::{NumberError, NumberType};
 use spirv_opt_core::{
     Decoration, Error, ErrorKind, Id, Inst, IrContext, Op, Result, Section, Type,
@@ -160,6 +161,7 @@ pub(super) fn freeze(ctx: &mut IrContext, wanted: impl Fn(Option<u32>) -> bool) 
             ctx.remove_decorations(ctx.result(inst), |it| it.kind == Decoration::SpecId);
         }
     }
+    repair_constant_indices(ctx);
 }
 
 /// The `SpecId`s that the module has.
