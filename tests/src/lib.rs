@@ -1,5 +1,6 @@
 //! Machinery shared by the end-to-end tests and xtask.
 
+pub mod consumer;
 pub mod files;
 pub mod filetest;
 pub mod fuzz;
@@ -7,6 +8,7 @@ pub mod generator;
 pub mod interop;
 pub mod lavapipe;
 pub mod mutation;
+pub mod spirv_cross;
 pub mod validation;
 
 /// Compiles the Rust in the manual.

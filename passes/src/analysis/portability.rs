@@ -7,7 +7,8 @@
 use super::Facts;
 use super::types::peel_arrays;
 use spirv_opt_core::{
-    Block, Cfg, ChainStep, Decoration, Id, Inst, IrContext, Op, Structure, Type, View,
+    Block, Capability, Cfg, ChainStep, Decoration, Id, Inst, IrContext, Op, StorageClass,
+    Structure, Type, View,
 };
 
 /// Whether `OpSelect` may choose between values of `ty`. naga takes no struct, array or matrix.
@@ -98,6 +99,36 @@ pub(crate) fn is_plainly_zero(ctx: &IrContext, divisor: Id) -> bool {
         parts.iter().map(|part| Id::new(*part)).chain([id])
     };
     parts_of(divisor).flat_map(parts_of).any(|part| reads_as_zero(ctx, part))
+}
+
+/// Whether what `indices` lead to in `base` may be loaded from there instead of from a copy.
+///
+/// naga transposes a row-major matrix only if it is loaded alone, and then takes no computed column.
+/// For Metal, SPIRV-Cross flattens the arrays inside an input, and those that are interpolated.
+pub(crate) fn may_read_in_place(ctx: &IrContext, base: Id, indices: &[Id]) -> bool {
+    let is_input = ctx.storage_class_of(base) == Some(StorageClass::Input);
+    let (mut ty, mut is_row_major) = (ctx.pointee_of(base), false);
+    for (position, &index) in indices.iter().enumerate() {
+        let needs_constant = match ctx.def_op(ty) {
+            Op::TypeStruct => {
+                let member = ctx.constant_u32(index).unwrap_or(0);
+                is_row_major = ctx.member_decoration(ty, member, Decoration::RowMajor).is_some();
+                false
+            }
+            Op::TypeMatrix => is_row_major,
+            Op::TypeArray if is_input => {
+                position > 0 || ctx.has_capability(Capability::InterpolationFunction)
+            }
+            _ => false,
+        };
+        if needs_constant && !ctx.is_constant(index) {
+            return false;
+        }
+        ty = ctx.type_at_indices(ty, [index]);
+    }
+    let (arrays, element) = peel_arrays(ctx, ty);
+    (arrays.is_empty() || !is_row_major)
+        && ctx.decorations_of_kind(element, Decoration::RowMajor).next().is_none()
 }
 
 /// Whether a switch may go by `selector`. SPIRV-Cross before 2023 finds no width for an operation

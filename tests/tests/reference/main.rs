@@ -5,4 +5,5 @@ mod filetests;
 mod generated;
 mod interpreter;
 mod link;
+mod spirv_cross;
 mod validation;

@@ -171,7 +171,14 @@ pub(crate) fn evaluate_as(
     let first = arguments.first()?;
     let licences = floats.licences(number) & floats.licences(first.number);
     let lanes = match operation {
-        Operation::Core(Op::Bitcast) => reinterpret(first, number),
+        Operation::Core(Op::Bitcast) => {
+            // naga refuses a constant that is a NaN or an infinity, but not the cast that makes one.
+            let is_finite = |bits: &u64| match number {
+                Number::Float(width) => decode_float(*bits, width).is_finite(),
+                _ => true,
+            };
+            Some(reinterpret(first, number)).filter(|lanes| lanes.iter().all(is_finite))?
+        }
         Operation::Core(Op::Any) => [u64::from(first.lanes.contains(&1))][..].into(),
         Operation::Core(Op::All) => [u64::from(!first.lanes.contains(&0))][..].into(),
         Operation::Core(Op::Dot)

@@ -185,7 +185,9 @@ fn bind(ctx: &mut IrContext, caller: Id, call: Inst, parameter: Id, argument: Id
     {
         let copy = new_local(ctx, caller, ctx.pointee_of(argument), None);
         ctx.clone_decorations(parameter, copy, |it| it.kind == Decoration::Alignment);
-        ctx.insert(At::Before(call), Op::CopyMemory, [copy, argument]);
+        // llvm-spirv 15 does not read `OpCopyMemory`.
+        let value = ctx.emit(At::Before(call), Op::Load, ctx.pointee_of(argument), [argument]);
+        ctx.insert(At::Before(call), Op::Store, [copy, value]);
         return copy;
     }
     if !ctx.has_decoration(parameter, Decoration::NonUniform) || ctx.def_op(argument).is_variable()

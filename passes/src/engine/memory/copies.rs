@@ -6,7 +6,7 @@ use crate::analysis::legality::{
     leaves_loop, may_repeat, may_reshape, may_resize_load, needs_uniform_index, picks_descriptor,
 };
 use crate::analysis::pointers::{Accesses, Path, literal_path, path};
-use crate::analysis::portability::may_show_early;
+use crate::analysis::portability::{may_read_in_place, may_show_early};
 use crate::analysis::types::peel_arrays;
 use crate::edit::logical_copy::{can_copy_logically, copy_logically, copy_part_by_part};
 use crate::engine::fold::fold;
@@ -270,6 +270,13 @@ fn read_from_source(
     }
     let literals = source.path.iter().map(|index| ctx.u32_constant(*index));
     let prefix: Path = source.picks.iter().copied().chain(literals).collect();
+    let is_portable = |load: &Inst| {
+        let indices = path(ctx, ctx.pointer(*load)).1;
+        may_read_in_place(ctx, source.base, &[&prefix[..], &indices[..]].concat())
+    };
+    if !readers().all(is_portable) {
+        return;
+    }
     for &load in readers() {
         let (old_pointer, at) = (ctx.pointer(load), At::Before(load));
         let indices = path(ctx, old_pointer).1;

@@ -2,17 +2,20 @@
 //!
 //! These arise wherever a value is forwarded to its uses, so they are repaired once, afterwards.
 
+mod kernels;
+mod loop_phis;
+
 use super::logical_copy::copy_part_by_part;
 use super::values::{just_before, recompute};
 use crate::analysis::Facts;
 use crate::analysis::facts::Contents;
-use crate::analysis::lanes::lane_count;
 use crate::analysis::portability::{
     is_in_scope, is_plainly_out_of_range, is_plainly_zero, may_extract_from_logical_copy,
-    may_switch_on, reaches_lane_of_aggregate,
+    may_switch_on,
 };
+use kernels::respell_kernel;
+use loop_phis::order_loop_phis;
 use rustc_hash::{FxHashMap, FxHashSet};
-
 use spirv_opt_core::operand::CONDITION;
 use spirv_opt_core::{AccessChain, At, Id, Inst, IrContext, Op, Type, Use, View, words};
 
@@ -45,11 +48,13 @@ pub(super) fn make_portable(ctx: &mut IrContext, facts: &Facts, function: Id) {
             }
             Op::CopyLogical => extract_before_copying(ctx, inst),
             _ => {
+                narrow_constant_indices(ctx, inst);
                 hide_indices_out_of_range(ctx, inst);
                 repeat_out_of_scope(ctx, function, inst);
             }
         }
     }
+    order_loop_phis(ctx, function);
 }
 
 /// Makes an integer operand the result of an instruction, which no consumer looks through.
@@ -59,12 +64,27 @@ fn hide_operand(ctx: &mut IrContext, inst: Inst, operand: usize) {
     ctx.set_operand(inst, operand, hidden);
 }
 
+/// naga takes a computed index of any width, but no constant of 64 bits.
+fn narrow_constant_indices(ctx: &mut IrContext, inst: Inst) {
+    let Some(chain) = AccessChain::new(ctx, inst) else { return };
+    for operand in chain.first_index()..ctx.operands(inst).len() {
+        let index = ctx.id_at(inst, operand);
+        if let Some(bits) = ctx.constant_bits(index).filter(|it| *it < 1 << 31)
+            && ctx.scalar_width(ctx.type_of(index)) == Some(64)
+        {
+            let narrow = ctx.u32_constant(bits as u32);
+            ctx.set_operand(inst, operand, narrow);
+        }
+    }
+}
+
 fn hide_indices_out_of_range(ctx: &mut IrContext, inst: Inst) {
     let Some(chain) = AccessChain::new(ctx, inst) else { return };
     let steps = chain.steps(ctx).filter(|step| is_plainly_out_of_range(ctx, *step));
     for step in steps.collect::<Vec<_>>() {
         if ctx.def_op(step.composite) != Op::TypeStruct {
-            hide_operand(ctx, inst, step.operand);
+            // Twice, so that SPIRV-Cross puts it in a variable, which a GLSL compiler does not fold.
+            (0..2).for_each(|_| hide_operand(ctx, inst, step.operand));
         }
     }
 }
@@ -150,65 +170,4 @@ fn is_taken_apart_later(ctx: &IrContext, copy: Inst) -> bool {
         }
     }
     false
-}
-
-fn respell_kernel(ctx: &mut IrContext, function: Id) {
-    let is_unread = |inst: &Inst| {
-        ctx.op(*inst) == Op::CompositeConstruct || reaches_lane_of_aggregate(ctx, *inst)
-    };
-    for inst in ctx.body(function).filter(is_unread).collect::<Vec<_>>() {
-        if ctx.op(inst) == Op::CompositeConstruct {
-            construct_by_inserts(ctx, inst);
-        } else {
-            reach_vector_first(ctx, inst);
-        }
-    }
-}
-
-fn construct_by_inserts(ctx: &mut IrContext, construct: Inst) -> Option<()> {
-    let (ty, at) = (ctx.result_type(construct), At::Before(construct));
-    ctx.part_count(ty).filter(|count| *count > 0)?;
-    let is_vector = ctx.def_op(ty) == Op::TypeVector;
-    let width = |part: Id| if is_vector { lane_count(ctx, ctx.type_of(part)) } else { Some(1) };
-    let listed: Option<Vec<(Id, u32)>> =
-        ctx.id_operands(construct).map(|part| Some((part, width(part)?))).collect();
-    let mut parts = Vec::new();
-    for (part, width) in listed? {
-        if is_vector && ctx.def_op(ctx.type_of(part)) == Op::TypeVector {
-            let component = ctx.part_type(ty, 0);
-            let lane =
-                |lane: u32| ctx.emit(at, Op::CompositeExtract, component, words![part, lane]);
-            parts.extend((0..width).map(lane));
-        } else {
-            parts.push(part);
-        }
-    }
-    let (last, others) = parts.split_last()?;
-    let mut whole = ctx.undef(ty);
-    for (part, index) in others.iter().zip(0u32..) {
-        whole = ctx.emit(at, Op::CompositeInsert, ty, words![*part, whole, index]);
-    }
-    ctx.rewrite(construct, Op::CompositeInsert, words![*last, whole, others.len() as u32]);
-    Some(())
-}
-
-/// Splits an extract or insert into one for the vector and one for its lane.
-fn reach_vector_first(ctx: &mut IrContext, inst: Inst) -> Option<()> {
-    let (object, composite, path) = match ctx.view(inst) {
-        View::Extract { composite, path } => (None, composite, path),
-        View::Insert { object, composite, path } => (Some(object), composite, path),
-        _ => return None,
-    };
-    let (&lane, outer) = path.split_last()?;
-    let (ty, at) = (ctx.type_at(ctx.type_of(composite), outer), At::Before(inst));
-    let place = [&words![composite], outer].concat();
-    let vector = ctx.emit(at, Op::CompositeExtract, ty, place.iter().copied());
-    match object {
-        None => ctx.rewrite(inst, Op::CompositeExtract, words![vector, lane]),
-        Some(object) => {
-            let updated = ctx.emit(at, Op::CompositeInsert, ty, words![object, vector, lane]);
-            ctx.rewrite(inst, Op::CompositeInsert, words![updated].into_iter().chain(place));
-        }
-    }
-    Some(())
 }
