@@ -96,6 +96,12 @@ pub(crate) const MAX_FORCED_INLINING_ROUNDS: usize = 8;
 /// The most constants that a texel offset may be chosen from at run time. Each costs a sample.
 pub(crate) const MAX_CHOSEN_OFFSETS: usize = 16;
 
+/// The most inputs that an interpolant may be chosen from at run time. Each is interpolated.
+pub(crate) const MAX_CHOSEN_INTERPOLANTS: usize = 16;
+
+/// The most phis and selects that may make that choice. Each gets a twin.
+pub(crate) const MAX_INTERPOLANT_FORKS: usize = 64;
+
 /// The most resources chosen at run time that one instruction may use. Each nests a switch.
 pub(crate) const MAX_CHOICES: usize = 8;
 

@@ -26,6 +26,17 @@ pub(crate) fn lane_count(ctx: &IrContext, ty: Id) -> Option<u32> {
     }
 }
 
+/// Whether `value` is a scalar, or a vector that is built from just one.
+pub(crate) fn is_same_in_all_lanes(ctx: &IrContext, value: Id) -> bool {
+    let is_scalar = |id: Id| ctx.lanes(ctx.type_of(id)).1 == 1;
+    match ctx.view_def(value) {
+        View::Construct { parts: [first, rest @ ..] } => {
+            is_scalar(Id::new(*first)) && rest.iter().all(|it| it == first)
+        }
+        _ => is_scalar(value),
+    }
+}
+
 /// Where `def`, a shuffle, construct, constant or insert of a vector, gets its lane `index`.
 pub(crate) fn origin(ctx: &IrContext, def: Inst, index: u32) -> Option<Origin> {
     match ctx.view(def) {

@@ -5,6 +5,7 @@ pub(crate) mod branches;
 pub(crate) mod candidates;
 pub(crate) mod code;
 pub(crate) mod conditions;
+pub(crate) mod constant_operands;
 pub(crate) mod cost;
 pub(crate) mod derived;
 pub(crate) mod evaluate;

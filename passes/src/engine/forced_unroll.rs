@@ -4,6 +4,7 @@ use super::budget;
 use super::memory::{Promote, promote_variables};
 use super::unroll::{NOT_UNROLLED, price_of_iteration};
 use crate::analysis::Facts;
+use crate::analysis::constant_operands::missing_constants;
 use crate::analysis::loops::{Loop, Uncounted, loops_behind, loops_behind_choices};
 use crate::analysis::pointers::Accesses;
 use crate::analysis::texel_offsets::TexelOffset;
@@ -19,8 +20,8 @@ use spirv_opt_core::{Id, IrContext};
 pub(crate) enum Need {
     /// An index into a local array of resources. A switch over them would do, but is slower.
     ResourceIndex,
-    /// A texel offset, for which there is no other way.
-    TexelOffset,
+    /// A texel offset, the offsets of a gather or the lane of a broadcast.
+    Operand,
 }
 
 /// Unrolls the innermost loops that have a need up to `most`, and returns whether there were any.
@@ -55,7 +56,7 @@ pub(crate) fn unroll_for_legality(
             }
             Err(Uncounted::TooLong) if affordable < wanted => budget::give_up(ctx, NOT_UNROLLED),
             // Its bound may follow from the counter of the loop around it.
-            Err(_) if need == Need::TexelOffset => {
+            Err(_) if need == Need::Operand => {
                 if let Some(header) = outer.first().filter(|it| needs.get(it) != Some(&None)) {
                     needs.insert(*header, Some(need));
                 }
@@ -90,9 +91,10 @@ fn needs(ctx: &IrContext, facts: &Facts, function: Id, most: Need) -> FxHashMap<
         let indices = chains.flat_map(|chain| ctx.id_operands(chain).skip(1));
         wanted.extend(indices.map(|index| (Need::ResourceIndex, index)));
     }
-    if most == Need::TexelOffset {
+    if most == Need::Operand {
         let offsets = TexelOffset::all(ctx, function).filter(|it| it.must_be_constant(ctx));
-        wanted.extend(offsets.map(|it| (Need::TexelOffset, it.value(ctx))));
+        wanted.extend(offsets.map(|it| (Need::Operand, it.value(ctx))));
+        wanted.extend(missing_constants(ctx, function).map(|it| (Need::Operand, it)));
     }
     wanted.sort_unstable();
     wanted.dedup();
@@ -101,7 +103,7 @@ fn needs(ctx: &IrContext, facts: &Facts, function: Id, most: Need) -> FxHashMap<
         // An offset that is left a choice among constants is legalized later.
         let among = || loops_behind_choices(ctx, &cfg, &dominators, value);
         loops_behind(ctx, &cfg, &dominators, value)
-            .or_else(|| (need == Need::TexelOffset).then(among)?)
+            .or_else(|| (need == Need::Operand).then(among)?)
             .into_iter()
             .flatten()
             .map(move |header| (header, Some(need)))

@@ -28,7 +28,7 @@ pub(super) fn replace_computed_offsets(ctx: &mut IrContext) {
     let with_values = |offset: TexelOffset| {
         // A select cannot choose the struct that a sparse sample gives.
         Number::of(ctx, ctx.result_type(offset.inst))?;
-        let values = candidates.of(offset.value(ctx))?;
+        let values = candidates.of(offset.value(ctx), offset.inst)?;
         values.iter().all(is_supported_everywhere).then_some((offset, values))
     };
     let chosen: Vec<_> = offsets.into_iter().filter_map(with_values).collect();

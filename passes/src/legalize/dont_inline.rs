@@ -2,6 +2,7 @@
 
 use crate::analysis::Facts;
 use crate::analysis::code::defined_functions;
+use crate::analysis::constant_operands::missing_constants;
 use crate::analysis::facts::Contents;
 use crate::analysis::resources::{has_illegal_arguments, hides_handles};
 use crate::analysis::texel_offsets::TexelOffset;
@@ -34,6 +35,7 @@ pub(super) fn overrule_dont_inline(ctx: &mut IrContext) -> bool {
     let needs_caller = |function: Id| {
         keeps_resources.contains(function)
             || TexelOffset::all(ctx, function).any(|it| it.must_be_constant(ctx))
+            || missing_constants(ctx, function).next().is_some()
     };
     marked.retain(|function| {
         let mut calls = ctx

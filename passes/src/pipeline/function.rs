@@ -153,7 +153,7 @@ impl<'a> FunctionOptimizer<'a> {
         let (which, need) = match self.goal {
             Goal::Speed => (Unroll::HintedOrShrinking, Need::ResourceIndex),
             Goal::Size | Goal::QuickBuild => (Unroll::Shrinking, Need::ResourceIndex),
-            Goal::Legality => (Unroll::Hinted, Need::TexelOffset),
+            Goal::Legality => (Unroll::Hinted, Need::Operand),
         };
         let (steps, facts) = (self.steps.on(function), &self.facts);
         let cloner = &mut self.cloner;

@@ -154,6 +154,11 @@ impl Filetest {
         self.flags.iter().any(|given| given == flag)
     }
 
+    /// Whether it says that `spirv-val` refuses its input, which only legalization makes valid.
+    pub fn has_invalid_input(&self) -> bool {
+        directive(&self.source, "invalid input").is_some()
+    }
+
     fn output(&self) -> Result<Option<String>> {
         self.run()?.map(|sides| listing::of(self, &sides)).transpose()
     }

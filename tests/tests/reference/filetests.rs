@@ -10,8 +10,15 @@ use std::process::Command;
 fn both_sides_pass_spirv_val() -> Result<()> {
     let validate_both = |test: &Filetest| match test.run()? {
         Some(sides) if !test.has_flag("--skip-validation") => {
-            spirv_val(test, &sides.before, test.has_flag("--legalize-hlsl"))
-                .context("the input")?;
+            let verdict = spirv_val(test, &sides.before, test.has_flag("--legalize-hlsl"));
+            if test.has_invalid_input() {
+                ensure!(
+                    verdict.is_err(),
+                    "its input is valid, so drop its `; invalid input:` line"
+                );
+            } else {
+                verdict.context("the input")?;
+            }
             spirv_val(test, &sides.after, false).context("the output")
         }
         _ => Ok(()),

@@ -197,6 +197,12 @@ impl<'a> Sweep<'a> {
         self.depth == Depth::All
     }
 
+    /// Whether `id` will do for an operand that must be a constant, but that legalization can make
+    /// one. `spirv-val` never allows for that, so only the check on behalf of the passes does.
+    fn is_or_may_become_constant(&self, id: Id) -> bool {
+        self.is_any_constant(id) || (self.options.before_hlsl_legalization && !self.is_thorough())
+    }
+
     /// Records the outcome of a conformance rule about `inst`.
     #[inline(always)]
     fn note(&mut self, inst: Inst, outcome: Check) {

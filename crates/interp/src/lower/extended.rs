@@ -88,6 +88,11 @@ impl Lowering<'_> {
             GlslOp::Modf | GlslOp::ModfStruct | GlslOp::Frexp | GlslOp::FrexpStruct => {
                 return self.split(op, result, arguments).map(|()| true);
             }
+            GlslOp::InterpolateAtCentroid
+            | GlslOp::InterpolateAtSample
+            | GlslOp::InterpolateAtOffset => {
+                return self.interpolate(op, result, arguments).map(|()| true);
+            }
 
             GlslOp::PackSnorm4x8 => self.pack(x, Scalar::Int(8), Partial(|x| quantize(x, -1.0)))?,
             GlslOp::PackUnorm4x8 => self.pack(x, Scalar::Int(8), Partial(|x| quantize(x, 0.0)))?,

@@ -1,13 +1,13 @@
 //! Everything else: what goes into an operation that is not modelled exactly.
 
-use super::{Lowered, Lowering};
+use super::{ILL_FORMED, Lowered, Lowering};
 use crate::entry::{has_attribute, linkage_name};
 use crate::program::{Aggregate, Pointee, Step, Uninterpreted};
 use crate::scalar::{hash_text, mix};
 use spirv_opt_core::grammar::{
     Class, FunctionControl, FunctionParameterAttribute as Attribute, ImageOperands, OperandKind,
 };
-use spirv_opt_core::{Decoration, ExtSet, Id, Inst, IrContext, Op, StorageClass, View};
+use spirv_opt_core::{Decoration, ExtSet, GlslOp, Id, Inst, IrContext, Op, StorageClass, View};
 
 /// Larger things behind a pointer operand are not looked at.
 pub(super) const MAX_POINTEE_CELLS: u32 = 1024;
@@ -77,6 +77,43 @@ impl Lowering<'_> {
         let takes_derivatives = op == Op::ImageQueryLod
             || op.info().is_some_and(|it| it.name().ends_with("ImplicitLod"));
         if takes_derivatives { self.require_whole_quad(value) } else { Ok(()) }
+    }
+
+    /// An `InterpolateAt` instruction, which has the same result for a value as for a pointer to it,
+    /// and for a component as for that part of a vector. Legalization changes one into the other.
+    pub(super) fn interpolate(&mut self, op: GlslOp, result: Id, arguments: &[u32]) -> Lowered {
+        let (interpolant, place) = arguments.split_first().ok_or(ILL_FORMED)?;
+        let interpolant = Id::new(*interpolant);
+        let place: Vec<_> =
+            place.iter().map(|it| self.aggregate(Id::new(*it))).collect::<Lowered<_>>()?;
+        let (input, pointee) = (self.value(interpolant)?, self.reach(interpolant, false)?);
+        let output = self.define(result)?;
+        let lanes = pointee.as_ref().map_or(input.cells as usize, |it| it.leaves.len());
+        if lanes != output.cells as usize {
+            return Err(ILL_FORMED);
+        }
+        let layout = self.layouts.scalar(output.scalar);
+        let leaves = self.layouts.leaves(layout);
+        for lane in 0..output.cells {
+            let component = |first: u32| Aggregate { first: first + lane, leaves: leaves.clone() };
+            let (mut operands, mut pointees) = (place.clone(), Vec::new());
+            match &pointee {
+                Some(whole) => {
+                    let leaves = whole.leaves[lane as usize..][..1].into();
+                    pointees.push(Pointee { leaves, ..*whole });
+                }
+                None => operands.push(component(input.first)),
+            }
+            self.emit(Step::Uninterpreted(Box::new(Uninterpreted {
+                op: Op::ExtInst,
+                signature: mix(Op::ExtInst.0.into(), op.0.into()),
+                is_event: false,
+                operands,
+                pointees,
+                result: component(output.first),
+            })));
+        }
+        Ok(())
     }
 
     /// What `pointer` points to, if it is a pointer to something small.

@@ -182,7 +182,7 @@ impl Iteration<'_> {
         successor_given(self.ctx, terminator, |it| self.bits(it))
     }
 
-    /// The result of an ordered comparison with a clamped number, if it is the same at both ends.
+    /// The result of an ordered comparison with a clamped or chosen number, if it is the same at both ends.
     fn compared_with_clamped(&self, inst: Inst) -> Option<Value> {
         let (ctx, op) = (self.ctx, self.ctx.op(inst));
         let is_signed = match op {
@@ -220,6 +220,12 @@ impl Iteration<'_> {
                 [argument(1).unwrap_or(least), argument(2).unwrap_or(most)]
             }
             (Operation::Core(Op::BitwiseAnd), _) => [0, either().filter(|mask| *mask <= most)?],
+            (Operation::Core(Op::Select), _) => {
+                let mut arms = [argument(1)?, argument(2)?];
+                // Flipping the sign bit puts signed numbers in the order of unsigned ones.
+                arms.sort_unstable_by_key(|bits| bits ^ least);
+                arms
+            }
             _ => return None,
         };
         Some(ends.map(|bits| Value { number, lanes: smallvec![bits] }))

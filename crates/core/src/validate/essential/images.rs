@@ -289,7 +289,11 @@ impl<'a> Sweep<'a> {
                 _ => {}
             }
             if bit.has(Operand::ConstOffset | Operand::ConstOffsets) {
-                require!(self.is_any_constant(id), "the offset {id} must be a constant");
+                let will_do = match bit {
+                    Operand::ConstOffsets => self.is_or_may_become_constant(id),
+                    _ => self.is_any_constant(id),
+                };
+                require!(will_do, "the offset {id} must be a constant");
             }
         }
         Ok(())

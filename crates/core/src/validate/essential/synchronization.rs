@@ -136,15 +136,14 @@ impl<'a> Sweep<'a> {
                 if let Some(lane) = second.some() {
                     self.expect_scalar(lane, Kind::Int)?;
                     require!(!self.shape(lane).signed, "{lane} must be unsigned");
-                    let needs_constant = it.op == Op::GroupNonUniformQuadSwap
-                        || (matches!(
-                            it.op,
-                            Op::GroupNonUniformBroadcast | Op::GroupNonUniformQuadBroadcast
-                        ) && !self.features.since(5));
-                    require!(
-                        !needs_constant || self.is_any_constant(lane),
-                        "{lane} must be a constant"
-                    );
+                    let will_do = match it.op {
+                        Op::GroupNonUniformQuadSwap => self.is_any_constant(lane),
+                        Op::GroupNonUniformBroadcast | Op::GroupNonUniformQuadBroadcast => {
+                            self.features.since(5) || self.is_or_may_become_constant(lane)
+                        }
+                        _ => true,
+                    };
+                    require!(will_do, "{lane} must be a constant");
                 }
                 self.expect_type(first, it.ty)
             }
