@@ -182,7 +182,7 @@ impl Iteration<'_> {
         successor_given(self.ctx, terminator, |it| self.bits(it))
     }
 
-    /// The result of an ordered comparison with a clamped or chosen number, if it is the same at both ends.
+    /// The result of an ordered comparison with a clamped or chosen number, if both ends agree.
     fn compared_with_clamped(&self, inst: Inst) -> Option<Value> {
         let (ctx, op) = (self.ctx, self.ctx.op(inst));
         let is_signed = match op {
