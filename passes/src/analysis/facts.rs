@@ -47,6 +47,8 @@ pub(crate) struct Facts {
     pub(crate) volatile_builtins: bool,
     /// Something is decorated as the position of a vertex.
     pub(crate) has_positions: bool,
+    /// There may be buffer addresses or `Restrict` memory, whose changes SPIRV-Cross can miss.
+    pub(crate) has_untracked_memory: bool,
     pub(crate) hazards: Hazards,
     pub(crate) wide_structs: WideStructs,
     /// Some type is [`Contents::STORAGE_ONLY`].
@@ -67,8 +69,10 @@ impl Facts {
         let structured = ctx.has_capability(Capability::Shader);
         let mut floats = FloatControls::new(ctx, !structured);
         let mut has_positions = false;
+        let mut has_untracked_memory = ctx.addressing_model() != AddressingModel::Logical;
         for decoration in ctx.section(Section::Annotations).filter_map(|it| ctx.as_decoration(it)) {
             floats = floats.in_module_with(decoration.kind);
+            has_untracked_memory |= decoration.kind == Decoration::Restrict;
             has_positions |= decoration.kind == Decoration::BuiltIn
                 && decoration.parameters == [BuiltIn::Position.0];
         }
@@ -84,6 +88,7 @@ impl Facts {
             volatile_builtins: ctx.has_capability(Capability::RayTracingKHR)
                 || ctx.has_capability(Capability::RayTracingNV),
             has_positions,
+            has_untracked_memory,
             hazards: Hazards::new(ctx),
             wide_structs: WideStructs::default(),
             has_storage_only_types: false,

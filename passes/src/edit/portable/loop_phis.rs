@@ -7,12 +7,9 @@ use super::hide_operand;
 use rustc_hash::FxHashSet;
 use spirv_opt_core::{At, Id, Inst, IrContext, Op};
 
-pub(super) fn order_loop_phis(ctx: &mut IrContext, function: Id) {
-    let heads_loop = |block: &Id| ctx.merge(*block).is_some_and(|it| it.continue_target.is_some());
-    for header in ctx.blocks(function).filter(heads_loop).collect::<Vec<_>>() {
-        let indices = put_indices_last(ctx, header);
-        hide_assigned_indices(ctx, &indices);
-    }
+pub(super) fn order_loop_phis(ctx: &mut IrContext, header: Id) {
+    let indices = put_indices_last(ctx, header);
+    hide_assigned_indices(ctx, &indices);
 }
 
 /// Returns the phis that are indices.

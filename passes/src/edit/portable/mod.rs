@@ -2,7 +2,9 @@
 //!
 //! These arise wherever a value is forwarded to its uses, so they are repaired once, afterwards.
 
+mod deferred;
 mod kernels;
+mod loop_exits;
 mod loop_phis;
 
 use super::logical_copy::copy_part_by_part;
@@ -13,7 +15,9 @@ use crate::analysis::portability::{
     is_in_scope, is_plainly_out_of_range, is_plainly_zero, may_extract_from_logical_copy,
     may_switch_on,
 };
+use deferred::{pin_untracked_loads, pin_values_in_loops};
 use kernels::respell_kernel;
+use loop_exits::fill_empty_header;
 use loop_phis::order_loop_phis;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv_opt_core::operand::CONDITION;
@@ -54,7 +58,22 @@ pub(super) fn make_portable(ctx: &mut IrContext, facts: &Facts, function: Id) {
             }
         }
     }
-    order_loop_phis(ctx, function);
+    if facts.has_untracked_memory {
+        pin_untracked_loads(ctx, facts, function);
+    }
+    respell_loops(ctx, facts, function);
+}
+
+fn respell_loops(ctx: &mut IrContext, facts: &Facts, function: Id) {
+    let heads_loop = |block: &Id| ctx.merge(*block).is_some_and(|it| it.continue_target.is_some());
+    let headers: Vec<Id> = ctx.blocks(function).filter(heads_loop).collect();
+    for &header in &headers {
+        order_loop_phis(ctx, header);
+        fill_empty_header(ctx, header);
+    }
+    if !headers.is_empty() {
+        pin_values_in_loops(ctx, facts, function);
+    }
 }
 
 /// Makes an integer operand the result of an instruction, which no consumer looks through.
