@@ -7,8 +7,8 @@
 use super::Facts;
 use super::types::peel_arrays;
 use spirv_opt_core::{
-    Block, Capability, Cfg, ChainStep, Decoration, Id, Inst, IrContext, Op, StorageClass,
-    Structure, Type, View,
+    Block, Capability, Cfg, ChainStep, Decoration, Id, ImageType, Inst, IrContext, Op, Section,
+    StorageClass, Structure, Type, View,
 };
 
 /// Whether `OpSelect` may choose between values of `ty`. naga takes no struct, array or matrix.
@@ -129,6 +129,15 @@ pub(crate) fn may_read_in_place(ctx: &IrContext, base: Id, indices: &[Id]) -> bo
     let (arrays, element) = peel_arrays(ctx, ty);
     (arrays.is_empty() || !is_row_major)
         && ctx.decorations_of_kind(element, Decoration::RowMajor).next().is_none()
+}
+
+/// Whether naga may need the type `def`, used or not. It takes the layer off the coordinate of an
+/// arrayed image, and panics if the module has no type for the two integers that are left.
+pub(crate) fn may_be_coordinate_in_layer(ctx: &IrContext, def: Inst) -> bool {
+    let is_arrayed = |it: Inst| ImageType::new(ctx, ctx.result(it)).is_some_and(|it| it.arrayed);
+    ctx.op(def) == Op::TypeVector
+        && matches!(ctx.operands(def), &[lane, 2] if ctx.def_op(Id::new(lane)) == Op::TypeInt)
+        && ctx.section(Section::Globals).any(is_arrayed)
 }
 
 /// Whether a switch may go by `selector`. SPIRV-Cross before 2023 finds no width for an operation

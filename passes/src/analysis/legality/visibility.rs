@@ -1,6 +1,7 @@
 //! What can be seen from outside the module, and so has to stay although no code uses it.
 
 use super::decorations::is_pinned;
+use crate::analysis::portability::may_be_coordinate_in_layer;
 use crate::analysis::types::{built_ins_within, element_of, is_decorated_within};
 use spirv_opt_core::operand::TARGET;
 use spirv_opt_core::{
@@ -159,6 +160,7 @@ pub(crate) fn matters_unused(ctx: &IrContext, id: Id) -> bool {
     }
     is_preserved(ctx, id)
         || is_continued(ctx, def)
+        || may_be_coordinate_in_layer(ctx, def)
         || (ctx.is_decorated(id) && (ctx.is_exported(id) || overrides_workgroup_size(ctx, id)))
 }
 

@@ -6,6 +6,7 @@ mod deferred;
 mod kernels;
 mod loop_exits;
 mod loop_phis;
+mod scopes;
 
 use super::logical_copy::copy_part_by_part;
 use super::values::{just_before, recompute};
@@ -20,6 +21,8 @@ use kernels::respell_kernel;
 use loop_exits::fill_empty_header;
 use loop_phis::order_loop_phis;
 use rustc_hash::{FxHashMap, FxHashSet};
+use scopes::{copy_operands_into_scope, split_size_in_scope};
+use spirv_opt_core::grammar::Class;
 use spirv_opt_core::operand::CONDITION;
 use spirv_opt_core::{AccessChain, At, Id, Inst, IrContext, Op, Type, Use, View, words};
 
@@ -35,7 +38,8 @@ pub(super) fn make_portable(ctx: &mut IrContext, facts: &Facts, function: Id) {
             gives_logical_pointer(ctx, facts, *inst)
         }
         Op::SDiv | Op::UDiv | Op::SRem | Op::UMod | Op::Switch | Op::CopyLogical => true,
-        _ => false,
+        Op::ImageQuerySize | Op::ImageQuerySizeLod => true,
+        op => matches!(op.class(), Class::Atomic | Class::NonUniform),
     };
     // Users come first, so that what they are made from follows their copies.
     for inst in ctx.body(function).filter(is_suspect).collect::<Vec<_>>().into_iter().rev() {
@@ -51,6 +55,10 @@ pub(super) fn make_portable(ctx: &mut IrContext, facts: &Facts, function: Id) {
                 }
             }
             Op::CopyLogical => extract_before_copying(ctx, inst),
+            Op::ImageQuerySize | Op::ImageQuerySizeLod => split_size_in_scope(ctx, function, inst),
+            op if matches!(op.class(), Class::Atomic | Class::NonUniform) => {
+                copy_operands_into_scope(ctx, facts, function, inst)
+            }
             _ => {
                 narrow_constant_indices(ctx, inst);
                 hide_indices_out_of_range(ctx, inst);
