@@ -46,10 +46,10 @@ impl IrContext {
         self.id_operands(call).skip(1).zip(self.parameters(self.callee(call)))
     }
 
-    /// What the return `end` gives back, if anything.
+    /// What the terminator `end` gives back, if it is a return with a value.
     #[inline]
     pub fn returned_value(&self, end: Inst) -> Option<Id> {
-        self.id_operands(end).next()
+        self.id_operands(end).next().filter(|_| self.op(end).is_return())
     }
 
     /// The control mask of `function`.
