@@ -1,7 +1,7 @@
 //! Changes what internal functions take and return.
 
 use crate::analysis::Facts;
-use crate::analysis::legality::{may_change_signature, may_substitute};
+use crate::analysis::legality::{is_by_value, may_change_signature, may_substitute};
 use crate::edit::values::NO_OPERANDS;
 use crate::edit::variable_info::loses_its_storage;
 use spirv_opt_core::operand::{FIRST_ARGUMENT, FUNCTION_TYPE};
@@ -54,7 +54,8 @@ pub(crate) fn trim_signature(ctx: &mut IrContext, facts: &Facts, function: Id) -
             orphans.collect::<Vec<_>>().into_iter().for_each(|it| ctx.kill_inst(it));
             ctx.replace_all_uses(parameter, argument);
         }
-        if ctx.is_unused(parameter) {
+        // Passing by value reads the argument, which counts if that is volatile.
+        if ctx.is_unused(parameter) && !(facts.hazards.volatile && is_by_value(ctx, parameter)) {
             ctx.kill_def(parameter);
             calls.iter().for_each(|call| {
                 ctx.edit_operands(*call, |operands| _ = operands.remove(FIRST_ARGUMENT + index))
