@@ -5,6 +5,7 @@
 //! a form; `edit::portable` respells those that arise from forwarding a value.
 
 use super::Facts;
+use super::code::calls_to;
 use super::types::peel_arrays;
 use spirv_opt_core::{
     Block, Capability, Cfg, ChainStep, Decoration, Id, ImageType, Inst, IrContext, Op, Section,
@@ -151,8 +152,7 @@ pub(crate) fn may_switch_on(ctx: &IrContext, selector: Id) -> bool {
 pub(crate) fn may_join_continue(ctx: &IrContext, block: Id) -> bool {
     let stores_part =
         |inst: Inst| ctx.op(inst) == Op::Store && ctx.def_op(ctx.pointer(inst)).is_access_chain();
-    let is_called =
-        |function: Id| ctx.strong_uses(function).any(|it| ctx.op(it.inst) == Op::FunctionCall);
+    let is_called = |function: Id| calls_to(ctx, function).next().is_some();
     let store = ctx.insts(block).find(|inst| stores_part(*inst));
     !store.and_then(|store| ctx.function_of(store)).is_some_and(is_called)
 }

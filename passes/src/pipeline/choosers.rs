@@ -4,7 +4,7 @@
 
 use super::function::Goal;
 use super::module::{inline_everything, simplify_functions};
-use crate::analysis::code::defined_functions;
+use crate::analysis::code::{calls_to, defined_functions};
 use crate::analysis::resources::{any_hides_handles, has_illegal_locals};
 use crate::analysis::types::peel_arrays;
 use crate::engine::signatures::returns_of;
@@ -39,9 +39,8 @@ pub(super) fn keep_choosers(ctx: &mut IrContext, goal: Goal) {
     let mut trial = ctx.clone();
     if goal != Goal::Legality {
         // Shaders often omit the mark. A sample would then lose its derivatives in a switch.
-        let uses = choosers.iter().flat_map(|function| ctx.strong_uses(*function));
-        for call in uses.filter(|it| ctx.op(it.inst) == Op::FunctionCall) {
-            trial.decorate(ctx.result(call.inst), Decoration::NonUniform, &[]);
+        for call in choosers.iter().flat_map(|function| calls_to(ctx, *function)) {
+            trial.decorate(ctx.result(call), Decoration::NonUniform, &[]);
         }
     }
     inline_everything(&mut trial, Steps::UNSEEN, Goal::Legality);

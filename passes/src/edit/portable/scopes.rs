@@ -2,7 +2,7 @@
 
 use crate::analysis::Facts;
 use crate::analysis::portability::is_in_scope;
-use spirv_opt_core::{At, Id, Inst, IrContext, Op, Use};
+use spirv_opt_core::{At, Id, Inst, IrContext, Op};
 
 /// naga carries no value to an atomic, and panics as it carries one to a subgroup operation.
 pub(super) fn copy_operands_into_scope(
@@ -17,10 +17,11 @@ pub(super) fn copy_operands_into_scope(
         {
             continue;
         }
-        let uses: Vec<Use> = ctx.strong_uses(value).filter(|it| it.inst == inst).collect();
-        if !uses.is_empty() {
+        let names_it = |at: &usize| ctx.id_mask(inst)[*at] && ctx.id_at(inst, *at) == value;
+        let places: Vec<usize> = (0..ctx.operands(inst).len()).filter(names_it).collect();
+        if !places.is_empty() {
             let copy = ctx.emit(At::Before(inst), Op::CopyObject, ctx.type_of(value), [value]);
-            uses.into_iter().for_each(|place| ctx.set_use(place, copy));
+            places.into_iter().for_each(|at| ctx.set_operand(inst, at, copy));
         }
     }
 }
